@@ -48,7 +48,7 @@ flags_for = $(SOURCE_FLAGS) $(FLAGS_$(1)) $(if $(filter tests/%,$(1)),$(TEST_FLA
 
 # ---- Files ----
 
-SOURCES := $(wildcard src/*/*.c)
+SOURCES := $(filter-out src/backend/cuda/%,$(wildcard src/*/*.c src/*/*/*.c))
 ifeq ($(shell echo __x86_64__ | $(MPICC) $(CFLAGS) -E -P -x c - 2>/dev/null | grep -x 1),)
 SOURCES := $(filter-out $(X86_KERNELS),$(SOURCES))
 endif
@@ -134,4 +134,4 @@ $(TEST_PROGRAMS): %: %.o $(call objects,$(SUPPORT_SOURCES)) $(BUILD)/libshakedow
 	$(link_test)
 
 -include $(patsubst %.o,%.d,$(call objects,$(ALL_SOURCES)))
--include run/bench.mk
+include $(wildcard run/*.mk setup/*.mk tests/*/*.mk)
