@@ -1,0 +1,87 @@
+/* What a trial is asked to do. It comes with base.h. */
+#ifndef SHAKEDOWN_BASE_SPEC_H
+#define SHAKEDOWN_BASE_SPEC_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Narrowest first. */
+enum isa { ISA_UNKNOWN = -1, ISA_C, ISA_SSE42, ISA_AVX, ISA_AVX2, ISA_AVX512, ISA_COUNT };
+extern const char *const isa_names[ISA_COUNT];
+
+/* Plain C is no ceiling that could be held, so as a ceiling its value means none: "auto". */
+#define NO_CEILING ISA_C
+const char *ceiling_name(enum isa ceiling);
+
+enum backend_kind { BACKEND_AUTO, BACKEND_NATIVE, BACKEND_BLAS, BACKEND_CUDA, BACKEND_COUNT };
+extern const char *const backend_names[BACKEND_COUNT];
+
+/* The way between ranks of one host. Those before SHM_CHOICES can be asked for. In a record,
+ * SHM_AUTO is unknown, SHM_NONE that no ranks share a host, and SHM_MIXED that hosts differ. */
+enum shm {
+    SHM_AUTO,
+    SHM_COPY,
+    SHM_CMA,
+    SHM_XPMEM,
+    SHM_KNEM,
+    SHM_WINDOW,
+    SHM_OFF,
+    SHM_CHOICES,
+    SHM_NONE = SHM_CHOICES,
+    SHM_MIXED,
+    SHM_COUNT
+};
+extern const char *const shm_names[SHM_COUNT];
+
+/* These four have the values that HPL.dat gives them. */
+enum mapping { MAP_ROW_MAJOR, MAP_COLUMN_MAJOR };
+enum order { ORDER_LEFT, ORDER_CROUT, ORDER_RIGHT };
+enum swap { SWAP_BINARY_EXCHANGE, SWAP_SPREAD_ROLL, SWAP_MIXED };
+enum broadcast {
+    BROADCAST_RING,
+    BROADCAST_RING_MODIFIED,
+    BROADCAST_TWO_RINGS,
+    BROADCAST_TWO_RINGS_MODIFIED,
+    BROADCAST_LONG,
+    BROADCAST_LONG_MODIFIED
+};
+
+struct variant {
+    enum mapping mapping;
+    int64_t depth;
+    enum broadcast broadcast;
+    enum order rfact, pfact;
+    int64_t ndiv, nbmin;
+    enum swap swap;
+    int64_t swap_threshold;
+};
+
+/* N, NB and every other whole number of a trial are at most this. */
+#define LARGEST_VALUE INT64_C(100000000)
+
+/* Plain data, so it can be sent between ranks. */
+struct trial_spec {
+    int64_t n, nb;
+    int p, q;
+    struct variant variant;
+    enum backend_kind backend;
+    enum isa ceiling;
+    enum shm shm;
+    enum isa shm_isa; /* of SHM_WINDOW's copies; ISA_UNKNOWN: that of the rank's kernel */
+    double threshold; /* of the scaled residual; not above 0 turns the check off */
+    bool guard;
+};
+
+/* Whether the window's copies are asked to be wider than the ceiling. */
+static inline bool exceeds_ceiling(const struct trial_spec *spec)
+{
+    return spec->ceiling != NO_CEILING && spec->shm == SHM_WINDOW && spec->shm_isa > spec->ceiling;
+}
+
+/* The operations that the benchmark credits a solve of order n with. */
+static inline double linpack_flops(int64_t n)
+{
+    return (2.0 / 3.0 * (double)n + 1.5) * (double)n * (double)n;
+}
+
+#endif
