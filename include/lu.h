@@ -33,11 +33,12 @@ struct lu_observer {
 
 struct lu_result {
     const double *x; /* for this rank's columns of A; lasts until lu_close */
-    int64_t
-        breakdown; /* the first column with no finite, nonzero pivot, or -1; same on all ranks */
     double update_flops;
-    struct fault fault; /* the guard's, without the hosts' names; same on all ranks */
-    bool stopped;       /* by a halt, so there is no x; same on all ranks */
+
+    /* The same on all ranks. */
+    int64_t breakdown;  /* the first column with no finite, nonzero pivot, or -1 */
+    struct fault fault; /* the guard's, without the hosts' names */
+    bool stopped;       /* by a halt, so there is no x */
 };
 
 struct lu;
@@ -54,8 +55,7 @@ struct lu_result lu_solve(struct lu *lu, struct lu_observer observer);
 /* Waits for a device's slot, in the one way that anything here waits. */
 void lu_await_slot(const struct backend *backend, struct device *device, int slot);
 
-/* The same, but a request to stop abandons the device if it can; then the result is false. Local.
- */
+/* Local. The same, but false if a request to stop has made it abandon the device. */
 bool lu_await_unless_stopped(const struct backend *backend, struct device *device, int slot);
 
 #endif

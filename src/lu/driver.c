@@ -39,20 +39,13 @@ static void factorise(struct lu *lu)
     }
 }
 
-static bool abandon(const struct backend *backend, struct device *device)
-{
-    if (backend->abandon)
-        backend->abandon(device);
-    return backend->abandon;
-}
-
 /* MPI may copy one message while it is asked about another, so a pass is charged as a whole. */
 static bool advance(void *context)
 {
     struct lu *lu = context;
     /* After a signal, what is under way need only drain. The guard needs its last checks. */
     if (halt_forbids(divide_up(lu->n, lu->columns.nb) - 1) && stop_cause())
-        lu->dropped_work = abandon(lu->backend, lu->device);
+        lu->dropped_work = try_to_abandon(lu->backend, lu->device);
     guard_charge(lu);
     double start = team_attend(lu->team, 0);
     bool relayed = relay_advance(lu), swapped = update_advance(lu);
@@ -89,30 +82,4 @@ struct lu_result lu_solve(struct lu *lu, struct lu_observer observer)
     guard_end(lu);
     comm_set_background((struct background){0});
     return lu->result;
-}
-
-static bool await_slot(const struct backend *backend, struct device *device, int slot,
-                       bool may_stop)
-{
-    bool abandoned = false;
-    comm_attend();
-    for (struct waiting waiting = {.for_device = true}; !backend->finished(device, slot);) {
-        if (may_stop && !abandoned && stop_cause())
-            abandoned = abandon(backend, device);
-        if (backend->help(device))
-            comm_attend();
-        else
-            comm_poll(&waiting);
-    }
-    return !abandoned;
-}
-
-void lu_await_slot(const struct backend *backend, struct device *device, int slot)
-{
-    await_slot(backend, device, slot, false);
-}
-
-bool lu_await_unless_stopped(const struct backend *backend, struct device *device, int slot)
-{
-    return await_slot(backend, device, slot, true);
 }

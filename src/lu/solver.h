@@ -154,6 +154,9 @@ void update_await(struct lu *lu, int64_t k, struct span columns);
 /* While the urgent slot is free: exchanges rows as an update would, and waits for them. */
 void update_exchange(struct lu *lu, const struct panel *panel, struct view staged);
 
+/* await.c: whether the device can drop its queued work, and so has. */
+bool try_to_abandon(const struct backend *backend, struct device *device);
+
 /* substitute.c */
 void back_substitute(struct lu *lu);
 

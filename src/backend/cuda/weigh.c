@@ -1,5 +1,4 @@
-/* The guard's weighted sums. The matrix and L stay on the device, and only vectors cross the bus.
- */
+/* The guard's weighted sums. Only vectors cross the bus. */
 #include "module.h"
 
 static void *upload(const struct device *device, cudaStream_t stream, const void *host,
