@@ -71,7 +71,7 @@ struct gauge {
 /* ---- The search ---- */
 
 /* Of a full solve: the median of the rounds, and their extremes. NaN if unknown. */
-struct prediction {
+struct predicted_time {
     double seconds, least_seconds, most_seconds;
 };
 
@@ -81,6 +81,7 @@ struct turn {
     int values, rounds;
     struct trial_spec from, to;
     double gain; /* in the predicted rate, as a share */
+    bool clear;  /* beyond the noise */
 };
 
 enum tuning_end {
@@ -94,7 +95,7 @@ enum tuning_end {
 struct tuning {
     enum tuning_end end;
     struct trial_spec best;
-    struct prediction prediction;
+    struct predicted_time prediction;
     bool compared;             /* some setting was */
     bool changed;              /* `best` is not the start */
     double gain;               /* over the start; NaN unless the two met in the final */

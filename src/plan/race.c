@@ -106,12 +106,12 @@ int race_winner(const struct race *race, bool strict)
     return winner;
 }
 
-struct prediction race_prediction(const struct race *race, int entrant)
+struct predicted_time race_prediction(const struct race *race, int entrant)
 {
     struct entrant sorted = race->entrants[entrant];
     const double *logs = sorted.logs;
     int last = sorted.rounds - 1;
     double median = median_of(sorted.logs, sorted.rounds);
     double flops = linpack_flops(sorted.spec.n);
-    return (struct prediction){flops * exp(median), flops * exp(logs[0]), flops * exp(logs[last])};
+    return (struct predicted_time){flops * exp(median), flops * exp(logs[0]), flops * exp(logs[last])};
 }

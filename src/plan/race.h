@@ -33,6 +33,6 @@ bool race_is_clear(const struct race *race, int entrant, int other);
 /* Each in order takes the title if it is probably faster or, if `strict`, clearly so. */
 int race_winner(const struct race *race, bool strict);
 
-struct prediction race_prediction(const struct race *race, int entrant);
+struct predicted_time race_prediction(const struct race *race, int entrant);
 
 #endif

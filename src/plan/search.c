@@ -177,7 +177,8 @@ static bool turn_knob(struct search *search, enum knob knob)
     if (search->tell)
         search->tell(search->meter.gauge->context,
                      &(struct turn){knob, race.count, race.rounds, race.entrants[0].spec,
-                                    race.entrants[winner].spec, race_gain(&race, winner, 0)});
+                                    race.entrants[winner].spec, race_gain(&race, winner, 0),
+                                    race_is_clear(&race, winner, 0)});
     return winner > 0;
 }
 

@@ -85,8 +85,8 @@ void report_turn(FILE *stream, const struct turn *turn)
     line_add(&line, "%s: %d values, %d round%s: %s ", knob_names[turn->knob], turn->values,
              turn->rounds, plural(turn->rounds), value_text(&turn->to, turn->knob).text);
     if (turn->gain > 0)
-        line_add(&line, "leads %s by a predicted %.1f%%", value_text(&turn->from, turn->knob).text,
-                 100 * turn->gain);
+        line_add(&line, "leads %s by a predicted %.1f%%%s", value_text(&turn->from, turn->knob).text,
+                 100 * turn->gain, turn->clear ? "" : ", which may be noise");
     else
         line_add(&line, "stays");
     report_note(stream, "%s", line.text);
@@ -94,7 +94,7 @@ void report_turn(FILE *stream, const struct turn *turn)
 
 static void note_prediction(FILE *stream, const struct tuning *tuning)
 {
-    struct prediction prediction = tuning->prediction;
+    struct predicted_time prediction = tuning->prediction;
     if (isnan(prediction.seconds)) {
         report_note(stream, "prediction: unknown");
         return;
