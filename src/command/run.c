@@ -2,8 +2,8 @@
 #include "command.h"
 
 #include "comm.h"
-#include "doctor.h"
-#include "estimate.h"
+#include "doctor/doctor.h"
+#include "tune/estimate.h"
 #include "launcher.h"
 #include "schedule.h"
 #include "session.h"

@@ -2,7 +2,7 @@
 #ifndef SHAKEDOWN_TESTS_MADE_UP_CLUSTER_H
 #define SHAKEDOWN_TESTS_MADE_UP_CLUSTER_H
 
-#include "../../src/command/stages.h"
+#include "../../src/command/accept/stages.h"
 #include "measures.h"
 #include "plan_support.h"
 

@@ -2,9 +2,9 @@
 #include "command.h"
 
 #include "comm.h"
-#include "doctor.h"
-#include "launcher.h"
-#include "new_file.h"
+#include "../doctor/doctor.h"
+#include "../launcher.h"
+#include "../new_file.h"
 #include "report/tuning.h"
 #include "sampler.h"
 

@@ -2,7 +2,7 @@
 #ifndef SHAKEDOWN_COMMAND_ESTIMATE_H
 #define SHAKEDOWN_COMMAND_ESTIMATE_H
 
-#include "session.h"
+#include "../session.h"
 
 /* Every rank calls this, on a session that is open but not prepared; rank 0's arguments count, and
  * it writes one line. Whatever stands in the way only makes the estimate unknown. */

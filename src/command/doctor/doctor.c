@@ -3,7 +3,7 @@
 
 #include "comm.h"
 #include "examination.h"
-#include "launcher.h"
+#include "../launcher.h"
 #include "monitor.h"
 
 bool doctor_open(struct session *session, const struct options *options, struct error *error)

@@ -4,7 +4,7 @@
 #include "comm.h"
 #include "diagnosis.h"
 #include "doctor.h"
-#include "session.h"
+#include "../session.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef SHAKEDOWN_COMMAND_SURVEY_H
 #define SHAKEDOWN_COMMAND_SURVEY_H
 
-#include "launch.h"
+#include "../launch.h"
 #include "report/checkup.h"
 
 struct survey {

@@ -2,7 +2,7 @@
 #ifndef SHAKEDOWN_COMMAND_CENSUS_H
 #define SHAKEDOWN_COMMAND_CENSUS_H
 
-#include "session.h"
+#include "../session.h"
 #include "sizes.h"
 
 /* Where a rank is. */

@@ -3,7 +3,7 @@
 #define SHAKEDOWN_COMMAND_EXAMINATION_H
 
 #include "doctor.h"
-#include "session.h"
+#include "../session.h"
 
 /* This rank's. */
 struct examination_sizes {

@@ -3,7 +3,7 @@
 #define SHAKEDOWN_COMMAND_BATCHES_H
 
 #include "census.h"
-#include "session.h"
+#include "../session.h"
 #include "stages.h"
 
 /* Rank 0 calls the first, which is a cluster's `run` with a census as its context, and then the

@@ -3,7 +3,7 @@
 #define SHAKEDOWN_COMMAND_SAMPLER_H
 
 #include "plan/tuning.h"
-#include "session.h"
+#include "../session.h"
 
 /* The session must be prepared. Only rank 0 needs more than that field. */
 struct sampler {

@@ -3,7 +3,7 @@
 
 #include "batches.h"
 #include "comm.h"
-#include "doctor.h"
+#include "../doctor/doctor.h"
 
 #include <math.h>
 #include <string.h>

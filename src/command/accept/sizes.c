@@ -1,6 +1,6 @@
 #include "sizes.h"
 
-#include "launch.h"
+#include "../launch.h"
 
 #include <math.h>
 #include <stdlib.h>
