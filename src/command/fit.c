@@ -78,16 +78,13 @@ bool launch_fits(const struct launch *launch, const struct trial_spec *spec, str
 {
     /* The sum comes first: once it is known, the host's ranks have all freed the last trial. */
     double need_bytes = host_need_bytes(launch, spec);
-    struct host_memory memory = {0};
-    struct error cause = {""};
-    bool ok = launch->host_rank != 0 || host_memory_read("", &memory, &cause) ||
-              fail(reason, "host %s: %s", launch->host_name, cause.text);
-    if (!comm_all_ok(ok, reason, launch->world))
+    struct host_memory memory;
+    if (!launch_read_memory(launch, &memory, reason))
         return false;
 
-    comm_broadcast(&memory, sizeof memory, 0, launch->host);
+    struct error cause = {""};
     need_bytes *= 100.0 / USABLE_PERCENT;
-    ok = need_bytes <= (double)memory.available_bytes ||
+    bool ok = need_bytes <= (double)memory.available_bytes ||
          fail(&cause, "host %s needs %s of memory and has %s available%s", launch->host_name,
               bytes_text(need_bytes).text, bytes_text((double)memory.available_bytes).text,
               memory.cgroup_limited ? " under its cgroup's limit" : "");

@@ -50,14 +50,24 @@ static void find_host(struct launch *launch)
     comm_allreduce(&launch->deputy, 1, MPI_INT, MPI_MIN, launch->world);
 }
 
+bool launch_read_memory(const struct launch *launch, struct host_memory *memory,
+                        struct error *error)
+{
+    *memory = (struct host_memory){0};
+    bool ok = launch->host_rank != 0 || host_memory_read("", memory, error);
+    comm_broadcast(memory, sizeof *memory, 0, launch->host);
+    return launch_all_ok(launch, ok, error);
+}
+
 static bool read_host(struct launch *launch, struct error *error)
 {
-    struct host_memory memory = {0};
+    struct host_memory memory;
     launch->topology = topology_open(NULL, error);
-    bool ok = launch->topology && (launch->host_rank != 0 || host_memory_read("", &memory, error));
-    comm_broadcast(&memory, sizeof memory, 0, launch->host);
+    if (!launch_all_ok(launch, launch->topology, error) ||
+        !launch_read_memory(launch, &memory, error))
+        return false;
     launch->host_memory_bytes = memory.total_bytes;
-    return launch_all_ok(launch, ok, error);
+    return true;
 }
 
 static bool place_threads(struct launch *launch, struct placement_request request,

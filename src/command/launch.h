@@ -46,6 +46,10 @@ bool launch_is_connected(const struct launch *launch, struct error *error);
 /* As comm_all_ok, with the host's name put before the error. */
 bool launch_all_ok(const struct launch *launch, bool ok, struct error *error);
 
+/* That of this rank's host, as it is now. */
+bool launch_read_memory(const struct launch *launch, struct host_memory *memory,
+                        struct error *error);
+
 /* This rank's worker, with rank 0's `kernel`, or its own widest for ISA_UNKNOWN. */
 bool launch_worker(const struct launch *launch, enum isa kernel, struct worker *worker,
                    struct error *error);

@@ -1,5 +1,7 @@
 #include "new_file.h"
 
+#include "same_file.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,13 +26,6 @@ static FILE *open_beside(struct new_file *file, const char *path, mode_t mode)
     return fdopen(descriptor, "w");
 }
 
-static bool is_open_as(int descriptor, const struct stat *file)
-{
-    struct stat opened;
-    return fstat(descriptor, &opened) == 0 && opened.st_dev == file->st_dev &&
-           opened.st_ino == file->st_ino;
-}
-
 static FILE *open_stream(struct new_file *file, const char *path)
 {
     struct stat old;
@@ -43,7 +38,7 @@ static FILE *open_stream(struct new_file *file, const char *path)
         return fopen(path, "we");
     /* /dev/stdout may lead to a job's log, which must not be replaced. */
     for (int descriptor = STDOUT_FILENO; descriptor <= STDERR_FILENO; descriptor++)
-        if (is_open_as(descriptor, &old))
+        if (is_stored_at(descriptor, path))
             return fdopen(dup(descriptor), "w");
     return access(path, W_OK) == 0 ? open_beside(file, path, old.st_mode & ACCESSPERMS) : NULL;
 }

@@ -2,6 +2,7 @@
 
 #include "comm.h"
 #include "report.h"
+#include "same_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -55,25 +56,16 @@ static int64_t stored_bytes(const struct destination *file)
     return fstat(file->descriptor, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : -1;
 }
 
-static bool is_stored_at(const struct destination *file, const char *path)
-{
-    struct stat opened;
-    struct stat named;
-    return path && fstat(file->descriptor, &opened) == 0 && S_ISREG(opened.st_mode) &&
-           stat(path, &named) == 0 && opened.st_dev == named.st_dev &&
-           opened.st_ino == named.st_ino;
-}
-
 static bool are_distinct(const struct outputs *outputs, struct output_request request,
                          struct error *error)
 {
     const struct destination *results = &outputs->results;
-    if (is_stored_at(results, request.input_file))
+    if (is_stored_at(results->descriptor, request.input_file))
         return fail(error, "--json '%s' is the input file; name another", results->name);
-    if (is_stored_at(results, request.text_file) ||
-        is_stored_at(&outputs->text, request.results_file))
+    if (is_stored_at(results->descriptor, request.text_file) ||
+        is_stored_at(outputs->text.descriptor, request.results_file))
         return fail(error, "--json '%s' is the output file; name another", results->name);
-    if (request.device == OUTPUT_FILE && is_stored_at(&outputs->text, request.input_file))
+    if (request.device == OUTPUT_FILE && is_stored_at(outputs->text.descriptor, request.input_file))
         return fail(error, "the output file '%s' is the input file; name another on its line 3",
                     request.text_file);
     return true;

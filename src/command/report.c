@@ -3,10 +3,10 @@
 #include "command.h"
 #include "new_file.h"
 #include "report/results.h"
+#include "same_file.h"
 
 #include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 
 typedef void writer(FILE *stream, const struct results *results);
 
@@ -24,20 +24,13 @@ static writer *writer_for(const char *output, struct error *error)
     return NULL;
 }
 
-static bool is_output(FILE *input, const char *output)
-{
-    struct stat opened, named;
-    return output && fstat(fileno(input), &opened) == 0 && stat(output, &named) == 0 &&
-           opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
-}
-
 static bool read_file(struct results *results, const char *path, const char *output,
                       struct error *error)
 {
     FILE *input = fopen(path, "re");
     if (!input)
         return fail(error, "cannot read '%s': %s", path, strerror(errno));
-    bool ok = is_output(input, output)
+    bool ok = is_stored_at(fileno(input), output)
                   ? fail(error, "-o '%s' is the input file '%s'; name another", output, path)
                   : results_read(results, input, path, stderr, error);
     fclose(input);

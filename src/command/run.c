@@ -2,7 +2,7 @@
 #include "command.h"
 
 #include "comm.h"
-#include "doctor/doctor.h"
+#include "host_warnings.h"
 #include "tune/estimate.h"
 #include "launcher.h"
 #include "schedule.h"
@@ -106,12 +106,6 @@ static void write_opening(struct run *run, char *const *command_line)
     if (!run->options->quiet)
         report_setup_notes(run->session.outputs.stream, &setup);
     outputs_flush(&run->session.outputs);
-}
-
-static void write_progress(void *progress, double share_done, double seconds)
-{
-    if (outputs_stderr_is_ready()) /* or a slow reader would be timed too */
-        report_progress(progress, share_done, seconds);
 }
 
 /* Netlib's text has no form for these, so they get no result line. */
@@ -262,13 +256,11 @@ static bool run_next_trial(struct run *run)
 static void run_trials(struct run *run)
 {
     struct session *session = &run->session;
-    doctor_warn(session, &run->sweep);
+    warn_of_hosts(&session->launch, &run->sweep);
     if (session->launch.rank == 0)
         run->schedule = schedule_open(&run->sweep, run->options->duration_seconds);
-    if (session->launch.rank == 0 && !run->options->quiet) {
-        session->worker.progress = write_progress;
-        session->worker.context = &run->progress;
-    }
+    if (session->launch.rank == 0 && !run->options->quiet)
+        session_show_progress(session, &run->progress);
     while (!session_stop_requested(session) && run_next_trial(run))
         continue;
 }

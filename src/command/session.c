@@ -2,6 +2,7 @@
 
 #include "ceiling.h"
 #include "comm/stop.h"
+#include "launcher.h"
 #include "monitor/watchdog.h"
 #include "transport.h"
 
@@ -58,6 +59,19 @@ bool session_open(struct session *session, const struct options *options, struct
     return gpus_open(launch, options, &session->tally, error);
 }
 
+bool session_open_connected(struct session *session, const struct options *options,
+                            struct error *error)
+{
+    return session_open(session, options, error) && launch_is_connected(&session->launch, error);
+}
+
+void session_refuse(const struct session *session, const struct error *error)
+{
+    const struct launch *launch = &session->launch;
+    if (launch->started_ranks > launch->ranks ? launcher_is_first() : launch->rank == 0)
+        report_error(stderr, error);
+}
+
 bool session_prepare(struct session *session, struct list backends, struct error *error)
 {
     struct launch *launch = &session->launch;
@@ -100,6 +114,27 @@ void session_write_warnings(const struct session *session, int64_t grid_ranks)
         report_warning(stderr, &launch->crowding);
     gpus_write_warnings(launch, grid_ranks);
     report_ceiling_warnings(stderr, &launch->ceiling);
+}
+
+void session_write_opening(struct session *session, char *const *command_line, int64_t grid_ranks)
+{
+    struct setup_record setup = session_write_setup(session, command_line, NULL);
+    session_write_warnings(session, grid_ranks);
+    if (!session->options->quiet)
+        report_setup_notes(session->outputs.stream, &setup);
+    outputs_flush(&session->outputs);
+}
+
+static void write_progress(void *progress, double share_done, double seconds)
+{
+    if (outputs_stderr_is_ready()) /* or a slow reader would be timed too */
+        report_progress(progress, share_done, seconds);
+}
+
+void session_show_progress(struct session *session, struct progress *progress)
+{
+    session->worker.progress = progress ? write_progress : NULL;
+    session->worker.context = progress;
 }
 
 struct trial_record session_run_trial(struct session *session, MPI_Comm comm,

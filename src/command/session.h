@@ -33,6 +33,13 @@ struct session {
  * either way. */
 bool session_open(struct session *session, const struct options *options, struct error *error);
 
+/* The same, but it refuses tasks that MPI did not connect: each would pass by itself. */
+bool session_open_connected(struct session *session, const struct options *options,
+                            struct error *error);
+
+/* Reports that refusal, or a later one, once. */
+void session_refuse(const struct session *session, const struct error *error);
+
 /* Confirms the ceiling and the transport, makes the worker and loads `backends`. */
 bool session_prepare(struct session *session, struct list backends, struct error *error);
 
@@ -46,6 +53,12 @@ struct setup_record session_write_setup(struct session *session, char *const *co
 
 /* Rank 0 alone. What is amiss with a launch whose largest trial has `grid_ranks`. */
 void session_write_warnings(const struct session *session, int64_t grid_ranks);
+
+/* Rank 0 alone. Those two and the notes on the launch, for a command with no input file. */
+void session_write_opening(struct session *session, char *const *command_line, int64_t grid_ranks);
+
+/* Rank 0 alone. Trials write their progress through `progress` from now on; NULL ends that. */
+void session_show_progress(struct session *session, struct progress *progress);
 
 /* trial_run, with the audit's findings if there is an audit; only the ranks of `comm` call it, so
  * trials on different communicators can run at once. A signal to any rank of the launch ends them

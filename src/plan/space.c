@@ -6,16 +6,6 @@
 
 bool space_check(const struct options *options, struct error *error)
 {
-    const char *listed = options->sizes.count > 1      ? "-n"
-                         : options->backends.count > 1 ? "--backend"
-                         : options->ceilings.count > 1 ? "--isa"
-                         : options->shm_isas.count > 1 ? "--shm-isa"
-                                                       : NULL;
-    if (listed)
-        return fail(error, "tune takes one value for %s, not a list; tune for each in turn",
-                    listed);
-    if (options->sizes.count == 1 && options->sizes.values[0] < 1)
-        return fail(error, "tune needs an N of 1 or more");
     return larger(options->blocks.count, larger(options->rows.count, options->columns.count)) <=
                MOST_CHOICES ||
            fail(error, "tune takes at most %d values for each of -b, -p and -q", MOST_CHOICES);

@@ -1,6 +1,5 @@
 /* Doctor's findings, on made-up hosts. */
 #include "../../src/command/doctor/diagnosis.h"
-#include "../../src/command/doctor/doctor.h"
 #include "seeded.h"
 
 #include <math.h>

@@ -3,7 +3,8 @@
 
 #include "batches.h"
 #include "comm.h"
-#include "../doctor/doctor.h"
+#include "../doctor/examination.h"
+#include "../one_value.h"
 
 #include <math.h>
 #include <string.h>
@@ -30,12 +31,13 @@ static bool prepare(struct acceptance *acceptance, const struct options *options
     struct session *session = &acceptance->session;
     struct census *census = &acceptance->census;
     const struct launch *launch = &session->launch;
-    if (!doctor_open(session, options, error))
+    if (!session_open_connected(session, options, error))
         return false;
 
     bool decides = launch->rank == 0;
     enum backend_kind backend = BACKEND_AUTO;
-    bool ok = !decides || (sizes_check(options, launch->gpus.automatic, &backend, error) &&
+    bool ok = !decides || (has_one_value_each(options, ": every host solves the same", error) &&
+                           sizes_backend(options, launch->gpus.automatic, &backend, error) &&
                            leaves_no_gpu_out(&launch->gpus, error));
     if (!comm_all_ok(ok, error, launch->world) ||
         !session_prepare(session, (struct list){&(int64_t){backend}, 1}, error) ||
@@ -91,11 +93,7 @@ static void write_opening(struct acceptance *acceptance, char *const *command_li
 {
     struct session *session = &acceptance->session;
     const struct launch *launch = &session->launch;
-    struct setup_record setup = session_write_setup(session, command_line, NULL);
-    session_write_warnings(session, launch->ranks);
-    if (!session->options->quiet)
-        report_setup_notes(session->outputs.stream, &setup);
-    outputs_flush(&session->outputs);
+    session_write_opening(session, command_line, launch->ranks);
     for (int i = 0; i < GPUS_EMULATING; i++)
         if (*launch->gpus.warnings[i].text)
             verdict_remark(&acceptance->census.verdict, "%s", launch->gpus.warnings[i].text);
@@ -103,13 +101,19 @@ static void write_opening(struct acceptance *acceptance, char *const *command_li
 
 static void examine(struct acceptance *acceptance)
 {
+    struct session *session = &acceptance->session;
     struct census *census = &acceptance->census;
-    struct examination examination = doctor_examine(&acceptance->session, 0);
-    checkup_free(&examination.checkup);
+    struct examination examination = {.status = EXIT_REFUSED};
+    struct examination_sizes sizes;
+    struct error error;
+    if (examination_choose(&session->launch, 0, &sizes, &error))
+        examination = examination_run(session, sizes);
+    else
+        session_refuse(session, &error);
     census_take_self_tests(census, &examination.wrong);
     if (examination.status == EXIT_REFUSED)
         fail(&census->verdict.refusal, "doctor's checks could not all run");
-    census->verdict.cut_short = session_stop_requested(&acceptance->session);
+    census->verdict.cut_short = session_stop_requested(session);
 }
 
 static double real_seconds(void *context)
@@ -150,7 +154,7 @@ enum exit_status command_accept(const struct options *options, char *const *comm
     if (prepare(&acceptance, options, &error))
         status = carry_out(&acceptance, command_line);
     else
-        doctor_refuse(&acceptance.session, &error);
+        session_refuse(&acceptance.session, &error);
     session_close(&acceptance.session);
     sizes_free(&acceptance.sizes);
     census_free(&acceptance.census);

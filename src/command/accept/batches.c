@@ -213,11 +213,6 @@ static bool is_worth_a_note(struct census *census, const struct batch *batch)
     return !census->session->options->quiet;
 }
 
-static void write_progress(void *progress, double share_done, double seconds)
-{
-    report_progress(progress, share_done, seconds);
-}
-
 /* ---- A batch ---- */
 
 bool batch_run(void *context, const struct batch *batch)
@@ -229,8 +224,7 @@ bool batch_run(void *context, const struct batch *batch)
         write_start(session->outputs.stream, batch);
     outputs_flush(&session->outputs);
     struct progress progress = {stderr, batch->solves[0].spec.n, 1, 1, 0};
-    session->worker.progress = noted && batch->stage == STAGE_SYSTEM ? write_progress : NULL;
-    session->worker.context = &progress;
+    session_show_progress(session, noted && batch->stage == STAGE_SYSTEM ? &progress : NULL);
 
     struct task task = hand_out(&session->launch, assign_tasks(census, batch));
     census_share(census);
@@ -244,8 +238,7 @@ bool batch_run(void *context, const struct batch *batch)
         receive_result(&session->launch, &result);
         write_result(census, batch, &result);
     }
-    session->worker.progress = NULL;
-    session->worker.context = NULL;
+    session_show_progress(session, NULL);
     if (noted)
         write_end(session->outputs.stream, batch);
     outputs_flush(&session->outputs);

@@ -27,8 +27,9 @@ struct answer {
 static bool fill_answer(const struct session *session, struct answer *mine, struct error *error)
 {
     const struct launch *launch = &session->launch;
-    struct host_memory memory = {0};
-    bool ok = launch->host_rank != 0 || host_memory_read("", &memory, error);
+    struct host_memory memory;
+    if (!launch_read_memory(launch, &memory, error))
+        return false;
     enum isa isa = session->worker.isa, ceiling = launch->ceiling.isa;
     *mine = (struct answer){launch->rank,
                             launch->gpus.taken ? launch->rank : -1,
@@ -41,7 +42,7 @@ static bool fill_answer(const struct session *session, struct answer *mine, stru
         MPI_Comm_size(launch->gpus.sharers, &mine->room.sharers);
         mine->room.gpu_bytes = gpu_free_bytes() / mine->room.sharers;
     }
-    return launch_all_ok(launch, ok, error);
+    return true;
 }
 
 static void seat_on_hosts(struct census *census, const struct answer *answers)

@@ -72,18 +72,9 @@ static struct trial_spec spec_for(const struct sizes *sizes, struct request requ
     return spec;
 }
 
-bool sizes_check(const struct options *options, bool auto_is_cuda, enum backend_kind *backend,
-                 struct error *error)
+bool sizes_backend(const struct options *options, bool auto_is_cuda, enum backend_kind *backend,
+                   struct error *error)
 {
-    const char *listed = options->sizes.count > 1      ? "-n"
-                         : options->blocks.count > 1   ? "-b"
-                         : options->backends.count > 1 ? "--backend"
-                         : options->ceilings.count > 1 ? "--isa"
-                         : options->shm_isas.count > 1 ? "--shm-isa"
-                                                       : NULL;
-    if (listed)
-        return fail(error, "accept takes one value for %s, not a list: every host solves the same",
-                    listed);
     struct trial_spec spec = {0};
     bool built =
         build(options, auto_is_cuda, (struct request){.ranks = 1, .n = 1}, false, &spec, error);
@@ -143,8 +134,6 @@ bool sizes_choose(struct sizes *sizes, struct error *error)
         struct trial_spec spec = {0};
         if (*n > 0)
             request.n = smaller(request.n, *n);
-        if (request.n < 1)
-            return fail(error, "accept needs an N of 1 or more");
         if (!choose(sizes, request, &spec, error))
             return false;
         *n = spec.n;

@@ -21,9 +21,9 @@ struct sizes {
     int64_t *n;                    /* by kind, of a host's own solve */
 };
 
-/* Refuses options that ask for a sweep, and finds the back end that they mean. */
-bool sizes_check(const struct options *options, bool auto_is_cuda, enum backend_kind *backend,
-                 struct error *error);
+/* The back end that the options mean. */
+bool sizes_backend(const struct options *options, bool auto_is_cuda, enum backend_kind *backend,
+                   struct error *error);
 
 /* Once the other fields are set: fills `n`. Call sizes_free either way. */
 bool sizes_choose(struct sizes *sizes, struct error *error);

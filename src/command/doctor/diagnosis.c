@@ -1,6 +1,5 @@
 #include "diagnosis.h"
 
-#include "doctor.h"
 #include "likeness.h"
 
 #include <inttypes.h>

@@ -17,4 +17,6 @@ void diagnose(struct checkup *checkup);
 /* Leaves out one host's finding. */
 void finding_drop(struct checkup *checkup, int host, enum finding_kind kind);
 
+void checkup_free(struct checkup *checkup);
+
 #endif

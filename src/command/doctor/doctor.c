@@ -3,20 +3,7 @@
 
 #include "comm.h"
 #include "examination.h"
-#include "../launcher.h"
 #include "monitor.h"
-
-bool doctor_open(struct session *session, const struct options *options, struct error *error)
-{
-    return session_open(session, options, error) && launch_is_connected(&session->launch, error);
-}
-
-void doctor_refuse(const struct session *session, const struct error *error)
-{
-    const struct launch *launch = &session->launch;
-    if (launch->started_ranks > launch->ranks ? launcher_is_first() : launch->rank == 0)
-        report_error(stderr, error);
-}
 
 static bool has_usable_options(const struct options *options, struct error *error)
 {
@@ -39,7 +26,7 @@ static bool prepare(struct session *session, const struct options *options,
                     struct examination_sizes *sizes, struct error *error)
 {
     const struct launch *launch = &session->launch;
-    if (!doctor_open(session, options, error) ||
+    if (!session_open_connected(session, options, error) ||
         !comm_all_ok(launch->rank != 0 || has_usable_options(options, error), error, launch->world))
         return false;
 
@@ -65,15 +52,9 @@ static enum exit_status audit(struct session *session)
 static enum exit_status carry_out(struct session *session, struct examination_sizes sizes,
                                   char *const *command_line)
 {
-    if (session->launch.rank == 0) {
-        struct setup_record setup = session_write_setup(session, command_line, NULL);
-        session_write_warnings(session, session->launch.ranks);
-        if (!session->options->quiet)
-            report_setup_notes(session->outputs.stream, &setup);
-        outputs_flush(&session->outputs);
-    }
+    if (session->launch.rank == 0)
+        session_write_opening(session, command_line, session->launch.ranks);
     struct examination result = examination_run(session, sizes);
-    checkup_free(&result.checkup);
     if (session->launch.ceiling.audited)
         result.status = worse_status(result.status, audit(session));
     return session_finish(session, result.status);
@@ -88,7 +69,7 @@ enum exit_status command_doctor(const struct options *options, char *const *comm
     if (prepare(&session, options, &sizes, &error))
         status = carry_out(&session, sizes, command_line);
     else
-        doctor_refuse(&session, &error);
+        session_refuse(&session, &error);
     session_close(&session);
     return status;
 }

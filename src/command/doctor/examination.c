@@ -77,12 +77,10 @@ bool examination_choose(const struct launch *launch, int64_t n, struct examinati
 {
     enum { THREAD_N = 1536, THREAD_BYTES = 32 << 20, CACHES = 4 };
     const struct placement *placement = &launch->placement;
-    struct host_memory memory = {0};
+    struct host_memory memory;
     comm_broadcast(&n, sizeof n, 0, launch->world);
-    if (!launch_all_ok(launch, launch->host_rank != 0 || host_memory_read("", &memory, error),
-                       error))
+    if (!launch_read_memory(launch, &memory, error))
         return false;
-    comm_broadcast(&memory, sizeof memory, 0, launch->host);
 
     int64_t own_bytes = memory.available_bytes / launch->host_ranks;
     int64_t triad_bytes = larger((int64_t)THREAD_BYTES * placement->threads,
@@ -295,7 +293,8 @@ static void write_checkup(struct session *session, const struct checkup *checkup
 }
 
 /* Only rank 0 can tell which end of a link is to blame. */
-static void tell_wrong_hosts(const struct visit *visit, struct examination *result)
+static void tell_wrong_hosts(const struct visit *visit, const struct checkup *checkup,
+                             struct examination *result)
 {
     const struct launch *launch = &visit->session->launch;
     MPI_Comm firsts = visit->survey.firsts;
@@ -303,12 +302,12 @@ static void tell_wrong_hosts(const struct visit *visit, struct examination *resu
         int hosts;
         MPI_Comm_size(firsts, &hosts);
         bool *wrong = allocate(hosts, sizeof *wrong);
-        for (int host = result->checkup.host_count - 1; host >= 0; host--)
-            wrong[host] = checkup_wrong(&result->checkup, host);
+        for (int host = checkup->host_count - 1; host >= 0; host--)
+            wrong[host] = checkup_wrong(checkup, host);
         comm_broadcast(wrong, hosts * (int64_t)sizeof *wrong, 0, firsts);
         /* Downwards, so that what is left in the buffer is rank 0's own. */
-        for (int host = result->checkup.host_count - 1; host >= 0; host--) {
-            fail(&result->wrong, "%s", wrong[host] ? checkup_wrong(&result->checkup, host) : "");
+        for (int host = checkup->host_count - 1; host >= 0; host--) {
+            fail(&result->wrong, "%s", wrong[host] ? checkup_wrong(checkup, host) : "");
             if (wrong[host] && host > 0)
                 comm_send(&result->wrong, sizeof result->wrong, host, firsts);
         }
@@ -335,24 +334,15 @@ struct examination examination_run(struct session *session, struct examination_s
     }
     comm_begin_activity(ACTIVITY_IDLE);
 
-    struct examination result = {visit.status, .checkup = gather(&visit)};
+    struct checkup checkup = gather(&visit);
+    struct examination result = {.status = visit.status};
     if (launch->rank == 0) {
-        diagnose(&result.checkup);
-        write_checkup(session, &result.checkup);
+        diagnose(&checkup);
+        write_checkup(session, &checkup);
     }
-    tell_wrong_hosts(&visit, &result);
+    tell_wrong_hosts(&visit, &checkup, &result);
+    checkup_free(&checkup);
     session->tally.failed += result.status == EXIT_WRONG; /* a damaged message too */
     survey_close(&visit.survey);
     return result;
-}
-
-struct examination doctor_examine(struct session *session, int64_t n)
-{
-    struct examination_sizes sizes;
-    struct error error;
-    if (examination_choose(&session->launch, n, &sizes, &error))
-        return examination_run(session, sizes);
-    if (session->launch.rank == 0)
-        report_error(stderr, &error);
-    return (struct examination){.status = EXIT_REFUSED};
 }

@@ -3,8 +3,6 @@
 #include "backend.h"
 #include "comm.h"
 #include "diagnosis.h"
-#include "doctor.h"
-#include "../session.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -81,46 +79,4 @@ void survey_close(struct survey *survey)
 {
     if (survey->firsts != MPI_COMM_NULL)
         MPI_Comm_free(&survey->firsts);
-}
-
-/* ---- In a run ---- */
-
-/* Smaller trials take milliseconds: they test an installation, and have no score to explain. */
-static bool has_a_score(const struct sweep *sweep)
-{
-    enum { SMALLEST_SCORING_N = 1000 };
-    for (int64_t i = 0; i < sweep->sizes.count; i++)
-        if (sweep->sizes.values[i] >= SMALLEST_SCORING_N)
-            return true;
-    return false;
-}
-
-static void write_warnings(struct checkup *checkup, const struct sweep *sweep)
-{
-    checkup->on_gpus = true;
-    for (int64_t i = 0; i < sweep->backends.count; i++)
-        checkup->on_gpus &= sweep->backends.values[i] == BACKEND_CUDA;
-    diagnose(checkup);
-    for (int host = 0; host < checkup->host_count; host++) {
-        if (checkup->hosts[host].use.crowded) { /* the session has said so */
-            finding_drop(checkup, host, FINDING_OVERLAP);
-            finding_drop(checkup, host, FINDING_CROWDED);
-        }
-    }
-    report_checkup_warnings(stderr, checkup);
-}
-
-void doctor_warn(struct session *session, const struct sweep *sweep)
-{
-    const struct launch *launch = &session->launch;
-    bool wanted = launch->rank == 0 && has_a_score(sweep);
-    comm_broadcast(&wanted, sizeof wanted, 0, launch->world);
-    if (!wanted)
-        return;
-    struct survey survey = survey_open(launch);
-    struct checkup checkup = survey_gather(&survey, launch);
-    survey_close(&survey);
-    if (launch->rank == 0)
-        write_warnings(&checkup, sweep);
-    checkup_free(&checkup);
 }

@@ -2,7 +2,8 @@
 #include "command.h"
 
 #include "comm.h"
-#include "../doctor/doctor.h"
+#include "../host_warnings.h"
+#include "../one_value.h"
 #include "../launcher.h"
 #include "../new_file.h"
 #include "report/tuning.h"
@@ -58,8 +59,6 @@ static bool can_write(const struct tuner *tuner, struct error *error)
 static bool choose_space(struct tuner *tuner, struct error *error)
 {
     const struct launch *launch = &tuner->session.launch;
-    if (!launch_is_connected(launch, error))
-        return false;
     struct space *space = &tuner->space;
     *space = space_of(&tuner->options, &tuner->sweep, launch->ranks);
     space->start.backend = trial_backend(space->start.backend);
@@ -76,11 +75,12 @@ static bool prepare(struct tuner *tuner, struct error *error)
     struct session *session = &tuner->session;
     const struct launch *launch = &session->launch;
     const struct options *options = &tuner->options;
-    if (!session_open(session, options, error))
+    if (!session_open_connected(session, options, error))
         return false;
     bool serves = launch->rank != 0;
-    return comm_all_ok(serves || (space_check(options, error) && can_write(tuner, error)), error,
-                       launch->world) &&
+    bool usable = serves || (has_one_value_each(options, "; tune for each in turn", error) &&
+                             space_check(options, error) && can_write(tuner, error));
+    return comm_all_ok(usable, error, launch->world) &&
            launch_build_sweep(launch, options, &tuner->sweep, error) &&
            comm_all_ok(serves || choose_space(tuner, error), error, launch->world) &&
            session_prepare(session, tuner->sweep.backends, error) &&
@@ -95,12 +95,9 @@ static void write_opening(struct tuner *tuner, char *const *command_line)
 {
     struct session *session = &tuner->session;
     const struct trial_spec *start = &tuner->space.start;
-    struct setup_record setup = session_write_setup(session, command_line, NULL);
-    session_write_warnings(session, (int64_t)start->p * start->q);
-    if (!tuner->options.quiet) {
-        report_setup_notes(session->outputs.stream, &setup);
+    session_write_opening(session, command_line, (int64_t)start->p * start->q);
+    if (!tuner->options.quiet)
         report_search_start(session->outputs.stream, start, tuner->options.budget_seconds);
-    }
     outputs_flush(&session->outputs);
 }
 
@@ -195,7 +192,7 @@ static enum exit_status carry_out(struct tuner *tuner, char *const *command_line
     bool writes = session->launch.rank == 0;
     if (writes)
         write_opening(tuner, command_line);
-    doctor_warn(session, &tuner->sweep);
+    warn_of_hosts(&session->launch, &tuner->sweep);
     sampler_lead(&tuner->sampler, search, tuner);
     return session_finish(session, writes ? conclude(tuner, command_line[0]) : EXIT_PASSED);
 }
@@ -214,8 +211,8 @@ enum exit_status command_tune(const struct options *options, char *const *comman
     enum exit_status status = EXIT_REFUSED;
     if (prepare(&tuner, &error))
         status = carry_out(&tuner, command_line);
-    else if (tuner.session.launch.rank == 0)
-        report_error(stderr, &error);
+    else
+        session_refuse(&tuner.session, &error);
     sweep_free(&tuner.sweep);
     session_close(&tuner.session);
     return status;
