@@ -194,6 +194,29 @@ static void a_host_that_fades_is_told_from_a_link(void **state)
     assert_near(made_up.verdict.system.score.gflops, 0.92 * 7000);
 }
 
+/* In the retest after a poor system, host 0 is wrong while host 1 needs one solve more. */
+MEDDLER(fail_in_the_retest)
+{
+    if (batch->round == 3 && has_host(solve, 0))
+        record->status = TRIAL_FAILED;
+    if (batch->round == 3 && has_host(solve, 1))
+        record->gflops /= 2;
+}
+
+static void the_system_solves_again_without_a_host_that_left_in_a_retest(void **state)
+{
+    for (int count = 2; count <= 5; count++) {
+        make_up(count, 0, "accept");
+        made_up.links[0] = 0.5;
+        made_up.meddle = fail_in_the_retest;
+        assert_int_equal(accept_made_up(), EXIT_WRONG);
+        assert_int_equal(made_up.verdict.system.hosts, count - 1);
+        assert_int_equal(made_up.rounds_of[STAGE_GROUP], 0);
+        assert_int_equal(made_up.verdict.remark_count, 0);
+        forget_made_up(state);
+    }
+}
+
 MEDDLER(spoil_the_residual)
 {
     (void)batch;
@@ -368,6 +391,7 @@ int main(void)
         MADE_UP_TEST(a_bad_network_blames_no_host),
         MADE_UP_TEST(unequal_hosts_are_no_bad_network),
         MADE_UP_TEST(a_host_that_fades_is_told_from_a_link),
+        MADE_UP_TEST(the_system_solves_again_without_a_host_that_left_in_a_retest),
         MADE_UP_TEST(the_guard_names_the_wrong_host),
         MADE_UP_TEST(groups_find_a_wrong_host_that_the_guard_misses),
         MADE_UP_TEST(a_wrong_result_with_no_culprit_still_rejects),

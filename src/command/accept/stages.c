@@ -222,8 +222,10 @@ static bool try_system(struct course *course)
     double efficiency = system->score.gflops / system->even_gflops;
     if (course->member_count == 1 || !(efficiency < POOR_EFFICIENCY))
         return false;
+    int members = course->member_count;
     screen(course); /* a host may have become slow since */
-    if (list_members(course)) {
+    list_members(course);
+    if (course->member_count < members) {
         course->system_seconds = 0;
         return true;
     }
