@@ -339,10 +339,36 @@ static void a_gpus_counts_are_reported(void **state)
     (void)state;
     make_up(1, 2, "accept --duration 1h")->ranks = 3;
     made_up.meddle = wear_a_gpu;
-    assert_int_equal(accept_made_up(), EXIT_PASSED);
-    assert_verdict_says("1 new throttling event on GPU 0000:00:00.0; 1 new uncorrected memory "
-                        "error on GPU 0000:01:00.0\n");
+    assert_int_equal(accept_made_up(), EXIT_WRONG);
+    assert_verdict_says("wrong   its memory lost data; 1 new throttling event on GPU 0000:00:00.0; "
+                        "1 new uncorrected memory error on GPU 0000:01:00.0\n");
     assert_verdict_says("2 GPUs: corrected memory errors +0, uncorrected +1, throttling +1\n");
+}
+
+/* All have old errors of both kinds. Host 1 corrects more; in round 6, host 2 fails to. */
+MEDDLER(wear_memory)
+{
+    (void)record;
+    for (const int *host = solve->hosts; host < solve->hosts + solve->host_count; host++) {
+        struct growth *growth = &made_up.verdict.hosts[*host].growth;
+        growth_read(growth, WEAR_CORRECTED, 9 + (*host == 1 ? (double)batch->round : 0));
+        growth_read(growth, WEAR_UNCORRECTED, 5 + (*host == 2 && batch->round >= 6));
+    }
+}
+
+static void only_a_new_uncorrected_memory_error_rejects(void **state)
+{
+    /* Round 6 is the last of the shorter burn-in. */
+    const char *const launches[] = {"accept --duration 450s", "accept --duration 1h"};
+    for (int i = 0; i < COUNT_OF(launches); i++) {
+        make_up(4, 0, launches[i]);
+        made_up.meddle = wear_memory;
+        assert_int_equal(accept_made_up(), EXIT_WRONG);
+        assert_excluded("n00002");
+        assert_verdict_says("wrong   its memory lost data; 1 new uncorrected memory error\n");
+        assert_int_equal(made_up.verdict.system.hosts, 4 - i);
+        forget_made_up(state);
+    }
 }
 
 MEDDLER(throttle_beside_the_gpus)
@@ -398,6 +424,7 @@ int main(void)
         MADE_UP_TEST(a_day_shows_drift_and_ends_in_time),
         MADE_UP_TEST(a_fall_with_no_time_for_retests_is_told),
         MADE_UP_TEST(a_gpus_counts_are_reported),
+        MADE_UP_TEST(only_a_new_uncorrected_memory_error_rejects),
         MADE_UP_TEST(solves_at_once_count_a_throttle_once),
         MADE_UP_TEST(a_burn_in_with_no_time_for_a_solve_is_refused),
     };

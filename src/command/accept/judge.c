@@ -130,13 +130,26 @@ static bool judge_host(const struct verdict *verdict, struct host_verdict *host)
     return worst.grade == DIPPED || worst.grade == UNCONFIRMED;
 }
 
+/* The solves can be right all the same, if the damage fell outside the matrix. */
+static bool has_lost_data(const struct verdict *verdict, const struct host_verdict *host)
+{
+    bool lost = host->growth.rise[WEAR_UNCORRECTED] > 0;
+    for (int i = 0; i < host->hardware.gpus; i++)
+        lost |= verdict->gpus[host->first_gpu + i].growth.rise[WEAR_UNCORRECTED] > 0;
+    return lost;
+}
+
 int judge_hosts(struct verdict *verdict)
 {
     compare_all(verdict);
     int doubtful = 0;
-    for (int i = 0; i < verdict->host_count; i++)
-        if (!is_rejected(&verdict->hosts[i]) && !verdict->hosts[i].withdrawn)
-            doubtful += judge_host(verdict, &verdict->hosts[i]);
+    for (int i = 0; i < verdict->host_count; i++) {
+        struct host_verdict *host = &verdict->hosts[i];
+        if (has_lost_data(verdict, host))
+            reject(host, STANDING_WRONG, "its memory lost data");
+        if (!is_rejected(host) && !host->withdrawn)
+            doubtful += judge_host(verdict, host);
+    }
     return doubtful;
 }
 

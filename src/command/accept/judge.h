@@ -37,8 +37,9 @@ void find_kinds(struct host_verdict *hosts, int count);
 
 /* ---- judge.c ---- */
 
-/* Compares every host and GPU with its peers and the floor, and sets the standing of each host that
- * is not yet rejected. Returns how many of those fell short in their latest solve. */
+/* Rejects the hosts with new uncorrected memory errors. Compares every host and GPU with its peers
+ * and the floor, and sets the standing of each host that is not yet rejected. Returns how many of
+ * those fell short in their latest solve. */
 int judge_hosts(struct verdict *verdict);
 
 /* That, and then the drifts, the status and its reason. */
