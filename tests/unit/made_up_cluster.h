@@ -116,7 +116,7 @@ static inline double made_up_seconds(void *context)
 static inline const struct sizes *size_made_up(void)
 {
     struct error error;
-    find_kinds(made_up.verdict.hosts, made_up.verdict.host_count);
+    find_kinds(&made_up.verdict);
     made_up.sizes = (struct sizes){&made_up.options, &made_up.verdict, made_up.rooms, NULL};
     assert_true(sizes_choose(&made_up.sizes, &error));
     return &made_up.sizes;

@@ -8,7 +8,7 @@
 static enum exit_status judge_after(int solves)
 {
     struct verdict *verdict = &made_up.verdict;
-    find_kinds(verdict->hosts, verdict->host_count);
+    find_kinds(verdict);
     for (int i = 0; i < solves * verdict->host_count; i++)
         score_add(&verdict->hosts[i % verdict->host_count].score, 1000,
                   made_up.gflops[i % verdict->host_count], NAN);

@@ -59,6 +59,40 @@ static void the_gpus_of_a_lone_host_are_peers(void **state)
     assert_verdict_says("slow    GPU 0000:02:00.0: 225.00 GFLOP/s is 10.0% below the median");
 }
 
+MEDDLER(slow_down_lesser_gpus)
+{
+    const struct gpu_verdict *gpu = &made_up.verdict.gpus[larger(solve->gpu, 0)];
+    if (batch->stage == STAGE_GPU && (*gpu->identity.name == 'A' || gpu->ranks > 1))
+        record->gflops *= 0.3;
+}
+
+static void gpus_of_other_models_are_not_peers(void **state)
+{
+    for (int odd = 0; odd < 3; odd++) {
+        struct host_verdict *hosts = make_up(3, 3, "accept");
+        for (int i = 0; i < 9; i++)
+            strcpy(made_up.verdict.gpus[i].identity.name, i == odd || i == 4 ? "A100" : "H100");
+        made_up.meddle = slow_down_lesser_gpus;
+        assert_int_equal(accept_made_up(), EXIT_PASSED);
+        assert_int_equal(hosts[0].score.peers, 1);
+        assert_int_equal(hosts[2].score.peers, 0);
+        assert_int_equal(made_up.verdict.gpus[odd].score.peers, 1);
+        assert_verdict_says("remark: 2 hosts have GPUs of several models, which are not compared; "
+                            "n00000 has 1 x A100 + 2 x H100\n");
+        forget_made_up(state);
+    }
+}
+
+static void a_shared_gpu_is_not_compared_with_one_that_is_not(void **state)
+{
+    (void)state;
+    make_up(1, 2, "accept")->ranks = 3;
+    made_up.verdict.gpus[0].ranks = 2;
+    made_up.meddle = slow_down_lesser_gpus;
+    assert_int_equal(accept_made_up(), EXIT_PASSED);
+    assert_int_equal(made_up.verdict.gpus[0].score.peers, 0);
+}
+
 MEDDLER(lack_memory)
 {
     if (batch->stage == STAGE_HOST_BURN_IN && has_host(solve, 2))
@@ -408,6 +442,8 @@ int main(void)
         MADE_UP_TEST(healthy_hosts_take_two_rounds),
         MADE_UP_TEST(a_retest_clears_one_host_and_condemns_another),
         MADE_UP_TEST(the_gpus_of_a_lone_host_are_peers),
+        MADE_UP_TEST(gpus_of_other_models_are_not_peers),
+        MADE_UP_TEST(a_shared_gpu_is_not_compared_with_one_that_is_not),
         MADE_UP_TEST(what_cannot_run_is_not_accepted_or_tried_again),
         MADE_UP_TEST(a_stop_in_any_round_ends_it_unaccepted),
         MADE_UP_TEST(the_floor_rejects_the_system_after_a_retest),

@@ -91,8 +91,6 @@ static void seat_on_gpus(struct census *census, const struct answer *answers)
         gpu->host = seat->host;
         gpu->identity = launch->gpus.uses[rank].identity;
         gpu->ranks++;
-        if (seat->gpu == host->first_gpu)
-            memcpy(host->hardware.gpu_model, gpu->identity.name, sizeof gpu->identity.name);
     }
 }
 
@@ -112,7 +110,7 @@ static void list_all(struct census *census, const struct answer *answers)
     seat_on_hosts(census, answers);
     if (gpus > 0)
         seat_on_gpus(census, answers);
-    find_kinds(census->verdict.hosts, launch->host_count);
+    find_kinds(&census->verdict);
 }
 
 bool census_take(struct census *census, struct session *session, struct error *error)

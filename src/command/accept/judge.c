@@ -11,12 +11,19 @@
 
 struct entrant {
     const struct host_verdict *host;
+    const struct gpu_verdict *gpu; /* NULL for the host itself */
     struct score *score;
 };
 
-static int by_kind(const void *a, const void *b)
+/* The hosts of a kind may each have GPUs of several models, or share some between ranks. */
+static int by_kind(const void *first, const void *second)
 {
-    return ((const struct entrant *)a)->host->kind - ((const struct entrant *)b)->host->kind;
+    const struct entrant *a = first, *b = second;
+    int order = a->host->kind - b->host->kind;
+    if (order != 0 || !a->gpu)
+        return order;
+    order = strcmp(a->gpu->identity.name, b->gpu->identity.name);
+    return order ? order : a->gpu->ranks - b->gpu->ranks;
 }
 
 /* Rejected hosts stay in the median. It would otherwise rise with each, and condemn the next. */
@@ -46,11 +53,12 @@ static void compare_all(struct verdict *verdict)
     struct entrant *entrants =
         allocate(larger(verdict->host_count, verdict->gpu_count), sizeof *entrants);
     for (int i = 0; i < verdict->host_count; i++)
-        entrants[i] = (struct entrant){&verdict->hosts[i], &verdict->hosts[i].score};
+        entrants[i] = (struct entrant){&verdict->hosts[i], NULL, &verdict->hosts[i].score};
     compare_peers(entrants, verdict->host_count);
-    for (int i = 0; i < verdict->gpu_count; i++)
-        entrants[i] =
-            (struct entrant){&verdict->hosts[verdict->gpus[i].host], &verdict->gpus[i].score};
+    for (int i = 0; i < verdict->gpu_count; i++) {
+        struct gpu_verdict *gpu = &verdict->gpus[i];
+        entrants[i] = (struct entrant){&verdict->hosts[gpu->host], gpu, &gpu->score};
+    }
     compare_peers(entrants, verdict->gpu_count);
     free(entrants);
 }

@@ -32,8 +32,8 @@ void growth_add(struct growth *growth, enum wear wear, double rise);
 
 /* ---- kinds.c ---- */
 
-/* Sets each host's `kind`, `fuller`, `usual_threads` and `usual_ranks`. */
-void find_kinds(struct host_verdict *hosts, int count);
+/* Sets each host's `gpu_model`, `kind`, `fuller`, `usual_threads` and `usual_ranks`. */
+void find_kinds(struct verdict *verdict);
 
 /* ---- judge.c ---- */
 

@@ -1,6 +1,8 @@
 /* Hosts are of one kind if they have the same processors, GPUs and amount of memory. */
 #include "judge.h"
 
+#include "../gpu_models.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -78,9 +80,31 @@ static int majority_ranks(const struct host_verdict *hosts, const int *sorted, s
     return votes > length(members) / 2 ? ranks : 0;
 }
 
-void find_kinds(struct host_verdict *hosts, int count)
+/* A host with a GPU of the wrong model has no peer, so nothing but this would tell of it. */
+static void name_gpus(struct verdict *verdict)
+{
+    const struct host_verdict *first_mixed = NULL;
+    int mixed = 0;
+    for (int i = 0; verdict->gpu_count > 0 && i < verdict->host_count; i++) {
+        struct host_verdict *host = &verdict->hosts[i];
+        const char *name = verdict->gpus[host->first_gpu].identity.name;
+        snprintf(host->hardware.gpu_model, sizeof host->hardware.gpu_model, "%s",
+                 gpu_models_text(name, sizeof *verdict->gpus, host->hardware.gpus).text);
+        if (strcmp(host->hardware.gpu_model, name) != 0 && mixed++ == 0)
+            first_mixed = host;
+    }
+    if (first_mixed)
+        verdict_remark(verdict, "%d %s GPUs of several models, which are not compared; %s has %s",
+                       mixed, mixed == 1 ? "host has" : "hosts have", first_mixed->name,
+                       first_mixed->hardware.gpu_model);
+}
+
+void find_kinds(struct verdict *verdict)
 {
     enum { COMMON_KINDS = 8 }; /* of one model; to look at all would take quadratic time */
+    name_gpus(verdict);
+    struct host_verdict *hosts = verdict->hosts;
+    int count = verdict->host_count;
     int *sorted = allocate(count, sizeof *sorted);
     for (int i = 0; i < count; i++)
         sorted[i] = i;

@@ -1,5 +1,6 @@
 #include "diagnosis.h"
 
+#include "../gpu_models.h"
 #include "likeness.h"
 
 #include <inttypes.h>
@@ -170,12 +171,13 @@ static int *compare_hardware(struct checkup *checkup)
     for (int i = 0; i < count; i++) {
         const struct host_checkup *host = &checkup->hosts[i];
         const struct host_summary *summary = &host->record.summary;
+        const char *gpus = host->gpu_count > 0 ? checkup->gpus[host->first_gpu].identity.name : "";
         snprintf(hardware[i].text, sizeof hardware[i].text,
                  "%s (%s, sockets: %d, NUMA nodes: %d, cores: %d, CPUs: %d)%s%s",
                  *summary->cpu_model ? summary->cpu_model : "an unknown processor",
                  isa_names[host->isa], summary->packages, summary->numa_nodes, summary->cores,
                  summary->cpus, host->gpu_count > 0 ? " with " : "",
-                 host->gpu_count > 0 ? checkup->gpus[host->first_gpu].identity.name : "");
+                 gpu_models_text(gpus, sizeof *checkup->gpus, host->gpu_count).text);
     }
     int *peers = divide_by_text(NULL, hardware->text, sizeof *hardware, count);
     int *usual = largest_parts(NULL, peers, count);
