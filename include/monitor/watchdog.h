@@ -33,6 +33,10 @@ struct watchdog_request {
 void watchdog_open(struct watchdog_request request);
 void watchdog_close(void);
 
+/* For a rank whose GPU has failed, on the thread that calls MPI: has rank 0 report it as stalled
+ * and end the job. It returns only if there is no watchdog, or rank 0 does not answer. */
+void watchdog_report_lost_gpu(void);
+
 /* ---- Judging. Pure. ---- */
 
 /* What a rank says when the roll is called. Its ward is the rank before it. Plain data. */

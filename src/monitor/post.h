@@ -5,7 +5,7 @@
 #include "monitor/watchdog.h"
 
 struct letter {
-    enum { LETTER_BEAT, LETTER_CALL, LETTER_ANSWER, LETTER_END } kind;
+    enum { LETTER_BEAT, LETTER_CALL, LETTER_ANSWER, LETTER_LOST_GPU, LETTER_END } kind;
     int from;
     int round;               /* of the caller's roll calls */
     enum exit_status status; /* that the job ends with */

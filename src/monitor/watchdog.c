@@ -190,6 +190,16 @@ static void judge_if_due(void)
 
 /* ---- The sentry ---- */
 
+static void end_for_lost_gpu(int rank, const struct vitals *vitals)
+{
+    struct fault fault = {FAULT_STALLED, vitals->step, .culprit_count = 1, .culprits[0].rank = rank,
+                          .detail = {"a call to its GPU failed"}};
+    snprintf(fault.phase, sizeof fault.phase, "%s", activity_names[vitals->activity]);
+    snprintf(fault.culprits[0].host, HOST_NAME_SIZE, "%s",
+             dog.roster.names[dog.roster.hosts[rank]]);
+    end_job(&fault);
+}
+
 static void read_letter(const struct letter *letter)
 {
     dog.failed |= letter->answer.failed;
@@ -206,6 +216,9 @@ static void read_letter(const struct letter *letter)
             dog.answers[letter->from] = letter->answer;
             dog.answer_count++;
         }
+        break;
+    case LETTER_LOST_GPU:
+        end_for_lost_gpu(letter->from, &letter->answer.own);
         break;
     case LETTER_END:
         leave_soon(letter->status);
@@ -251,6 +264,17 @@ static void visit(const struct vitals *vitals)
     else if (dog.now - fmin(dog.ward_heard_at, dog.worked_at) >= limit &&
              dog.now >= dog.patient_until)
         call_roll();
+}
+
+void watchdog_report_lost_gpu(void)
+{
+    const double patience_seconds = 30;
+    if (!dog.open)
+        return;
+    dog.failed |= *dog.request.failures > 0;
+    post_send(&dog.post, (struct letter){.kind = LETTER_LOST_GPU, .answer = own_answer()}, 0);
+    for (double start = clock_seconds(); clock_seconds() - start < patience_seconds;)
+        visit(&dog.vitals);
 }
 
 /* ---- Opening and closing ---- */
