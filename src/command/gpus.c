@@ -134,25 +134,12 @@ void gpus_write_warnings(const struct launch *launch, int64_t grid_ranks)
 
 /* ---- Taking them ---- */
 
-static const struct launch *running_launch;
-static const struct tally *running_tally;
-
-/* The other ranks are waiting for this one, and rank 0 has flushed every finished trial. */
-static void abandon(const struct error *cause)
-{
-    struct error error;
-    fail(&error, "host %s: %s", running_launch->host_name, cause->text);
-    report_error(stderr, &error);
-    MPI_Abort(running_launch->world,
-              worse_status(EXIT_CUT_SHORT, running_tally->failed > 0 ? EXIT_WRONG : EXIT_PASSED));
-}
-
 static bool take_gpus(struct launch *launch, const struct deal *deal, struct error *error)
 {
     struct gpus *gpus = &launch->gpus;
     const struct offered_gpu *gpu = gpu_of(deal, launch->host_rank);
     struct takers takers = takers_of(deal, gpu);
-    struct gpu_claim claim = {deal->choices[launch->host_rank], takers.count > 1, abandon};
+    struct gpu_claim claim = {deal->choices[launch->host_rank], takers.count > 1, gpus->abandon};
     if (!launch_all_ok(launch, gpu_take(claim, error), error))
         return false;
 
@@ -202,14 +189,13 @@ static void settle_auto(struct gpus *gpus, const struct wishes *wishes, bool bla
              gpus->absence.text, on_cpu);
 }
 
-bool gpus_open(struct launch *launch, const struct options *options, const struct tally *tally,
-               struct error *error)
+bool gpus_open(struct launch *launch, const struct options *options,
+               void (*abandon)(const struct error *cause), struct error *error)
 {
     struct gpus *gpus = &launch->gpus;
     struct wishes wishes = wishes_of(options);
     comm_broadcast(&wishes, sizeof wishes, 0, launch->world);
-    running_launch = launch;
-    running_tally = tally;
+    gpus->abandon = abandon;
 
     bool wanted = wishes.cuda || (wishes.automatic && !*wishes.cpu_option);
     bool seen = wanted && look_for_gpus(launch, wishes.cuda);

@@ -18,15 +18,16 @@ struct gpus {
     struct error choice;                 /* what `auto` means and why; "" if it was not asked for */
     struct error warnings[GPU_WARNINGS]; /* "" where there is nothing to say */
     struct gpu_use *uses;                /* on rank 0, by rank */
+    void (*abandon)(const struct error *cause);
 };
 
 struct launch;
 
 /* Every rank calls this, and rank 0's options count. False if they name cuda and some rank has no
- * GPU, except in a dry run. A CUDA error from here on ends the job with status 4, or with 2 if
- * `tally` has a failed trial by then. Call gpus_close either way. */
-bool gpus_open(struct launch *launch, const struct options *options, const struct tally *tally,
-               struct error *error);
+ * GPU, except in a dry run. A CUDA error from here on calls `abandon`, which must end the job. Call
+ * gpus_close either way. */
+bool gpus_open(struct launch *launch, const struct options *options,
+               void (*abandon)(const struct error *cause), struct error *error);
 void gpus_close(struct gpus *gpus);
 
 /* On rank 0, before the trials, of which the largest has `grid_ranks`. */

@@ -46,6 +46,22 @@ static void start_watchdog(struct session *session)
                                       .context = session});
 }
 
+/* ---- A lost GPU ---- */
+
+static const struct session *running;
+
+/* The other ranks are waiting for this one, and rank 0 has flushed every finished trial. */
+static void abandon(const struct error *cause)
+{
+    struct error error;
+    fail(&error, "host %s: %s", running->launch.host_name, cause->text);
+    report_error(stderr, &error);
+    if (running->last_words)
+        watchdog_report_lost_gpu();
+    MPI_Abort(running->launch.world,
+              worse_status(EXIT_CUT_SHORT, running->tally.failed > 0 ? EXIT_WRONG : EXIT_PASSED));
+}
+
 /* ---- The session ---- */
 
 bool session_open(struct session *session, const struct options *options, struct error *error)
@@ -56,7 +72,8 @@ bool session_open(struct session *session, const struct options *options, struct
         return false;
     start_watchdog(session);
     stop_open(launch->world, launch->host_name);
-    return gpus_open(launch, options, &session->tally, error);
+    running = session;
+    return gpus_open(launch, options, abandon, error);
 }
 
 bool session_open_connected(struct session *session, const struct options *options,

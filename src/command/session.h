@@ -21,16 +21,17 @@ struct session {
     bool writing;                /* between session_open_outputs and session_finish */
     char results_file[PATH_MAX]; /* rank 0's, from the root, or "" */
 
-    /* May be set at any time. Once the watchdog has written its fault, one rank calls this and
-     * ends the job, with the worse of the result and its own status. That is rank 0 if it answers,
-     * else launch.deputy, else any; `outputs` is open there, with the text on standard error unless
-     * it is rank 0. It must not call MPI, and may be on another thread. */
+    /* May be set at any time, on all ranks. Once the watchdog has written its fault, which a lost
+     * GPU then is too, one rank calls this and ends the job, with the worse of the result and its
+     * own status. That is rank 0 if it answers, else launch.deputy, else any; `outputs` is open
+     * there, with the text on standard error unless it is rank 0. It must not call MPI, and may be
+     * on another thread. */
     enum exit_status (*last_words)(void *context, const struct fault *fault);
     void *context;
 };
 
-/* Finds the hosts, places the threads, starts the watchdog and takes the GPUs. Call session_close
- * either way. */
+/* Finds the hosts, places the threads, starts the watchdog and takes the GPUs. A CUDA error from
+ * here on ends the job with status 4, or 2 after a failed trial. Call session_close either way. */
 bool session_open(struct session *session, const struct options *options, struct error *error);
 
 /* The same, but it refuses tasks that MPI did not connect: each would pass by itself. */

@@ -126,6 +126,19 @@ static void a_stop_in_any_round_ends_it_unaccepted(void **state)
     }
 }
 
+static void more_silent_hosts_than_can_be_named_are_owned_up_to(void **state)
+{
+    for (int silent = MOST_CULPRITS - 1; silent <= MOST_CULPRITS; silent++) {
+        struct host_verdict *hosts = make_up(100, 0, "accept");
+        struct fault fault = {FAULT_SILENT, .culprit_count = silent};
+        for (int i = 0; i < silent; i++)
+            memcpy(fault.culprits[i].host, hosts[i].name, HOST_NAME_SIZE);
+        take_silence(&made_up.verdict, &fault);
+        assert_int_equal(made_up.verdict.remark_count, silent == MOST_CULPRITS);
+        forget_made_up(state);
+    }
+}
+
 /* ---- The system ---- */
 
 static void the_floor_rejects_the_system_after_a_retest(void **state)
@@ -446,6 +459,7 @@ int main(void)
         MADE_UP_TEST(a_shared_gpu_is_not_compared_with_one_that_is_not),
         MADE_UP_TEST(what_cannot_run_is_not_accepted_or_tried_again),
         MADE_UP_TEST(a_stop_in_any_round_ends_it_unaccepted),
+        MADE_UP_TEST(more_silent_hosts_than_can_be_named_are_owned_up_to),
         MADE_UP_TEST(the_floor_rejects_the_system_after_a_retest),
         MADE_UP_TEST(a_bad_link_is_found_anywhere_and_rejects_nothing),
         MADE_UP_TEST(bad_links_among_ten_thousand_take_few_rounds),

@@ -106,8 +106,8 @@ static bool obey(struct session *session, const struct task *task, struct result
     return rank == 0;
 }
 
-/* Returns whether to go on. A rank that loses its GPU ends the job by itself, and must know by then
- * whether another's result was wrong. */
+/* Returns whether to go on. A rank that loses its GPU may have to end the job by itself, and must
+ * know by then whether another's result was wrong. */
 static bool end_batch(struct census *census)
 {
     comm_allreduce(&census->session->tally.failed, 1, MPI_INT64_T, MPI_MAX,

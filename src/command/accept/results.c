@@ -17,12 +17,17 @@ static bool is_culprit(const struct host_verdict *host, const struct fault *faul
 
 void take_silence(struct verdict *verdict, const struct fault *fault)
 {
+    bool stalled = fault->cause == FAULT_STALLED;
     verdict->cut_short = true;
     for (int i = 0; i < verdict->host_count; i++)
         if (is_culprit(&verdict->hosts[i], fault))
-            reject(&verdict->hosts[i], STANDING_SILENT, "it stopped %s%s%s",
-                   fault->cause == FAULT_STALLED ? "making progress" : "answering",
-                   *fault->phase ? ", last seen in phase " : "", fault->phase);
+            reject(&verdict->hosts[i], STANDING_SILENT, "it stopped %s%s%s%s%s",
+                   stalled ? "making progress" : "answering",
+                   *fault->phase ? ", last seen in phase " : "", fault->phase, stalled ? ": " : "",
+                   stalled ? fault->detail.text : "");
+    if (fault->culprit_count == MOST_CULPRITS)
+        verdict_remark(verdict, "at most %d silent hosts are named; others may be silent too",
+                       MOST_CULPRITS);
 }
 
 static struct error wrong_result_text(const struct trial_record *record)
