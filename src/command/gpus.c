@@ -13,6 +13,7 @@
 struct wishes {
     bool cuda, automatic, dry;
     char cpu_option[16]; /* one that has no point on a GPU, and so settles `auto`; or "" */
+    enum backend_kind on_cpu; /* what it then means */
 };
 
 static const char *cpu_option_in(const struct options *options)
@@ -31,6 +32,7 @@ static struct wishes wishes_of(const struct options *options)
         wishes.automatic |= options->backends.values[i] == BACKEND_AUTO;
     }
     snprintf(wishes.cpu_option, sizeof wishes.cpu_option, "%s", cpu_option_in(options));
+    wishes.on_cpu = options->blas ? BACKEND_BLAS : options->kernel != ISA_UNKNOWN ? BACKEND_NATIVE : BACKEND_AUTO;
     return wishes;
 }
 
@@ -171,9 +173,9 @@ static bool look_for_gpus(struct launch *launch, bool may_share)
     return seen;
 }
 
-static void settle_auto(struct gpus *gpus, const struct wishes *wishes, bool blas, bool seen)
+static void settle_auto(struct gpus *gpus, const struct wishes *wishes, bool seen)
 {
-    const char *on_cpu = backend_names[blas ? BACKEND_BLAS : trial_backend(BACKEND_AUTO)];
+    const char *on_cpu = backend_names[trial_backend(wishes->on_cpu)];
     gpus->automatic = gpus->taken && !*wishes->cpu_option;
     if (*wishes->cpu_option)
         fail(&gpus->choice, "auto is %s, because %s is given", on_cpu, wishes->cpu_option);
@@ -200,7 +202,7 @@ bool gpus_open(struct launch *launch, const struct options *options,
     bool wanted = wishes.cuda || (wishes.automatic && !*wishes.cpu_option);
     bool seen = wanted && look_for_gpus(launch, wishes.cuda);
     if (wishes.automatic)
-        settle_auto(gpus, &wishes, options->blas, seen);
+        settle_auto(gpus, &wishes, seen);
     return gpus->taken || !wishes.cuda || wishes.dry ||
            fail(error, "--backend cuda needs a GPU for every rank: %s", gpus->absence.text);
 }

@@ -164,6 +164,18 @@ static void a_lone_host_is_held_to_its_own_peak_unless_the_product_is_small(void
     assert_string_equal(findings(), "");
 }
 
+static void a_gpu_of_another_model_is_found_in_any_slot(void **state)
+{
+    (void)state;
+    for (int slot = 0; slot < 4; slot++) {
+        make_hosts(3, 4);
+        strcpy(checkup.gpus[3 * slot + 1].identity.name, "GPU B");
+        assert_string_equal(findings(), "n1:other_hardware");
+        assert_non_null(
+            strstr(checkup.findings[1][FINDING_OTHER_HARDWARE], "with 3 x GPU A + 1 x GPU B, where"));
+    }
+}
+
 static void a_gpu_is_named_on_its_host(void **state)
 {
     (void)state;
@@ -305,6 +317,7 @@ int main(void)
         cmocka_unit_test(the_few_that_differ_are_named_even_if_they_come_first),
         cmocka_unit_test(figures_are_compared_only_between_peers),
         cmocka_unit_test(a_lone_host_is_held_to_its_own_peak_unless_the_product_is_small),
+        cmocka_unit_test(a_gpu_of_another_model_is_found_in_any_slot),
         cmocka_unit_test(a_gpu_is_named_on_its_host),
         cmocka_unit_test(partners_are_mutual_and_never_the_same),
         cmocka_unit_test(a_bad_host_is_told_from_its_partners),
