@@ -3,7 +3,7 @@
 #ifndef SHAKEDOWN_REPORT_SAVED_H
 #define SHAKEDOWN_REPORT_SAVED_H
 
-#include "internal.h"
+#include "../internal.h"
 #include "report/results.h"
 
 #include <jansson.h>

@@ -3,7 +3,7 @@
 #ifndef SHAKEDOWN_REPORT_DOCUMENT_H
 #define SHAKEDOWN_REPORT_DOCUMENT_H
 
-#include "saved.h"
+#include "../read/saved.h"
 
 struct document {
     FILE *stream;

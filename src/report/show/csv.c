@@ -1,5 +1,5 @@
 /* Every trial, host, fault, finding and verdict as a row of one table, after RFC 4180. */
-#include "saved.h"
+#include "../read/saved.h"
 
 #include <stdlib.h>
 
