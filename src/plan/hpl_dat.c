@@ -1,4 +1,5 @@
 /* HPL.dat, read by position as netlib reads it. doc/hpl-dat.md has the rules. */
+#include "hpl_dat_fields.h"
 #include "internal.h"
 
 #include <ctype.h>
@@ -7,66 +8,6 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
-
-/* ---- What the lines hold ---- */
-
-enum field_name {
-    FIELD_OUTPUT,
-    FIELD_DEVICE,
-    FIELD_N,
-    FIELD_NB,
-    FIELD_PMAP,
-    FIELD_P,
-    FIELD_Q,
-    FIELD_THRESHOLD,
-    FIELD_PFACT,
-    FIELD_NBMIN,
-    FIELD_NDIV,
-    FIELD_RFACT,
-    FIELD_BCAST,
-    FIELD_DEPTH,
-    FIELD_SWAP,
-    FIELD_SWAP_THRESHOLD,
-    FIELD_L1,
-    FIELD_U,
-    FIELD_EQUIL,
-    FIELD_ALIGN,
-    FIELD_COUNT
-};
-
-enum { TITLE_LINES = 2, REFUSE = -1 };
-
-struct field {
-    const char *name;
-    const char
-        *label; /* how the line's comment customarily starts, less a plural s; NULL: a count */
-    int64_t least, most;
-    int64_t fallback; /* what netlib puts in for a value out of range, or REFUSE */
-};
-
-static const struct field fields[FIELD_COUNT] = {
-    [FIELD_OUTPUT] = {.name = "the output file's name", .label = "output"},
-    [FIELD_DEVICE] = {.name = "the output device", .label = "device"},
-    [FIELD_N] = {"N", "N", 0, LARGEST_VALUE, REFUSE},
-    [FIELD_NB] = {"NB", "NB", 1, LARGEST_VALUE, REFUSE},
-    [FIELD_PMAP] = {"PMAP", "PMAP", 0, MAP_COLUMN_MAJOR, MAP_ROW_MAJOR},
-    [FIELD_P] = {"P", "P", 1, LARGEST_VALUE, REFUSE},
-    [FIELD_Q] = {"Q", "Q", 1, LARGEST_VALUE, REFUSE},
-    [FIELD_THRESHOLD] = {.name = "the threshold", .label = "threshold"},
-    [FIELD_PFACT] = {"PFACT", "PFACT", 0, ORDER_RIGHT, ORDER_RIGHT},
-    [FIELD_NBMIN] = {"NBMIN", "NBMIN", 1, LARGEST_VALUE, REFUSE},
-    [FIELD_NDIV] = {"NDIV", "NDIV", 2, LARGEST_VALUE, REFUSE},
-    [FIELD_RFACT] = {"RFACT", "RFACT", 0, ORDER_RIGHT, ORDER_RIGHT},
-    [FIELD_BCAST] = {"BCAST", "BCAST", 0, BROADCAST_LONG_MODIFIED, BROADCAST_RING_MODIFIED},
-    [FIELD_DEPTH] = {"DEPTH", "DEPTH", 0, LARGEST_VALUE, REFUSE},
-    [FIELD_SWAP] = {"SWAP", "SWAP", 0, SWAP_MIXED, SWAP_SPREAD_ROLL},
-    [FIELD_SWAP_THRESHOLD] = {"the swapping threshold", "swapping", 0, LARGEST_VALUE, 0},
-    [FIELD_L1] = {"the form of L1", "L1", 0, 1, 0},
-    [FIELD_U] = {"the form of U", "U", 0, 1, 0},
-    [FIELD_EQUIL] = {"EQUIL", "equilibration", 0, 1, 1},
-    [FIELD_ALIGN] = {"ALIGN", "memory", 1, LARGEST_VALUE, 4},
-};
 
 struct reader {
     struct excerpt path;
@@ -105,19 +46,6 @@ static struct excerpt quoted_word(const char *text)
 {
     size_t bytes = strcspn(text, " ");
     return quoted_part(text, bytes + loose_unit_bytes(text + bytes));
-}
-
-/* The field whose label `text` starts with, or NULL. */
-static const struct field *find_label(const char *text)
-{
-    for (const struct field *field = fields; field < fields + FIELD_COUNT; field++) {
-        if (strncasecmp(text, field->label, strlen(field->label)) != 0)
-            continue;
-        const char *end = text + strlen(field->label);
-        if (!isalnum((unsigned char)end[*end == 's']))
-            return field;
-    }
-    return NULL;
 }
 
 /* Whether a value may be followed by `text`: 900Ns is 900, but 100k and 100 k are not 100. */
@@ -301,8 +229,8 @@ static bool read_count(struct reader *reader, const char *things, int64_t *count
 static bool read_list(struct reader *reader, enum field_name name, struct list *list)
 {
     int64_t count = 0;
-    return read_count(reader, fields[name].name, &count) &&
-           read_values(reader, &fields[name], count, list);
+    return read_count(reader, hpl_dat_fields[name].name, &count) &&
+           read_values(reader, &hpl_dat_fields[name], count, list);
 }
 
 /* ---- The parts of the file ---- */
@@ -324,7 +252,7 @@ static enum output_device device_of(const char *text)
 static bool read_output(struct reader *reader)
 {
     struct sweep *sweep = reader->sweep;
-    const char *name = next_values(reader, &fields[FIELD_OUTPUT]);
+    const char *name = next_values(reader, &hpl_dat_fields[FIELD_OUTPUT]);
     if (!name)
         return false;
     size_t bytes = strcspn(name, " ");
@@ -335,7 +263,7 @@ static bool read_output(struct reader *reader)
     if (name_line > TITLE_LINES + 1 && bytes == 1 && device_of(name) != OUTPUT_FILE)
         bytes = 0;
     else
-        device = next_labelled(reader, &fields[FIELD_DEVICE]);
+        device = next_labelled(reader, &hpl_dat_fields[FIELD_DEVICE]);
     if (!device)
         return false;
 
@@ -356,9 +284,9 @@ static bool read_grids(struct reader *reader)
     struct list *columns = &reader->sweep->columns;
     int64_t mapping = 0;
     int64_t count = 0;
-    if (!read_one(reader, &fields[FIELD_PMAP], &mapping) || !read_count(reader, "grids", &count) ||
-        !read_values(reader, &fields[FIELD_P], count, rows) ||
-        !read_values(reader, &fields[FIELD_Q], count, columns))
+    if (!read_one(reader, &hpl_dat_fields[FIELD_PMAP], &mapping) || !read_count(reader, "grids", &count) ||
+        !read_values(reader, &hpl_dat_fields[FIELD_P], count, rows) ||
+        !read_values(reader, &hpl_dat_fields[FIELD_Q], count, columns))
         return false;
     reader->sweep->mapping = (enum mapping)mapping;
     rows->count = columns->count = smaller(rows->count, columns->count);
@@ -373,7 +301,7 @@ static bool read_grids(struct reader *reader)
 
 static bool read_threshold(struct reader *reader)
 {
-    const struct field *field = &fields[FIELD_THRESHOLD];
+    const struct field *field = &hpl_dat_fields[FIELD_THRESHOLD];
     const char *text = next_labelled(reader, field);
     if (!text)
         return false;
@@ -396,17 +324,17 @@ static bool read_threshold(struct reader *reader)
 static bool read_swap(struct reader *reader)
 {
     int64_t swap = 0;
-    if (!read_one(reader, &fields[FIELD_SWAP], &swap))
+    if (!read_one(reader, &hpl_dat_fields[FIELD_SWAP], &swap))
         return false;
     reader->sweep->swap = (enum swap)swap;
-    return read_one(reader, &fields[FIELD_SWAP_THRESHOLD], &reader->sweep->swap_threshold);
+    return read_one(reader, &hpl_dat_fields[FIELD_SWAP_THRESHOLD], &reader->sweep->swap_threshold);
 }
 
 /* A line of 0 or 1, of which `yes` sets the flag. */
 static bool read_flag(struct reader *reader, enum field_name name, int64_t yes, bool *flag)
 {
     int64_t value = 0;
-    if (!read_one(reader, &fields[name], &value))
+    if (!read_one(reader, &hpl_dat_fields[name], &value))
         return false;
     *flag = value == yes;
     return true;
@@ -432,7 +360,7 @@ static bool read_lines(struct reader *reader)
            read_flag(reader, FIELD_L1, 0, &sweep->l1_transposed) &&
            read_flag(reader, FIELD_U, 0, &sweep->u_transposed) &&
            read_flag(reader, FIELD_EQUIL, 1, &sweep->equilibrate) &&
-           read_one(reader, &fields[FIELD_ALIGN], &sweep->alignment);
+           read_one(reader, &hpl_dat_fields[FIELD_ALIGN], &sweep->alignment);
     /* clang-format on */
 }
 

@@ -2,11 +2,6 @@
 #include "json_values.h"
 #include "report/checkup.h"
 
-static json_t *isa_json(enum isa isa)
-{
-    return isa == ISA_UNKNOWN ? json_null() : json_string(isa_names[isa]);
-}
-
 static json_t *size_json(int64_t n)
 {
     return n > 0 ? json_integer(n) : json_null();

@@ -1,4 +1,4 @@
-/* What the files that write notes share. */
+/* What the files of report/ share. */
 #ifndef SHAKEDOWN_REPORT_INTERNAL_H
 #define SHAKEDOWN_REPORT_INTERNAL_H
 
@@ -6,6 +6,11 @@
 
 /* Notes are for reading; the results file has every host and rank. */
 enum { MOST_HOSTS_NAMED = 8, MOST_RANKS_NAMED = 16 };
+
+/* ---- words.c ---- */
+
+/* As the results file has them. */
+extern const char *const swap_names[SWAP_MIXED + 1];
 
 /* ---- notes.c ---- */
 

@@ -1,4 +1,5 @@
 /* The records of the results file. doc/results.schema.json describes them. */
+#include "internal.h"
 #include "json_values.h"
 
 #include <stdlib.h>
@@ -239,11 +240,6 @@ static json_t *shm_json(enum shm in_force)
     return in_force == SHM_AUTO ? json_null() : json_string(shm_names[in_force]);
 }
 
-static json_t *isa_json(enum isa isa)
-{
-    return isa == ISA_UNKNOWN ? json_null() : json_string(isa_names[isa]);
-}
-
 /* Of a trial that did not run, what was asked for. */
 static void set_transport(json_t *object, const struct trial_record *record)
 {
@@ -282,13 +278,12 @@ static json_t *norms_json(const struct norms *norms)
 
 static void set_request(json_t *object, const struct trial_spec *spec, struct trial_memory memory)
 {
-    static const char *const swaps[] = {"binary-exchange", "spread-roll", "mixed"};
     set(object, "n", json_integer(spec->n));
     set(object, "nb", json_integer(spec->nb));
     set(object, "p", json_integer(spec->p));
     set(object, "q", json_integer(spec->q));
     set(object, "variant", json_string(variant_code(&spec->variant).text));
-    set(object, "swap", json_string(swaps[spec->variant.swap]));
+    set(object, "swap", json_string(swap_names[spec->variant.swap]));
     set(object, "swap_threshold", json_integer(spec->variant.swap_threshold));
     set(object, "threshold", number(spec->threshold));
     set(object, "guard", json_boolean(spec->guard));

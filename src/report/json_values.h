@@ -17,6 +17,11 @@ static inline json_t *whole_number(double value)
     return value < 0x1p63 ? json_integer((json_int_t)value) : number(value);
 }
 
+static inline json_t *isa_json(enum isa isa)
+{
+    return isa == ISA_UNKNOWN ? json_null() : json_string(isa_names[isa]);
+}
+
 /* Takes over the reference to `value`. */
 static inline void set(json_t *object, const char *key, json_t *value)
 {

@@ -1,7 +1,9 @@
 /* Short names for quantities and trials. */
-#include "report.h"
+#include "internal.h"
 
 #include <inttypes.h>
+
+const char *const swap_names[] = {"binary-exchange", "spread-roll", "mixed"};
 
 struct short_text bytes_text(double bytes)
 {

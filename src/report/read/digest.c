@@ -94,9 +94,8 @@ struct spread spread_of(double *values, int64_t count)
             values[known++] = values[i];
     if (known == 0)
         return (struct spread){0, NAN, NAN, NAN};
-    qsort(values, (size_t)known, sizeof *values, ascending);
-    return (struct spread){known, values[0], (values[(known - 1) / 2] + values[known / 2]) / 2,
-                           values[known - 1]};
+    double median = median_of(values, known);
+    return (struct spread){known, values[0], median, values[known - 1]};
 }
 
 /* ---- Each host's rate ---- */

@@ -1,5 +1,5 @@
 /* Reads the records of the guard, the watchdog, `doctor` and `accept`. */
-#include "saved.h"
+#include "reading.h"
 
 static void add_finding(struct saved_launch *launch, struct saved_finding finding)
 {

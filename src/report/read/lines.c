@@ -1,5 +1,5 @@
 /* A file's lines, and the choice of its reader. */
-#include "saved.h"
+#include "reading.h"
 
 #include <ctype.h>
 #include <errno.h>

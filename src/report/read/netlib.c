@@ -1,5 +1,5 @@
 /* Reads the text of netlib's xhpl, and Shakedown's own, amid whatever else a job's log holds. */
-#include "saved.h"
+#include "reading.h"
 
 #include <regex.h>
 #include <stdlib.h>
@@ -65,9 +65,9 @@ static void read_banner(struct text_reader *reader, const char *line)
 static void read_swap(struct text_reader *reader, const char *values)
 {
     reader->swap_threshold = number_after(values, "threshold =");
-    reader->swap = strstr(values, "Mix")      ? "mixed"
-                   : strstr(values, "Binary") ? "binary-exchange"
-                                              : "spread-roll";
+    reader->swap = swap_names[strstr(values, "Mix")      ? SWAP_MIXED
+                              : strstr(values, "Binary") ? SWAP_BINARY_EXCHANGE
+                                                         : SWAP_SPREAD_ROLL];
 }
 
 static void read_echo(struct text_reader *reader, char *line)

@@ -1,5 +1,5 @@
 /* Reads a results file. doc/results.md describes its records. */
-#include "saved.h"
+#include "reading.h"
 
 #include <stdlib.h>
 

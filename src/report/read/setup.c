@@ -1,6 +1,6 @@
 /* Turns a setup record into a launch's hosts, and into labelled lines that can be compared. */
-#include "saved.h"
 #include "../shell_word.h"
+#include "reading.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* The hosts in order of their rates, with the outliers marked. */
-#include "sections.h"
 #include "../shell_word.h"
+#include "sections.h"
 
 const char *measure_text(enum measure measure)
 {

@@ -31,9 +31,9 @@ static void put_input(const struct document *document, const struct saved_trial 
         strlen(route) < 2)
         return;
     int depth_digits = (int)strlen(route) - 1;
-    int swap = is(trial->swap, "binary-exchange") ? SWAP_BINARY_EXCHANGE
-               : is(trial->swap, "spread-roll")   ? SWAP_SPREAD_ROLL
-                                                  : SWAP_MIXED;
+    int swap = SWAP_BINARY_EXCHANGE;
+    while (swap < SWAP_MIXED && !is(trial->swap, swap_names[swap]))
+        swap++;
     put_element(document, "p class=lead", "An HPL.dat for the trial that gave the score:");
     put_element(
         document, "pre class=input",
