@@ -98,6 +98,16 @@ static void override(struct list *list, struct list given)
     }
 }
 
+/* Where it stays BACKEND_AUTO, the processor decides. */
+static enum backend_kind meaning_of_auto(const struct options *options, bool auto_is_cuda)
+{
+    if (options->blas)
+        return BACKEND_BLAS;
+    if (options->kernel != ISA_UNKNOWN)
+        return BACKEND_NATIVE;
+    return auto_is_cuda ? BACKEND_CUDA : BACKEND_AUTO;
+}
+
 static void apply_options(const struct options *options, bool auto_is_cuda, struct sweep *sweep)
 {
     if (wants_memory(options))
@@ -108,9 +118,9 @@ static void apply_options(const struct options *options, bool auto_is_cuda, stru
     override(&sweep->columns, options->columns);
     sweep->backends = list_of(BACKEND_AUTO);
     override(&sweep->backends, options->backends);
-    for (int64_t i = 0; (options->blas || auto_is_cuda) && i < sweep->backends.count; i++)
+    for (int64_t i = 0; i < sweep->backends.count; i++)
         if (sweep->backends.values[i] == BACKEND_AUTO)
-            sweep->backends.values[i] = options->blas ? BACKEND_BLAS : BACKEND_CUDA;
+            sweep->backends.values[i] = meaning_of_auto(options, auto_is_cuda);
     sweep->shm = options->shm;
     choose_levels(sweep, options->ceilings, options->shm_isas);
     sweep->repeat = options->repeat;

@@ -174,6 +174,18 @@ static void memory_alone_chooses_a_block_that_suits_the_size(void **state)
     }
 }
 
+static void a_named_kernel_makes_auto_native(void **state)
+{
+    (void)state;
+    assert_true(build(1, "-n 100 --kernel auto"));
+    assert_int_equal(sweep_trial(&sweep, 0).backend, BACKEND_AUTO);
+    assert_true(build(1, "-n 100 --kernel c --backend auto,blas"));
+    assert_int_equal(sweep_trial(&sweep, 0).backend, BACKEND_NATIVE);
+    assert_int_equal(sweep_trial(&sweep, 1).backend, BACKEND_BLAS);
+    assert_true(build(1, "-n 100 --kernel c --blas libblis.so"));
+    assert_int_equal(sweep_trial(&sweep, 0).backend, BACKEND_BLAS);
+}
+
 static void too_many_trials_are_refused(void **state)
 {
     (void)state;
@@ -204,6 +216,7 @@ int main(void)
         cmocka_unit_test(the_block_follows_the_largest_size),
         cmocka_unit_test(memory_gives_one_size_that_fits_every_trial),
         cmocka_unit_test(memory_alone_chooses_a_block_that_suits_the_size),
+        cmocka_unit_test(a_named_kernel_makes_auto_native),
         cmocka_unit_test(too_many_trials_are_refused),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
