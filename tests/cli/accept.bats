@@ -4,6 +4,8 @@
 
 # shellcheck source=tests/cli/faults.bash
 source "$BATS_TEST_DIRNAME/faults.bash"
+# shellcheck source=tests/cli/doctor.bash
+source "$BATS_TEST_DIRNAME/doctor.bash"
 # shellcheck source=tests/cli/gpu.bash
 source "$BATS_TEST_DIRNAME/gpu.bash"
 
@@ -11,8 +13,7 @@ usual=(accept -n 200 --threads 1 --tolerance 99.999% --json results.json)
 
 # befall HOST COMPILER'S ARGUMENT...: sets `wired`; see tests/data/pretend_course.c.
 befall() {
-    "${MPICC:-mpicc}" -shared -fPIC -D_GNU_SOURCE -o course.so "-DBAD=\"$1\"" \
-        "$top/tests/data/pretend_course.c" "${@:2}" -ldl
+    shim course.so pretend_course "-DBAD=\"$1\"" "${@:2}"
     wired=(env "LD_PRELOAD=$PWD/course.so" CUDA_VISIBLE_DEVICES= "$program" "${usual[@]}")
 }
 
@@ -32,7 +33,7 @@ stages() {
 
 @test "healthy hosts are accepted, with their ranks dealt round robin" {
     befall none '-DPACE=ranks > 2 ? 1 : 1e4'
-    OMPI_MCA_rmaps_base_mapping_policy=node wired_hosts "2 2" 0 --watchdog 0 --min-gflops 1e-9
+    across "2 2" 0 "${round_robin[@]}" "${wired[@]}" --watchdog 0 --min-gflops 1e-9
     same "$(jq -r .kind results.json | uniq | xargs)" "setup doctor trial verdict"
     same "$(trials '"\(.stage):\(.n):\([.ranks[].host[4:]] | join(""))"' | xargs -n 1 | sort | xargs)" \
         "host:200:11 host:200:22 system:283:1122"
@@ -91,12 +92,8 @@ stages() {
 }
 
 @test "a wrong self-test rejects a host before any solve" {
-    local openblas
-    read -r -a openblas < <("${PKG_CONFIG:-pkg-config}" --libs openblas)
-    "${MPICC:-mpicc}" -shared -fPIC -D_GNU_SOURCE -o blas.so "-DBAD=\"$HOSTNAME\"" -DDGEMM=1 \
-        "$top/tests/data/faulty_host.c" -Wl,--no-as-needed "${openblas[@]}" -ldl \
-        "-Wl,-rpath,$("${PKG_CONFIG:-pkg-config}" --variable=libdir openblas)"
-    alone 2 "${usual[@]}" --blas ./blas.so
+    wrong_dgemm "$HOSTNAME" 1
+    alone 2 "${usual[@]}" --blas ./fault.so
     same "$(verdict '.hosts[] | .status, .gflops, .reason[:10]')" "wrong null self-test:"
     same "$(stages)" ""
 }

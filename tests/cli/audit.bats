@@ -4,26 +4,25 @@
 # shellcheck source=tests/cli/ceiling.bash
 source "$BATS_TEST_DIRNAME/ceiling.bash"
 
-# is_clean LEVEL TRANSPORT: on both back ends and both grids.
+# is_clean LEVEL TRANSPORT BACKEND: on both grids.
 is_clean() {
     rm -f results.json
-    on 2 0 --isa "$1" --isa-audit --shm "$2" --backend native,blas -p 1,2 -q 2,1 -n 1000 \
-        --threads 1 --json results.json
-    same "$(trials '.shm, .audit.findings == [] and .audit.watched > 0' | xargs -n 2 | uniq -c | xargs)" \
-        "4 $2 true"
-    has 4 "^# audit: no breach of the ceiling $1; " out
+    on 2 0 --isa "$1" --isa-audit --shm "$2" --backend "$3" -p 1,2 -q 2,1 -n 1000 --threads 1 \
+        --json results.json
+    same "$(trials '.shm, .audit.findings == [] and .audit.watched > 0' | xargs -n 2 | uniq)" "$2 true"
+    has "$(trials .n | wc -w)" "^# audit: no breach of the ceiling $1; " out
     has_netlibs_norms
 }
 
+# The BLAS, which takes long to decode, has no part in the transport.
 is_clean_on_every_transport() {
     needs_level "$1"
     over_loopback
-    for transport in copy window off; do
-        is_clean "$1" "$transport"
-    done
-    for transport in cma xpmem knem; do
-        if on 2 0 -n 1 --shm $transport >/dev/null; then
-            is_clean "$1" $transport
+    is_clean "$1" copy native,blas
+    for transport in window off cma xpmem knem; do
+        [[ $transport != @(xpmem|knem) || -e /dev/$transport ]] || continue
+        if [[ $transport == @(window|off) ]] || on 2 0 -n 1 --shm $transport >/dev/null; then
+            is_clean "$1" $transport native
         else
             only_error "--shm $transport is not available"
         fi
@@ -64,12 +63,13 @@ leaks() {
 }
 
 @test "without libc's setting, libc is named" {
-    leaks GLIBC_TUNABLES 'lib[cm]\.so' "enforced, not enforced, enforced, -"
+    leaks GLIBC_TUNABLES 'lib[cm]\.so' "enforced, not enforced, $mpi_layer, -"
     grep -qE '^# breach: libc.so.6, [_a-z0-9]*mem(cpy|move)' out
 }
 
 @test "without MPI's setting, its reductions are named" {
-    ompi_info --parsable | grep -q '^mca:op:avx:' || skip "this MPI has no AVX reductions"
+    needs_open_mpi "MPICH's wide code is a copy between L3 domains"
+    "$(dirname "$(command -v "${mpirun[0]}")")/ompi_info" --parsable | grep -q '^mca:op:avx:' || skip "this MPI has no AVX reductions"
     leaks OMPI_MCA_op '(mca_op_avx|libmpi)\.so' "enforced, enforced, not enforced, -"
 }
 
@@ -79,7 +79,7 @@ leaks() {
     if grep -q 'kernel Prescott' out; then
         skip "left to itself, this OpenBLAS takes the processor for an old one"
     fi
-    leaks OPENBLAS_CORETYPE libopenblas "enforced, enforced, enforced, not enforced" --backend blas
+    leaks OPENBLAS_CORETYPE libopenblas "enforced, enforced, $mpi_layer, not enforced" --backend blas
 }
 
 @test "a library that is loaded in mid-trial on one rank is watched, and counted exactly" {

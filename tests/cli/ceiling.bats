@@ -18,14 +18,14 @@ C
     exits 0 "${mpirun[@]}" -np 2 env SHAKEDOWN_ISA=SSE4_2 LD_PRELOAD=./announce.so \
         GLIBC_TUNABLES=glibc.cpu.hwcaps=-ERMS:glibc.malloc.arena_max=2 OMPI_MCA_op=^example \
         "$(dirname "$program")/xhpl" -n 257 --backend native,blas --json results.json
-    same "$(layers)" "enforced, enforced, enforced, enforced"
+    same "$(layers)" "enforced, enforced, $mpi_layer, enforced"
     same "$(recorded '[.ceiling.layers[].ranks] | unique[]')" 2
-    has 1 '^# ceiling sse4.2: program enforced, libc enforced, mpi enforced, blas enforced$' out
+    has 1 "^# ceiling sse4.2: program enforced, libc enforced, mpi $mpi_layer, blas enforced$" out
     same "$(trials '.ceiling, .isa, .ranks[].kernel')" \
         "sse4.2 sse4.2 sse4.2 sse4.2 sse4.2 sse4.2 Nehalem Nehalem"
     has_netlibs_norms
     [[ $(recorded .environment.GLIBC_TUNABLES) == glibc.malloc.arena_max=2:*hwcaps=-ERMS,*,-AVX* ]]
-    same "$(recorded .environment.OMPI_MCA_op)" ^example,avx
+    [[ $TEST_MPI == mpich ]] || same "$(recorded .environment.OMPI_MCA_op)" ^example,avx
     same "$(cat err)" $'xhpl\nxhpl'
 }
 
@@ -71,12 +71,12 @@ C
 @test "a loader that was started by hand is started again" {
     needs_level avx
     exits 0 /lib64/ld-linux-x86-64.so.2 "$program" -n 7 --isa sse4.2 --json results.json
-    same "$(layers)" "enforced, enforced, enforced, -"
+    same "$(layers)" "enforced, enforced, $mpi_layer, -"
 }
 
 @test "a setting that asks for more is refused by name, and one that asks for less is kept" {
     needs_level avx2
-    for setting in OMPI_MCA_op=avx OPENBLAS_CORETYPE=haswell UCX_NT_BUFFER_TRANSFER_MIN=0 \
+    for setting in "$wide_mpi" OPENBLAS_CORETYPE=haswell UCX_NT_BUFFER_TRANSFER_MIN=0 \
         GLIBC_TUNABLES=glibc.cpu.hwcaps=AVX_Fast_Unaligned_Load; do
         exits 1 "${mpirun[@]}" -np 1 "$program" -n 7 --isa sse4.2 --backend blas : \
             -np 1 env "$setting" "$program" --isa sse4.2
@@ -84,7 +84,7 @@ C
     done
     OPENBLAS_CORETYPE=Haswell alone 0 -n 7 --isa sse4.2 --backend native
     OPENBLAS_CORETYPE=Nehalem alone 0 -n 7 --isa avx --backend blas --json results.json
-    same "$(trials '.ranks[0].kernel') $(layers)" "Nehalem enforced, enforced, enforced, enforced"
+    same "$(trials '.ranks[0].kernel') $(layers)" "Nehalem enforced, enforced, $mpi_layer, enforced"
 }
 
 @test "a layer that one rank fails to hold, or that cannot be read back, is not called enforced" {
@@ -93,7 +93,7 @@ C
     library blas -O1 "$top/tests/data/small_blas.c" </dev/null
     exits 0 "${mpirun[@]}" -np 1 "$program" -n 7 --isa avx --blas ./blas.so --json results.json : \
         -np 1 env LD_PRELOAD=./without.so "$program" --isa avx
-    same "$(layers)" "enforced, not enforced, enforced, unknown"
+    same "$(layers)" "enforced, not enforced, $mpi_layer, unknown"
     has 1 "^# warning: the ceiling avx is not enforced for libc on 1 rank \(host $HOSTNAME: " err
     has 1 '^# warning: the ceiling avx cannot be confirmed for blas on 2 ranks' err
 }
@@ -103,7 +103,7 @@ C
     library libm -Wl,-z,x86-64-v3 </dev/null
     readelf -n libm.so | grep -q x86-64-v3 || skip "this linker cannot mark a library"
     exits 0 env LD_PRELOAD=./libm.so "$program" -n 7 --isa avx --json results.json
-    same "$(layers)" "enforced, not enforced, enforced, -"
+    same "$(layers)" "enforced, not enforced, $mpi_layer, -"
     has 1 'glibc itself was compiled for avx2' err
 }
 
@@ -116,7 +116,7 @@ int bli_arch_query_id(void) { return getenv("BLIS_ARCH_TYPE") ? atoi(getenv("BLI
 const char *bli_arch_string(int id) { return (char *[]){"skx", "knl", "haswell", "sandybridge", "penryn"}[id]; }
 C
     alone 0 -n 7 --isa avx --blas ./blas.so --json results.json
-    same "$(trials '.ranks[0].kernel') $(layers)" "sandybridge enforced, enforced, enforced, enforced"
+    same "$(trials '.ranks[0].kernel') $(layers)" "sandybridge enforced, enforced, $mpi_layer, enforced"
     BLIS_ARCH_TYPE=2 alone 1 -n 7 --isa avx --blas ./blas.so
     only_error 'conflicts with BLIS_ARCH_TYPE=2'
 }
@@ -171,7 +171,7 @@ runs_as() {
 
 @test "a level that one rank's processor lacks is refused, naming its host" {
     needs_level avx
-    export OMPI_MCA_btl_vader_single_copy_mechanism=none # QEMU has no CMA
+    export "${no_cma?}" # QEMU has no CMA
     exits 1 "${mpirun[@]}" -np 1 "$program" -n 7 --isa sse4.2,avx : \
         -np 1 qemu-x86_64 -cpu Nehalem "$program" --isa sse4.2,avx
     only_error "host $HOSTNAME: its processor cannot run --isa avx; the widest that it can is sse4.2"

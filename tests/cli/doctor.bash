@@ -11,8 +11,7 @@ read -r -a own_cpus < <(awk -F "[\t,]" '/^Cpus_allowed_list/ {
 
 # fault HOST COMPILER'S ARGUMENT...: builds ./fault.so from tests/data/faulty_host.c.
 fault() {
-    "${MPICC:-mpicc}" -shared -fPIC -D_GNU_SOURCE -o fault.so "-DBAD=\"$1\"" \
-        "$top/tests/data/faulty_host.c" "${@:2}" -ldl
+    shim fault.so faulty_host "-DBAD=\"$1\"" "${@:2}"
 }
 
 # wrong_dgemm HOST TEST: ./fault.so is a BLAS that errs there when the C expression holds.
@@ -25,12 +24,8 @@ wrong_dgemm() {
 
 # on_hosts COUNT STATUS ARGUMENT...: a rank on each of node1, node2..., with ./fault.so if it exists.
 on_hosts() {
-    local launch=("$top/tests/fake-hosts" "$(seq -s , -f "node%g:${own_cpus[0]}:1" "$1")")
-    ((EUID == 0)) || launch=(unshare --map-root-user "${launch[@]}")
-    unshare --map-root-user --uts true 2>/dev/null || ((EUID == 0)) || skip "no namespaces"
-    [[ ! -e fault.so ]] || launch+=(-x "LD_PRELOAD=$PWD/fault.so")
-    exits "$2" "${launch[@]}" --mca btl self,vader,tcp -x CUDA_VISIBLE_DEVICES --wdir "$PWD" \
-        "$program" "${@:3}"
+    [[ ! -e fault.so || ${wrapper[*]} ]] || preload fault.so
+    host_cpus=${own_cpus[0]} across "$(yes 1 | head -n "$1")" "$2" "${wrapper[@]}" "$program" "${@:3}"
 }
 
 # doctors EXPRESSION: its value for each doctor record in results.json, on one line.

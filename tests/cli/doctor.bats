@@ -146,13 +146,15 @@ source "$BATS_TEST_DIRNAME/gpu.bash"
 
 @test "the watchdog names a host that stops in a self-test" {
     wrong_dgemm node2 'raise(SIGSTOP) != 0'
-    on_hosts 2 4 doctor -n 64 --blas "$PWD/fault.so" --watchdog 10s --json results.json
+    BATS_TEST_RETRIES=2
+    on_hosts 2 4 doctor -n 64 --blas "$PWD/fault.so" --watchdog "$(limit)s" --json results.json
     same "$(jq -r 'select(.kind == "fault") | .culprits[], .phase' results.json | xargs)" "node2 check"
 }
 
 @test "a wrong self-test is the status even if its host then stops" {
     wrong_dgemm node2 '*k < 256 || raise(SIGSTOP)'
-    on_hosts 2 2 accept -n 64 --blas "$PWD/fault.so" --watchdog 10s --json results.json
+    BATS_TEST_RETRIES=2
+    on_hosts 2 2 accept -n 64 --blas "$PWD/fault.so" --watchdog "$(limit)s" --json results.json
     has 1 '^# error: host node2: on CPU [0-9]+, the BLAS got ' err
     has 1 '^# remark: a wrong result came too late' out
 }
@@ -161,7 +163,7 @@ source "$BATS_TEST_DIRNAME/gpu.bash"
 
 simulate_with_fault() {
     simulate 2
-    mpirun+=(-x "LD_PRELOAD=$PWD/fault.so")
+    preload fault.so
 }
 
 @test "each GPU is tested, and the simulation yields no speed" {
@@ -182,10 +184,10 @@ simulate_with_fault() {
 
 @test "a GPU that errs, in its product or only in a solve, is named" {
     simulate_with_fault
-    wrong_dgemm "$HOSTNAME" '*k == 256 && atoi(getenv("OMPI_COMM_WORLD_RANK")) == 1'
+    wrong_dgemm "$HOSTNAME" '*k == 256 && launched_rank() == 1'
     on 2 2 doctor --json results.json
     has 1 "^#     $HOSTNAME: on GPU ffff:a1:00.0, cuBLAS got a DGEMM of order 256 wrong: [^;]*$" out
-    wrong_dgemm "$HOSTNAME" '*k == 64 && atoi(getenv("OMPI_COMM_WORLD_RANK")) == 0'
+    wrong_dgemm "$HOSTNAME" '*k == 64 && launched_rank() == 0'
     on 2 2 doctor --json results.json
     has 1 "^#     $HOSTNAME: on GPU ffff:a0:00.0, a solve of order 257 was wrong" out
     same "$(doctors '.gpus[].status')" "passed failed failed passed"
@@ -193,7 +195,7 @@ simulate_with_fault() {
 
 @test "a wrong self-test is told, and is the status, even if another rank then loses its GPU" {
     simulate_with_fault
-    wrong_dgemm "$HOSTNAME" '*k == 256 && atoi(getenv("OMPI_COMM_WORLD_RANK")) == 1'
+    wrong_dgemm "$HOSTNAME" '*k == 256 && launched_rank() == 1'
     for command in doctor accept; do
         SIMULATED_FAILURE=cusolverDnXgetrf on 2 2 $command
         has 1 "^# error: host $HOSTNAME: on GPU ffff:a1:00.0, cuBLAS got a DGEMM .* wrong" err
@@ -204,11 +206,10 @@ simulate_with_fault() {
 @test "so is a wrong solve, if another host loses its GPU in a later round" {
     simulate 1
     wrong_dgemm node1 '*k == 37'
-    "${MPICC:-mpicc}" -shared -fPIC -D_GNU_SOURCE -o course.so '-DBAD="node2"' -include stdlib.h \
-        '-DSIGNAL=turn == 2 && setenv("SIMULATED_FAILURE", "cusolverDnXgetrf", 1)' \
-        "$top/tests/data/pretend_course.c" -ldl
-    local solver=(SIMULATED_GPUS=1 "LD_PRELOAD=$PWD/fault.so:$PWD/course.so" "$program")
-    program="env" on_hosts 2 2 "${solver[@]}" accept -n 200 -b 37 --threads 1
+    shim course.so pretend_course '-DBAD="node2"' -include stdlib.h \
+        '-DSIGNAL=turn == 2 && setenv("SIMULATED_FAILURE", "cusolverDnXgetrf", 1)'
+    wrapper=(env SIMULATED_GPUS=1 "LD_PRELOAD=$PWD/fault.so:$PWD/course.so")
+    on_hosts 2 2 accept -n 200 -b 37 --threads 1
     has 1 '^# error: host node2: GPU .*: cusolverDnXgetrf: ' err
     has 1 '^# round 1: no rate, 1 wrong$' out
 }

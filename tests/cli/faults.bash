@@ -5,8 +5,7 @@
 source "$BATS_TEST_DIRNAME/support.bash"
 
 setup_file() {
-    "${MPICC:-mpicc}" -shared -fPIC -D_GNU_SOURCE -o "$BATS_FILE_TMPDIR/tripwire.so" \
-        "$top/tests/data/tripwire.c" -ldl
+    shim "$BATS_FILE_TMPDIR/tripwire.so" tripwire
 }
 
 # trip SIGNAL PLACE SOLVES RANKS: sets `wired`, the program with that trap laid.
@@ -23,15 +22,7 @@ wired_on() {
 
 # wired_hosts "RANKS RANKS..." STATUS ARGUMENT...: on node1, node2 and so on.
 wired_hosts() {
-    local cpus as_root=() hosts=() ranks
-    ((EUID == 0)) || as_root=(unshare --map-root-user)
-    "${as_root[@]}" unshare --uts true 2>/dev/null || skip "namespaces are not allowed"
-    cpus=$(awk '/^Cpus_allowed_list/ { sub(/,.*/, "", $2); print $2 }' /proc/self/status)
-    for ranks in $1; do
-        hosts+=("node$((${#hosts[@]} + 1)):$cpus:$ranks")
-    done
-    exits "$2" "${as_root[@]}" "$top/tests/fake-hosts" "$(tr ' ' , <<<"${hosts[*]}")" \
-        --mca btl self,vader,tcp --wdir "$PWD" "${wired[@]}" "${@:3}"
+    across "$1" "$2" "${wired[@]}" "${@:3}"
 }
 
 # faults EXPRESSION: its value for each fault in results.json.

@@ -8,7 +8,7 @@ source "$BATS_TEST_DIRNAME/gpu.bash"
 
 # flip_in PLACE STATUS ARGUMENT...: two trials on four hosts, with one flip on node2.
 flip_in() {
-    "${MPICC:-mpicc}" -O2 -shared -fPIC -o flipper.so "$top/tests/data/bit_flipper.c"
+    shim flipper.so bit_flipper -O2
     rm -f results.json
     wired=(env "LD_PRELOAD=$PWD/flipper.so" "FLIP_IN=$1" "$program" --threads 1 --json results.json)
     wired_hosts "1 1 1 1" "$2" "${@:3}" -n 1000 -b 37 --blas ./flipper.so

@@ -1,11 +1,17 @@
 #!/usr/bin/env bats
 # Placement under the real mpirun and the real OpenMP runtime.
 
-setup() {
-    shakedown=$(realpath "${BUILD:-build}/shakedown")
-    cd "$BATS_TEST_TMPDIR" || return
-    export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+# shellcheck source=tests/cli/support.bash
+source "$BATS_TEST_DIRNAME/support.bash"
+
+setup_file() {
+    cd "$BATS_FILE_TMPDIR" || return
     host=$(placed env)
+    export host
+}
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
     cores=${host%% *}
     ((cores >= 2)) || skip "needs two cores"
     last_cpu=${host##*[ ,-]}
@@ -14,17 +20,17 @@ setup() {
 # Prints the threads and CPUs of each rank, a line each, when started by the given command.
 placed() {
     rm -f results.json
-    "$@" "$shakedown" -n 20 --json results.json >output
+    "$@" "$program" -n 20 --backend native --json results.json >output
     jq -r 'select(.kind == "trial") | .ranks[] | "\(.threads) \(.cpus)"' results.json
 }
 
 launch() {
-    ${MPIRUN:-mpirun} "$@"
+    "${mpirun[@]}" "$@"
 }
 
 @test "one rank takes the whole host, and says so" {
     [ "$(placed launch -np 1)" = "$host" ]
-    grep -q "^# .*widened" output
+    [[ $TEST_MPI == mpich ]] || grep -q "^# .*widened" output # MPICH binds nothing
 }
 
 @test "libgomp's early pinning does not shrink the share" {
@@ -41,12 +47,11 @@ launch() {
 
 @test "a binding that was asked for is kept" {
     [[ $(placed launch -np 1 --bind-to core) == "1 "* ]]
-    [[ $(SHAKEDOWN_BIND=none placed launch -np 1) == "1 "* ]]
+    [[ $TEST_MPI == mpich || $(SHAKEDOWN_BIND=none placed launch -np 1) == "1 "* ]]
     [ "$(placed launch -np 1 taskset -c "$last_cpu")" = "1 $last_cpu" ]
 }
 
 @test "the launcher's CPUs are the limit, though it is not the parent" {
-    read -r -a mpirun <<<"${MPIRUN:-mpirun}"
     [ "$(placed taskset -c "$last_cpu" "${mpirun[@]}" -np 1 timeout 600)" = "1 $last_cpu" ]
 }
 

@@ -114,7 +114,7 @@ FILE *fopen(const char *path, const char *mode)
     return next(strcmp(path, "/proc/meminfo") == 0 ? "meminfo" : path, mode);
 }
 C
-    mpirun+=(-x "LD_PRELOAD=$PWD/small_host.so")
+    preload small_host.so
 }
 
 @test "a trial too large for a host is skipped, with the largest N that fits" {

@@ -161,7 +161,7 @@ C
 
 @test "SIGKILL to rank 0 loses only the trial in flight" {
     trip KILL panel 1 0
-    wired_on 2 137 "${sweep[@]}"
+    wired_on 2 "$killed" "${sweep[@]}"
     alone 0 -n 40 --json results.json
     same "$(trials '.n, .status')" "64 passed 40 passed"
 }

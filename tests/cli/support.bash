@@ -3,15 +3,17 @@
 
 top=$(realpath "$BATS_TEST_DIRNAME/../..")
 program=$(realpath "${BUILD:-build}/shakedown")
-read -r -a mpirun <<<"${MPIRUN:-mpirun} --oversubscribe"
+
+# shellcheck source=tests/support/mpi.bash
+source "$top/tests/support/mpi.bash"
+
+# Words that `on` and `on_hosts` put before the program.
+wrapper=()
 
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
-    export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
     # Where there are real GPUs, auto must still mean the CPUs.
     export CUDA_VISIBLE_DEVICES=
-    # After a status other than 0, mpirun would add lines of its own and wait two seconds.
-    export OMPI_MCA_orte_execute_quiet=1 OMPI_MCA_odls_base_sigkill_timeout=0
 }
 
 # exits STATUS COMMAND...: keeps the command's streams in the files out and err.
@@ -27,7 +29,7 @@ exits() {
 
 # on RANKS STATUS ARGUMENT...: the program under mpirun.
 on() {
-    exits "$2" "${mpirun[@]}" -np "$1" "$program" "${@:3}"
+    exits "$2" "${mpirun[@]}" -np "$1" "${wrapper[@]}" "$program" "${@:3}"
 }
 
 # alone STATUS ARGUMENT...: the program without mpirun.
@@ -35,9 +37,28 @@ alone() {
     exits "$1" "$program" "${@:2}"
 }
 
-# Lets MPI use TCP, which --shm off needs.
-over_loopback() {
-    export OMPI_MCA_btl=^uct,openib,ofi OMPI_MCA_btl_tcp_if_include=lo
+# preload LIBRARY: from now on, into the ranks that `on` and `on_hosts` start.
+preload() {
+    wrapper=(env "LD_PRELOAD=$PWD/$1")
+}
+
+# Sets `as_root`: words that run a command as root, or as the root of a user namespace.
+needs_namespaces() {
+    as_root=()
+    ((EUID == 0)) || as_root=(unshare --map-root-user)
+    "${as_root[@]}" unshare --mount --uts true 2>/dev/null || skip "namespaces are not allowed"
+}
+
+# across "RANKS RANKS..." STATUS COMMAND...: on pretend hosts node1, node2 and so on, which have the
+# CPUs in $host_cpus or else the first range of this process.
+across() {
+    local cpus hosts="" count=0 ranks
+    needs_namespaces
+    cpus=$(awk '/^Cpus_allowed_list/ { sub(/,.*/, "", $2); print $2 }' /proc/self/status)
+    for ranks in $1; do
+        hosts+=,node$((++count)):${host_cpus:-$cpus}:$ranks
+    done
+    exits "$2" "${as_root[@]}" "$top/tests/fake-hosts" "${hosts#,}" "${@:3}"
 }
 
 # same FOUND EXPECTED
@@ -113,3 +134,12 @@ manual_names_every_field() {
 library() {
     gcc -shared -fPIC -D_GNU_SOURCE -o "$1.so" -x c - -x none "${@:2}"
 }
+
+# shim LIBRARY SOURCE [COMPILER'S ARGUMENT...]: builds it from tests/data/SOURCE.c, which may use MPI.
+shim() {
+    "${mpicc[@]}" -shared -fPIC -D_GNU_SOURCE -o "$1" "$top/tests/data/$2.c" "${@:3}" -ldl
+}
+
+# On a starved machine a healthy rank can be silent for seconds, and is then rightly named. So a test
+# of the watchdog sets BATS_TEST_RETRIES, and each try has a longer limit, in seconds.
+limit() { echo $((2 * 4 ** (${BATS_TEST_TRY_NUMBER:-1} - 1))); }

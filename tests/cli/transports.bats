@@ -1,15 +1,13 @@
 #!/usr/bin/env bats
 # --shm and --shm-isa under the real mpirun.
-# shellcheck disable=SC2030,SC2031 # a test adds to mpirun for itself alone
 
 # shellcheck source=tests/cli/support.bash
 source "$BATS_TEST_DIRNAME/support.bash"
 
-# As root, or as the root of a user namespace.
-needs_namespaces() {
-    as_root=()
-    ((EUID == 0)) || as_root=(unshare --map-root-user)
-    "${as_root[@]}" unshare --mount --uts true 2>/dev/null || skip "namespaces are not allowed"
+# with SETTING COMMAND...
+with() {
+    local -x "$1"
+    "${@:2}"
 }
 
 # with_shm SIZE STATUS ARGUMENT...: two ranks, with a /dev/shm of their own.
@@ -17,14 +15,16 @@ with_shm() {
     # shellcheck disable=SC2016
     exits "$2" "${as_root[@]}" unshare --mount \
         sh -c 'mount -t tmpfs -o "size=$0" tmpfs /dev/shm && exec "$@"' "$1" \
-        "${mpirun[@]}" -np 2 "$program" "${@:3}"
+        "${mpirun[@]}" -np 2 "${wrapper[@]}" "$program" "${@:3}"
 }
 
 @test "copy, window and off are in force, are recorded, and give netlib's norms" {
+    unset OMPI_MCA_osc
     over_loopback
     for mode in copy window off; do
         on 2 0 -n 1000 -p 1,2 -q 2,1 --shm "$mode" --json results.json
         has 2 "^# between ranks of a host: $mode" out
+        has 0 '^[^#]' err
     done
     same "$(trials .shm)" "copy copy window window off off"
     same "$(trials '.ranks[1].shm')" "copy copy window window off off"
@@ -58,7 +58,7 @@ __attribute__((constructor)) static void deny(void)
     prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, rules});
 }
 EOF
-    mpirun+=(-x "LD_PRELOAD=$PWD/deny.so")
+    preload deny.so
     on 2 1 -n 100 --shm cma
     has 0 '' out
     has 1 "^# error: .*--shm cma is not available: .*Operation not permitted.*ptrace" err
@@ -66,15 +66,15 @@ EOF
 
 @test "auto records what MPI did, and none for a rank by itself" {
     over_loopback
-    OMPI_MCA_btl_vader_single_copy_mechanism=none on 2 0 -n 100 -p 1 -q 2,1 --json results.json
-    OMPI_MCA_btl=self,tcp on 2 0 -n 100 --json results.json
+    with "$no_cma" on 2 0 -n 100 -p 1 -q 2,1 --json results.json
+    with "$no_shm" on 2 0 -n 100 --json results.json
     alone 0 -n 100 --shm window --json results.json
     same "$(trials .shm)" "copy none off none"
 }
 
 @test "a way that is not available is refused, not replaced" {
     over_loopback
-    OMPI_MCA_btl=self,tcp on 2 1 -n 100 --shm copy
+    with "$no_shm" on 2 1 -n 100 --shm copy
     only_error "host .*: --shm copy is not available: .* in force to be off"
     for mode in xpmem knem; do
         [[ ! -e /dev/$mode ]] || continue
@@ -84,11 +84,12 @@ EOF
 }
 
 @test "a setting of the user's that says otherwise is reported" {
-    OMPI_MCA_btl=self,vader on 2 1 -n 100 --shm off
-    only_error "--shm off conflicts with OMPI_MCA_btl=self,vader"
+    with "$only_shm" on 2 1 -n 100 --shm off
+    only_error "--shm off conflicts with $only_shm"
 }
 
 @test "off keeps what a file of MPI's settings excludes" {
+    needs_open_mpi "only Open MPI has such a file"
     over_loopback
     unset OMPI_MCA_btl
     mkdir .openmpi
@@ -159,21 +160,24 @@ int MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
     return result;
 }
 EOF
-    mpirun+=(-x "LD_PRELOAD=$PWD/fill.so")
+    preload fill.so
     with_shm 16m 4 -n 1000 --shm copy
     grep -q '^# error: host .*: /dev/shm is full' err
     has 0 'Bus error' err
 }
 
 @test "the window gives netlib's norms on two ranks on each of two hosts" {
-    needs_namespaces
-    local cpu
-    cpu=$(awk '/^Cpus_allowed_list/ { sub(/,.*/, "", $2); print $2 }' /proc/self/status)
-    exits 0 "${as_root[@]}" "$top/tests/fake-hosts" "node01:$cpu:2,node02:$cpu:2" \
-        --mca btl self,vader,tcp --wdir "$PWD" \
-        "$program" -n 1000 -b 48 -p 1,2,4 -q 4,2,1 --threads 1 --shm window --json results.json
+    across "2 2" 0 "$program" -n 1000 -b 48 -p 1,2,4 -q 4,2,1 --threads 1 --shm window \
+        --json results.json
     same "$(trials .shm)" "window window window"
     same "$(trials '[.ranks[].host] | unique | join("+")')" \
-        "node01+node02 node01+node02 node01+node02"
+        "node1+node2 node1+node2 node1+node2"
     has_netlibs_norms
+}
+
+@test "copies that were never made do not exceed the ceiling" {
+    grep -qw avx /proc/cpuinfo || skip "this processor lacks AVX"
+    alone 0 -n 100 --isa sse4.2 --shm-isa sse4.2,avx --json results.json
+    same "$(trials .exceeds_ceiling)" "false false false"
+    has 0 'exceeds|avx\*' out
 }

@@ -7,11 +7,8 @@ source "$BATS_TEST_DIRNAME/faults.bash"
 # shellcheck source=tests/cli/gpu.bash
 source "$BATS_TEST_DIRNAME/gpu.bash"
 
-# On a starved machine a healthy rank can be silent for seconds, and is then rightly named. So a
-# test that fails is tried again with a longer limit.
 # shellcheck disable=SC2034
 BATS_TEST_RETRIES=2
-limit() { echo $((2 * 4 ** (${BATS_TEST_TRY_NUMBER:-1} - 1))); }
 
 sweep=(-n "64,1000" -b 32)
 

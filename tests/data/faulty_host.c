@@ -4,6 +4,8 @@
  *   -DDELAY          each message is sent 50 ms late
  *   -DMEMORY         an entry changes in the first large allocation, once it has been filled
  *   -DDGEMM=TEST     OpenBLAS's product is off by 1e-9 in one entry when TEST holds */
+#include "launched_rank.h"
+
 #include <dlfcn.h>
 #include <limits.h>
 #include <mpi.h>

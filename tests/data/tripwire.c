@@ -3,6 +3,8 @@
  * The places are exec, init, split (inside MPI_Comm_split), spare (a split that leaves the rank
  * out), panel (the third long message), solved (the vote that ends a solve) and checked. SOLVES
  * have ended before. Each rank that trips leaves its process id in the file `tripped`. */
+#include "launched_rank.h"
+
 #include <dlfcn.h>
 #include <mpi.h>
 #include <signal.h>
@@ -18,7 +20,7 @@ static void pass(const char *place)
 {
     int signal, after;
     char wanted[16], ranks[64], me[16];
-    snprintf(me, sizeof me, ",%s,", getenv("OMPI_COMM_WORLD_RANK"));
+    snprintf(me, sizeof me, ",%d,", launched_rank());
     if (tripped || sscanf(getenv("TRIP"), "%d %15s %d %63s", &signal, wanted, &after, ranks) != 4 ||
         strcmp(place, wanted) != 0 || solves != after || !strstr(ranks, me) ||
         (strcmp(place, "panel") == 0 && ++long_messages < 3))

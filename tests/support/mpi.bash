@@ -1,11 +1,76 @@
-# shellcheck shell=bash
-# How the tests start MPI. Sets the environment, and `mpirun`: the launcher, for any number of ranks.
+# shellcheck shell=bash disable=SC2034
+# All that the tests know of the MPI libraries. It sets the environment, so that ranks start quickly,
+# give way to each other and talk over shared memory and loopback alone, and these:
+#
+#     TEST_MPI      open_mpi_4, open_mpi_5 or mpich
+#     mpirun        the launcher, for any number of ranks
+#     round_robin   its options to deal ranks to hosts in turn
+#     no_cma        a setting that turns single copies off
+#     no_shm        one that turns shared memory off, and
+#     only_shm      one that asks for it
+#     wide_mpi      one that asks for wide instructions
+#     mpi_layer     what a ceiling says of this MPI
+#     killed        the launcher's status after SIGKILL to a rank
 
-# shellcheck disable=SC2034
-read -r -a mpirun <<<"${MPIRUN:-mpirun} --oversubscribe"
+read -r -a mpirun <<<"${MPIRUN:-mpirun}"
+read -r -a mpicc <<<"${MPICC:-mpicc}"
 
-export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+if [[ -z ${TEST_MPI-} ]]; then
+    case $("${mpirun[@]}" --version 2>&1) in
+    *HYDRA*) TEST_MPI=mpich ;;
+    *") "[1-4].*) TEST_MPI=open_mpi_4 ;;
+    *) TEST_MPI=open_mpi_5 ;;
+    esac
+fi
+export TEST_MPI
 
-# Ranks talk through shared memory, and to their launcher over loopback.
-export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
-export OMPI_MCA_oob_tcp_if_include=lo PRTE_MCA_prte_if_include=lo
+# hwloc's plug-ins would look for GPUs and X servers in every process.
+export HWLOC_PLUGINS_PATH=/dev/null
+export UCX_NET_DEVICES=lo FI_PROVIDER=tcp FI_TCP_IFACE=lo
+
+if [[ $TEST_MPI == mpich ]]; then
+    export HYDRA_IFACE=lo
+    export MPIR_CVAR_CH4_PROGRESS_THROTTLE=1 MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT=10
+    round_robin=(-ppn 1)
+    no_cma=MPIR_CVAR_CH4_CMA_ENABLE=0
+    no_shm=MPIR_CVAR_NOLOCAL=1
+    only_shm=MPIR_CVAR_NOLOCAL=0
+    wide_mpi=MPIR_CVAR_CH4_SHM_POSIX_TOPO_ENABLE=1
+    mpi_layer=unknown # it is linked to UCX or libfabric
+    killed=9
+else
+    mpirun+=(--oversubscribe)
+    export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+    export OMPI_MCA_pml=ob1 OMPI_MCA_osc=sm OMPI_MCA_btl=self,vader OMPI_MCA_btl_tcp_if_include=lo
+    export OMPI_MCA_mpi_yield_when_idle=1
+    round_robin=(--map-by node)
+    no_shm=OMPI_MCA_btl=self,tcp
+    only_shm=OMPI_MCA_btl=self,vader
+    wide_mpi=OMPI_MCA_op=avx
+    mpi_layer=enforced
+    killed=137
+fi
+
+# After a status other than 0, Open MPI's launchers would add lines of their own and wait two seconds.
+case $TEST_MPI in
+open_mpi_4)
+    export OMPI_MCA_oob_tcp_if_include=lo
+    export OMPI_MCA_orte_execute_quiet=1 OMPI_MCA_odls_base_sigkill_timeout=0
+    no_cma=OMPI_MCA_btl_vader_single_copy_mechanism=none
+    ;;
+open_mpi_5)
+    export PRTE_MCA_prte_if_include=lo
+    export PRTE_MCA_prte_execute_quiet=1 PRTE_MCA_odls_base_sigkill_timeout=0
+    no_cma=OMPI_MCA_smsc=^cma
+    ;;
+esac
+
+# Lets MPI use TCP, which --shm off needs.
+over_loopback() {
+    [[ $TEST_MPI == mpich ]] || export OMPI_MCA_btl=^uct,openib,ofi
+}
+
+# needs_open_mpi REASON
+needs_open_mpi() {
+    [[ $TEST_MPI != mpich ]] || skip "$1"
+}
