@@ -29,7 +29,7 @@ struct waiting {
 
 /* One turn of a wait:  for (struct waiting waiting = {0}; !done();) comm_poll(&waiting); */
 void comm_poll(struct waiting *waiting);
-void comm_wait(MPI_Request *request, bool impatient);
+MPI_Status comm_wait(MPI_Request *request, bool impatient);
 
 /* Runs a task that may block for good reason, and calls no MPI, on another thread while this one
  * polls. */
@@ -64,7 +64,7 @@ void comm_blocking_end(void);
 void comm_barrier(MPI_Comm comm);
 void comm_broadcast(void *data, int64_t bytes, int root, MPI_Comm comm);
 void comm_allreduce(void *values, int64_t count, MPI_Datatype type, MPI_Op op, MPI_Comm comm);
-void comm_sum(double *values, int count, int root, MPI_Comm comm);
+void comm_sum(double *values, int64_t count, int root, MPI_Comm comm);
 void comm_gather(const void *mine, int bytes, void *all, int root, MPI_Comm comm);
 void comm_allgather(const void *mine, int bytes, void *all, MPI_Comm comm);
 
@@ -73,9 +73,9 @@ MPI_Comm comm_duplicate(MPI_Comm comm);
 MPI_Comm comm_split(MPI_Comm comm, int colour, int key);
 MPI_Comm comm_split_shared(MPI_Comm comm);
 
-/* Not collectives: between two ranks, in order. */
-void comm_send(const void *data, int bytes, int to, MPI_Comm comm);
-void comm_receive(void *data, int bytes, int from, MPI_Comm comm);
+/* Not collectives: between two ranks, in order. Both give the same length. */
+void comm_send(const void *data, int64_t bytes, int to, MPI_Comm comm);
+void comm_receive(void *data, int64_t bytes, int from, MPI_Comm comm);
 
 /* Whether `ok` holds on every rank. If not, all get the error of the lowest rank that failed. */
 bool comm_all_ok(bool ok, struct error *error, MPI_Comm comm);
@@ -178,7 +178,7 @@ bool transfer_advance(struct transfer *transfer);        /* whether anything hap
 bool transfer_arrived(const struct transfer *transfer);  /* the buffer may be read */
 bool transfer_finished(const struct transfer *transfer); /* and written */
 
-/* No message is longer than this; 1 GiB at first. All ranks must set the same. */
+/* Longer messages are split, except in a gather; 1 GiB at first. All ranks must set the same. */
 void comm_set_message_limit(int64_t bytes);
 
 /* What transfers and elections have sent from this rank since the last call. */

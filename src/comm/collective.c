@@ -14,30 +14,43 @@ void comm_barrier(MPI_Comm comm)
     comm_wait(&request, false);
 }
 
+/* How many of the `left` elements of a buffer the next message takes. */
+static int next_part(int64_t left, int64_t element_bytes)
+{
+    return (int)smaller(left, larger(comm_message_limit() / element_bytes, 1));
+}
+
 void comm_broadcast(void *data, int64_t bytes, int root, MPI_Comm comm)
 {
-    for (int64_t sent = 0; sent < bytes; sent += comm_message_limit()) {
+    for (int64_t done = 0; done < bytes; done += next_part(bytes - done, 1)) {
         MPI_Request request;
-        MPI_Ibcast((char *)data + sent, (int)smaller(comm_message_limit(), bytes - sent), MPI_BYTE,
-                   root, comm, &request);
+        MPI_Ibcast((char *)data + done, next_part(bytes - done, 1), MPI_BYTE, root, comm, &request);
         comm_wait(&request, false);
     }
 }
 
 void comm_allreduce(void *values, int64_t count, MPI_Datatype type, MPI_Op op, MPI_Comm comm)
 {
-    MPI_Request request;
-    MPI_Iallreduce(MPI_IN_PLACE, values, (int)count, type, op, comm, &request);
-    comm_wait(&request, false);
+    MPI_Aint lower_bound, extent;
+    MPI_Type_get_extent(type, &lower_bound, &extent);
+    for (int64_t done = 0; done < count; done += next_part(count - done, extent)) {
+        MPI_Request request;
+        MPI_Iallreduce(MPI_IN_PLACE, (char *)values + done * extent,
+                       next_part(count - done, extent), type, op, comm, &request);
+        comm_wait(&request, false);
+    }
 }
 
-void comm_sum(double *values, int count, int root, MPI_Comm comm)
+void comm_sum(double *values, int64_t count, int root, MPI_Comm comm)
 {
-    MPI_Request request;
     bool at_root = rank_in(comm) == root;
-    MPI_Ireduce(at_root ? MPI_IN_PLACE : values, at_root ? values : NULL, count, MPI_DOUBLE,
-                MPI_SUM, root, comm, &request);
-    comm_wait(&request, false);
+    for (int64_t done = 0; done < count; done += next_part(count - done, sizeof *values)) {
+        MPI_Request request;
+        MPI_Ireduce(at_root ? MPI_IN_PLACE : values + done, at_root ? values + done : NULL,
+                    next_part(count - done, sizeof *values), MPI_DOUBLE, MPI_SUM, root, comm,
+                    &request);
+        comm_wait(&request, false);
+    }
 }
 
 void comm_gather(const void *mine, int bytes, void *all, int root, MPI_Comm comm)
@@ -81,18 +94,25 @@ MPI_Comm comm_split_shared(MPI_Comm comm)
     return part;
 }
 
-void comm_send(const void *data, int bytes, int to, MPI_Comm comm)
+void comm_send(const void *data, int64_t bytes, int to, MPI_Comm comm)
 {
-    MPI_Request request;
-    MPI_Isend(data, bytes, MPI_BYTE, to, LAST_TAG, comm, &request);
-    comm_wait(&request, false);
+    for (int64_t done = 0; done < bytes; done += next_part(bytes - done, 1)) {
+        MPI_Request request;
+        MPI_Isend((const char *)data + done, next_part(bytes - done, 1), MPI_BYTE, to, LAST_TAG,
+                  comm, &request);
+        comm_wait(&request, false);
+    }
 }
 
-void comm_receive(void *data, int bytes, int from, MPI_Comm comm)
+/* Whoever sent the first part sends the rest. */
+void comm_receive(void *data, int64_t bytes, int from, MPI_Comm comm)
 {
-    MPI_Request request;
-    MPI_Irecv(data, bytes, MPI_BYTE, from, LAST_TAG, comm, &request);
-    comm_wait(&request, false);
+    for (int64_t done = 0; done < bytes; done += next_part(bytes - done, 1)) {
+        MPI_Request request;
+        MPI_Irecv((char *)data + done, next_part(bytes - done, 1), MPI_BYTE, from, LAST_TAG, comm,
+                  &request);
+        from = comm_wait(&request, false).MPI_SOURCE;
+    }
 }
 
 bool comm_all_ok(bool ok, struct error *error, MPI_Comm comm)

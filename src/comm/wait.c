@@ -114,11 +114,13 @@ void comm_poll(struct waiting *waiting)
     }
 }
 
-void comm_wait(MPI_Request *request, bool impatient)
+MPI_Status comm_wait(MPI_Request *request, bool impatient)
 {
     struct waiting waiting = {.impatient = impatient};
-    for (int done; MPI_Test(request, &done, MPI_STATUS_IGNORE), !done;)
+    MPI_Status status;
+    for (int done; MPI_Test(request, &done, &status), !done;)
         comm_poll(&waiting);
+    return status;
 }
 
 struct errand {

@@ -60,20 +60,14 @@ static MPI_Comm split_by_name(const struct launch *launch)
     while (strcmp(names[first], launch->host_name) != 0)
         first++;
     free(names);
-    MPI_Comm host = MPI_COMM_NULL;
-    MPI_Comm_split(launch->world, first, launch->rank, &host);
-    return host;
+    return comm_split(launch->world, first, launch->rank);
 }
 
 MPI_Comm transport_split_hosts(const struct launch *launch)
 {
     int hidden = shm_hosts_are_hidden();
     comm_allreduce(&hidden, 1, MPI_INT, MPI_MAX, launch->world);
-    if (hidden)
-        return split_by_name(launch);
-    MPI_Comm host = MPI_COMM_NULL;
-    MPI_Comm_split_type(launch->world, MPI_COMM_TYPE_SHARED, launch->rank, MPI_INFO_NULL, &host);
-    return host;
+    return hidden ? split_by_name(launch) : comm_split_shared(launch->world);
 }
 
 /* ---- What MPI really does ---- */
@@ -85,10 +79,9 @@ static void pass_on(const struct launch *launch, const void *mine, void *receive
     MPI_Request requests[2];
     MPI_Irecv(received, bytes, MPI_BYTE, (me + ranks - 1) % ranks, 0, launch->host, &requests[0]);
     MPI_Isend(mine, bytes, MPI_BYTE, (me + 1) % ranks, 0, launch->host, &requests[1]);
-    struct waiting waiting = {0};
-    for (int done = 0; MPI_Testall(2, requests, &done, MPI_STATUSES_IGNORE), !done;)
-        comm_poll(&waiting);
-} /* NOLINT(clang-analyzer-optin.mpi.MPI-Checker): it knows no MPI_Testall */
+    comm_wait(&requests[0], false);
+    comm_wait(&requests[1], false);
+}
 
 /* Otherwise the library would find out in mid-message, and complain from every rank or abort. */
 static bool cma_is_permitted(const struct launch *launch, struct error *error)

@@ -186,6 +186,9 @@ bool shm_set(enum shm shm, enum mpi_maker maker, const char *site_btl, struct er
     if (lacks_device(shm))
         return fail(error, "%s is not available: %s: %s", request.option, devices[shm],
                     strerror(errno));
+    /* Only this one makes shared windows, and version 5 prints an error when it asks UCX's. */
+    if (shm == SHM_WINDOW && maker == MADE_BY_OPEN_MPI)
+        setenv("OMPI_MCA_osc", "sm", false);
     if (shm == SHM_AUTO || shm == SHM_WINDOW)
         return true;
 

@@ -54,6 +54,11 @@ static void open_mpi(void **state)
     assert_true(set(SHM_OFF, MADE_BY_OPEN_MPI, NULL, NULL));
     expect("OMPI_MCA_btl", "^site,vader,sm,smcuda");
     expect("OMPI_MCA_pml", "unset");
+
+    assert_true(set(SHM_WINDOW, MADE_BY_OPEN_MPI, NULL, NULL));
+    expect("OMPI_MCA_osc", "sm");
+    assert_true(set(SHM_WINDOW, MADE_BY_OPEN_MPI, "OMPI_MCA_osc", "^rdma"));
+    expect("OMPI_MCA_osc", "^rdma");
 }
 
 static void mpich(void **state)
