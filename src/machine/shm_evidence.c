@@ -77,16 +77,18 @@ static bool is_plain_memory(const char *path)
                             starts_with(path, "/dev/hugepages") || starts_with(path, "/dev/zero"));
 }
 
-/* Only pages that exist are read, since reading the others would create them. */
+/* Only pages that exist are read, since reading the others would create them. A page may be longer
+ * than a fragment of a message. */
 static bool mapping_holds(char *begin, size_t bytes, uint64_t mark)
 {
-    size_t page = (size_t)sysconf(_SC_PAGESIZE), pages = bytes / page;
-    unsigned char *resident = allocate((int64_t)pages, 1);
+    enum { STEP_BYTES = 4096 };
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    unsigned char *resident = allocate((int64_t)(bytes / page), 1);
     bool found = false;
     if (mincore(begin, bytes, resident) == 0)
-        for (size_t i = 0; i < pages && !found; i++)
+        for (size_t at = 0; at < bytes && !found; at += STEP_BYTES)
             found =
-                (resident[i] & 1) && memmem(begin + i * page, 2 * sizeof mark, &mark, sizeof mark);
+                (resident[at / page] & 1) && memmem(begin + at, 2 * sizeof mark, &mark, sizeof mark);
     free(resident);
     return found;
 }
