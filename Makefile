@@ -6,13 +6,28 @@ endif
 
 BUILD ?= build
 MPICC ?= mpicc
-MPIRUN ?= mpirun
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 BLAS_LIBRARY ?= libopenblas.so.0
 NVCC ?= nvcc
 NVCC_PATH := $(if $(NVCC),$(shell command -v $(NVCC)))
-export BUILD MPICC MPIRUN PKG_CONFIG PKG_CONFIG_PATH BLAS_LIBRARY
+export BUILD PKG_CONFIG PKG_CONFIG_PATH BLAS_LIBRARY
+
+# ---- MPI ----
+
+# The launcher lies beside the wrapper and has its suffix, as mpicc.mpich has mpirun.mpich.
+MPI_WRAPPER := $(firstword $(foreach word,$(MPICC),$(if $(filter mpi%,$(notdir $(word))),$(word))))
+MPI_LAUNCHER := $(patsubst ./mpirun%,mpirun%,$(dir $(MPI_WRAPPER))mpirun$(suffix $(MPI_WRAPPER)))
+MPIRUN ?= $(if $(shell command -v $(MPI_LAUNCHER)),$(MPI_LAUNCHER),mpirun)
+MPIRUN := $(MPIRUN)
+
+# A wrapper may name a compiler that is not installed, as conda's do. It then gets $(CC).
+compiles = $(shell $(1) -E -x c /dev/null >/dev/null 2>&1 && echo yes)
+MPICC_AROUND_CC := env OMPI_CC=$(CC) MPICH_CC=$(CC) $(MPICC)
+ifeq ($(call compiles,$(MPICC)),)
+override MPICC := $(if $(call compiles,$(MPICC_AROUND_CC)),$(MPICC_AROUND_CC),$(MPICC))
+endif
+export MPICC MPIRUN
 
 # ---- Flags ----
 
