@@ -179,7 +179,7 @@ stages() {
 @test "a rank without a GPU of its own does not move the acceptance to the CPUs" {
     simulate 1
     on 2 1 "${usual[@]}"
-    only_error 'the GPUs are not used .*--backend native says'
+    only_error "the GPUs are not used .*--backend $cpu_backend says"
 }
 
 @test "the job script asks for a signal before the limit, and passes on options and the status" {

@@ -19,7 +19,8 @@ source "$BATS_TEST_DIRNAME/gpu.bash"
     same "$(jq -r .kind results.json | xargs)" "setup doctor"
     same "$(doctors '.host, .status, .n, .dgemm_gflops > 0, .links, .gpus' | xargs)" \
         "$HOSTNAME passed 1536 true [] []"
-    same "$(doctors '.blas_dgemm_gflops, .latency_microseconds')" "null null"
+    same "$(doctors .latency_microseconds)" null
+    [[ $cpu_backend == blas ]] || same "$(doctors .blas_dgemm_gflops)" null
     same "$(judge <results.json)" "valid valid"
 }
 

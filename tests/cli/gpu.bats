@@ -19,9 +19,9 @@ setup_field() {
     [ ! -e results.json ]
 
     on 2 0 -n 100 --json results.json
-    has 1 "^# back end: auto is native, because not every rank has a GPU .*$cause" out
+    has 1 "^# back end: auto is $cpu_backend, because not every rank has a GPU .*$cause" out
     has 0 '' err
-    same "$(setup_field '.gpus, .cuda, .fp64_emulation, .auto[:14]')" "null null null auto is native"
+    same "$(setup_field '.gpus, .cuda, .fp64_emulation, (.auto | split(",")[0])')" "null null null auto is $cpu_backend"
 }
 
 @test "the program needs no CUDA library, and says what a host with a driver lacks" {
@@ -78,8 +78,8 @@ GPU-a2010203-0405-0607-0809-0a0b0c0d0e0f$" out
 @test "auto stays on the CPUs if GPUs would be shared, or one is missing or unusable" {
     simulate 1
     on 2 0 -n 100 --json results.json
-    has 1 '^# back end: auto is native, .*2 ranks have to share GPU ffff:a0:00.0' out
-    has 1 '^# warning: the GPUs are not used .*; --backend native says' err
+    has 1 "^# back end: auto is $cpu_backend, .*2 ranks have to share GPU ffff:a0:00.0" out
+    has 1 "^# warning: the GPUs are not used .*; --backend $cpu_backend says" err
 
     exits 0 "${mpirun[@]}" -np 1 "$program" -n 100 --json results.json --quiet : \
         -np 1 env CUDA_VISIBLE_DEVICES=7 "$program"
@@ -87,7 +87,7 @@ GPU-a2010203-0405-0607-0809-0a0b0c0d0e0f$" out
 
     SIMULATED_FAILURE=cudaFuncGetAttributes alone 0 -n 100 --json results.json
     has 1 '^# warning: the GPUs are not used .*cudaFuncGetAttributes' err
-    same "$(trials .backend)" "native native native"
+    same "$(trials .backend)" "$cpu_backend $cpu_backend $cpu_backend"
 }
 
 @test "an option for the CPUs settles auto" {
@@ -211,7 +211,7 @@ GPU-a2010203-0405-0607-0809-0a0b0c0d0e0f$" out
         (.ranks[] | .update_gflops, .seconds[]) | values')" ""
 
     alone 0 -n 64 --backend native,cuda --kernel c
-    has 1 '^# CPU side: .*kernel c in place of .*HELD BACK' out
+    [[ $HOSTTYPE != x86_64 ]] || has 1 '^# CPU side: .*kernel c in place of .*HELD BACK' out
     alone 0 -n 64 --backend native,blas
     has 0 'speed-up' out
 }

@@ -164,7 +164,7 @@ ALIGN  : 16 double precision words"
     has 1 '^# BLAS: .*OpenBLAS' out
     has 1 '^# warning: HPL.dat:23: expected BCAST' out
     has 4 '^# error: skipped ' out
-    has 4 '^# back end native, kernel [a-z0-9.]+: .*measured peak' out
+    [[ $HOSTTYPE != x86_64 ]] || has 4 '^# back end native, kernel [a-z0-9.]+: .*measured peak' out
     has 8 '^# seconds by phase.* panel .* broadcast .* swap .* update .* wait .* solve ' out
     notes_are_harmless out
     same "$(grep -A 2 -E '^T/V +N ' out | cut -c 1-3 | grep -vx -e -- | paste -s -d '')" \

@@ -7,6 +7,10 @@ program=$(realpath "${BUILD:-build}/shakedown")
 # shellcheck source=tests/support/mpi.bash
 source "$top/tests/support/mpi.bash"
 
+# What --backend auto means on the CPUs.
+# shellcheck disable=SC2034
+cpu_backend=$([[ $HOSTTYPE == x86_64 ]] && echo native || echo blas)
+
 # Words that `on` and `on_hosts` put before the program.
 wrapper=()
 
