@@ -9,6 +9,9 @@
 /* The widest level that both the processor and the operating system support; ISA_C off x86. */
 enum isa cpu_widest_isa(void);
 
+/* If not, the error names the option that asked for the level. */
+bool cpu_can_run(const char *option, enum isa isa, struct error *error);
+
 /* ---- The environment ---- */
 
 /* Of a list as Open MPI and UCX take them: "a,b" means only those, "^a,b" all others, "" all. */

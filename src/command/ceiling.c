@@ -43,9 +43,8 @@ void command_set_ceiling(const struct options *options)
 static bool host_has_levels(struct list ceilings, struct error *error)
 {
     for (int64_t i = 0; i < ceilings.count; i++)
-        if (ceilings.values[i] > cpu_widest_isa())
-            return fail(error, "its processor cannot run --isa %s; the widest that it can is %s",
-                        isa_names[ceilings.values[i]], isa_names[cpu_widest_isa()]);
+        if (!cpu_can_run("--isa", (enum isa)ceilings.values[i], error))
+            return false;
     return true;
 }
 

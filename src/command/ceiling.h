@@ -4,8 +4,8 @@
 
 #include "launch.h"
 
-/* Before a BLAS is loaded: all ranks were given the same levels, every
- * host has them, and the user's settings allow them. */
+/* Before a BLAS is loaded: all ranks were given the same levels, every host has them, and the
+ * user's settings allow them. */
 bool ceiling_check(const struct launch *launch, const struct options *options, struct error *error);
 
 /* Once the back ends are loaded: reads every layer back into launch->ceiling, and starts the audit

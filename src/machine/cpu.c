@@ -1,5 +1,7 @@
 #include "machine.h"
 
+#include <sys/utsname.h>
+
 enum isa cpu_widest_isa(void)
 {
 #ifdef __x86_64__
@@ -14,4 +16,19 @@ enum isa cpu_widest_isa(void)
         return ISA_SSE42;
 #endif
     return ISA_C;
+}
+
+bool cpu_can_run(const char *option, enum isa isa, struct error *error)
+{
+    if (isa <= cpu_widest_isa())
+        return true;
+#ifdef __x86_64__
+    return fail(error, "its processor cannot run %s %s; the widest that it can is %s", option,
+                isa_names[isa], isa_names[cpu_widest_isa()]);
+#else
+    struct utsname system;
+    uname(&system);
+    return fail(error, "%s %s names an instruction set of x86-64, and its processor is %s; leave "
+                "the option out", option, isa_names[isa], system.machine);
+#endif
 }
