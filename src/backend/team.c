@@ -67,8 +67,12 @@ void team_relax(const struct team *team, int *turns)
         return;
     }
     ++*turns;
-#ifdef __x86_64__
+#if defined(__x86_64__)
     __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("isb"); /* yield takes no time on most cores */
+#elif defined(__powerpc64__)
+    __asm__ volatile("or 1, 1, 1; or 2, 2, 2"); /* the core's other threads go first */
 #endif
 }
 
