@@ -1,11 +1,9 @@
 #include "sensors.h"
 
 #include "statistics.h"
+#include "sysfs.h"
 
 #include <ctype.h>
-#include <fcntl.h>
-#include <glob.h>
-#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -36,74 +34,20 @@ struct sensors {
     struct series watts;
 };
 
-/* ---- Files ---- */
-
-struct word {
-    char text[64];
-};
-
-static int open_in(const char *directory, const char *name)
-{
-    char path[PATH_MAX];
-    int size = snprintf(path, sizeof path, "%s/%s", directory, name);
-    return size < PATH_MAX ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-}
-
-static void close_if_open(int file)
-{
-    if (file >= 0)
-        close(file);
-}
-
-/* sysfs gives a fresh value to each read from the start. "" if there is none. */
-static struct word word_from(int file)
-{
-    struct word word = {""};
-    if (file >= 0 && pread(file, word.text, sizeof word.text - 1, 0) > 0)
-        word.text[strcspn(word.text, "\n")] = '\0';
-    return word;
-}
-
-static struct word word_in(const char *directory, const char *name)
-{
-    int file = open_in(directory, name);
-    struct word word = word_from(file);
-    close_if_open(file);
-    return word;
-}
-
-/* The whole number that it starts with, or NaN. */
-static double number_of(struct word word)
-{
-    char *end = NULL;
-    double number = (double)strtoll(word.text, &end, 10);
-    return end > word.text ? number : NAN;
-}
-
-/* The caller calls globfree. */
-static glob_t find(const char *root, const char *pattern)
-{
-    char path[PATH_MAX];
-    glob_t found = {0};
-    if (snprintf(path, sizeof path, "%s%s", root, pattern) < PATH_MAX)
-        glob(path, 0, NULL, &found);
-    return found;
-}
-
 /* ---- Energy ---- */
 
 /* AMD's zones have Intel's name too. `core` and `uncore` are parts of a package, `psys` is the sum
  * of everything, and intel-rapl-mmio repeats a package: none of them may be added. */
 static void find_meters(struct sensors *sensors)
 {
-    glob_t zones = find(sensors->root, "/sys/class/powercap/intel-rapl:*");
+    glob_t zones = sysfs_find(sensors->root, "/sys/class/powercap/intel-rapl:*");
     for (size_t i = 0; i < zones.gl_pathc && sensors->meter_count < MOST_METERS; i++) {
         const char *zone = zones.gl_pathv[i];
         struct word name = word_in(zone, "name");
         bool of_memory = strcmp(name.text, "dram") == 0;
         if (of_memory || strncmp(name.text, "package-", strlen("package-")) == 0)
             sensors->meters[sensors->meter_count++] =
-                (struct meter){.file = open_in(zone, "energy_uj"),
+                (struct meter){.file = sysfs_open(zone, "energy_uj"),
                                .of_memory = of_memory,
                                .range = number_of(word_in(zone, "max_energy_range_uj"))};
     }
@@ -172,10 +116,10 @@ static bool is_processor(struct word name)
 static void find_thermometers(struct sensors *sensors, const char *pattern, const char *name,
                               const char *input)
 {
-    glob_t found = find(sensors->root, pattern);
+    glob_t found = sysfs_find(sensors->root, pattern);
     for (size_t i = 0; i < found.gl_pathc && sensors->thermometer_count < MOST_THERMOMETERS; i++) {
         const char *device = found.gl_pathv[i];
-        int file = is_processor(word_in(device, name)) ? open_in(device, input) : -1;
+        int file = is_processor(word_in(device, name)) ? sysfs_open(device, input) : -1;
         if (file >= 0)
             sensors->thermometers[sensors->thermometer_count++] = file;
     }
@@ -208,7 +152,7 @@ static void add_count(const char *cpu, const char *counter, const char *siblings
 static struct throttles read_throttles(const char *root)
 {
     struct throttles counts = {NAN, NAN};
-    glob_t found = find(root, "/sys/devices/system/cpu/cpu[0-9]*/thermal_throttle");
+    glob_t found = sysfs_find(root, "/sys/devices/system/cpu/cpu[0-9]*/thermal_throttle");
     for (size_t i = 0; i < found.gl_pathc; i++) {
         char *cpu = found.gl_pathv[i];
         *strrchr(cpu, '/') = '\0';
@@ -260,7 +204,7 @@ struct sensor_record sensors_close(struct sensors *sensors, const struct timelin
     record_energy(sensors, timeline, &record);
 
     for (int i = 0; i < sensors->meter_count; i++)
-        close_if_open(sensors->meters[i].file);
+        sysfs_close(sensors->meters[i].file);
     for (int i = 0; i < sensors->thermometer_count; i++)
         close(sensors->thermometers[i]);
     free(sensors);
@@ -304,10 +248,10 @@ void steal_seconds_read(const char *root, int cpus, double *seconds)
 {
     for (int cpu = 0; cpu < cpus; cpu++)
         seconds[cpu] = NAN;
-    int descriptor = open_in(root, "proc/stat");
+    int descriptor = sysfs_open(root, "proc/stat");
     FILE *file = descriptor >= 0 ? fdopen(descriptor, "r") : NULL;
     if (!file) {
-        close_if_open(descriptor);
+        sysfs_close(descriptor);
         return;
     }
     for (char line[512]; fgets(line, sizeof line, file) && strncmp(line, "cpu", 3) == 0;)
