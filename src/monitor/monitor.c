@@ -8,7 +8,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-struct post {
+struct station {
     struct watcher watcher;  /* first, so that a visit finds the rest */
     struct sensors *sensors; /* NULL, except on one leader of each host */
     double sensors_began, sensors_due;
@@ -19,7 +19,7 @@ struct monitor {
     struct team *team;
     struct monitor_request request;
     struct events events;
-    struct post *posts;       /* by thread */
+    struct station *stations;       /* by thread */
     struct observation *seen; /* by thread */
     double steal_before[MOST_CPUS], steal_after[MOST_CPUS];
     double flops, flops_at;
@@ -29,26 +29,26 @@ struct monitor {
 /* ---- During the solve ---- */
 
 /* Some drivers interrupt another core for a reading, and some are slow. */
-static double poll_sensors(struct post *post, double now)
+static double poll_sensors(struct station *station, double now)
 {
     const double shortest_period = 0.25, longest_period = 5, allowed_share = 0.0005;
-    sensors_poll(post->sensors, now - post->sensors_began);
+    sensors_poll(station->sensors, now - station->sensors_began);
     double after = clock_seconds();
-    post->sensors_due =
+    station->sensors_due =
         after + fmin(fmax((after - now) / allowed_share, shortest_period), longest_period);
     return after;
 }
 
 static double visit(struct watcher *watcher, double now, double update_seconds)
 {
-    struct post *post = (struct post *)watcher;
-    now = core_visit(&post->core, now, update_seconds);
-    if (post->sensors && now >= post->sensors_due && !post->core.window.open) {
-        double after = poll_sensors(post, now);
-        post->core.cost_seconds += after - now;
+    struct station *station = (struct station *)watcher;
+    now = core_visit(&station->core, now, update_seconds);
+    if (station->sensors && now >= station->sensors_due && !station->core.window.open) {
+        double after = poll_sensors(station, now);
+        station->core.cost_seconds += after - now;
         now = after;
     }
-    watcher->due = core_due(&post->core);
+    watcher->due = core_due(&station->core);
     return now;
 }
 
@@ -64,7 +64,7 @@ static void add_rate(struct monitor *monitor, double flops, double at)
 
 void monitor_progress(struct monitor *monitor, double flops)
 {
-    struct core *leader = &monitor->posts[0].core;
+    struct core *leader = &monitor->stations[0].core;
     double now = clock_seconds();
     add_rate(monitor, flops, now - leader->began);
     leader->cost_seconds += clock_seconds() - now;
@@ -72,10 +72,10 @@ void monitor_progress(struct monitor *monitor, double flops)
 
 /* ---- Before it ---- */
 
-static void open_post(void *context, int thread)
+static void open_station(void *context, int thread)
 {
     struct monitor *monitor = context;
-    core_open(&monitor->posts[thread].core, &monitor->events, monitor->request.offloaded);
+    core_open(&monitor->stations[thread].core, &monitor->events, monitor->request.offloaded);
 }
 
 struct monitor *monitor_open(struct team *team, struct monitor_request request)
@@ -84,33 +84,33 @@ struct monitor *monitor_open(struct team *team, struct monitor_request request)
     monitor->team = team;
     monitor->request = request;
     monitor->events = events_of_this_processor();
-    monitor->posts = allocate(team_size(team), sizeof *monitor->posts);
-    team_gang(team, team_size(team), open_post, monitor);
+    monitor->stations = allocate(team_size(team), sizeof *monitor->stations);
+    team_gang(team, team_size(team), open_station, monitor);
     if (request.sensor_root)
-        monitor->posts[0].sensors = sensors_open(request.sensor_root);
+        monitor->stations[0].sensors = sensors_open(request.sensor_root);
     steal_seconds_read("", MOST_CPUS, monitor->steal_before);
     series_cover(&monitor->gflops, 0, 0, 0); /* so that the solve does not wait for its code */
     return monitor;
 }
 
-static void take_post(struct monitor *monitor, int thread)
+static void take_station(struct monitor *monitor, int thread)
 {
-    struct post *post = &monitor->posts[thread];
-    core_begin(&post->core);
-    post->watcher = (struct watcher){core_due(&post->core), visit};
-    team_watch(monitor->team, thread, &post->watcher);
+    struct station *station = &monitor->stations[thread];
+    core_begin(&station->core);
+    station->watcher = (struct watcher){core_due(&station->core), visit};
+    team_watch(monitor->team, thread, &station->watcher);
 }
 
 /* The leader is not watched yet, as it may sleep in the barrier. */
 static void get_ready(void *context, int thread)
 {
     struct monitor *monitor = context;
-    struct post *post = &monitor->posts[thread];
+    struct station *station = &monitor->stations[thread];
     if (thread > 0) {
-        take_post(monitor, thread);
-    } else if (post->sensors) {
-        post->sensors_began = clock_seconds();
-        poll_sensors(post, post->sensors_began);
+        take_station(monitor, thread);
+    } else if (station->sensors) {
+        station->sensors_began = clock_seconds();
+        poll_sensors(station, station->sensors_began);
     }
 }
 
@@ -121,21 +121,21 @@ void monitor_ready(struct monitor *monitor)
 
 void monitor_start(struct monitor *monitor)
 {
-    take_post(monitor, 0);
+    take_station(monitor, 0);
 }
 
 /* ---- After it ---- */
 
-static void leave_post(void *context, int thread)
+static void leave_station(void *context, int thread)
 {
     struct monitor *monitor = context;
     team_watch(monitor->team, thread, NULL);
-    core_end(&monitor->posts[thread].core);
+    core_end(&monitor->stations[thread].core);
 }
 
 void monitor_stop(struct monitor *monitor)
 {
-    team_gang(monitor->team, team_size(monitor->team), leave_post, monitor);
+    team_gang(monitor->team, team_size(monitor->team), leave_station, monitor);
 }
 
 static double steal_seconds(const struct monitor *monitor, const struct core *core)
@@ -148,7 +148,7 @@ static double steal_seconds(const struct monitor *monitor, const struct core *co
 
 void monitor_record(struct monitor *monitor, struct trial_record *trial, struct rank_record *mine)
 {
-    struct post *leader = &monitor->posts[0];
+    struct station *leader = &monitor->stations[0];
     struct timeline *timeline = &trial->timeline;
     *timeline = timeline_for(trial->seconds);
     mine->sensors = sensor_record_blank();
@@ -163,7 +163,7 @@ void monitor_record(struct monitor *monitor, struct trial_record *trial, struct 
     steal_seconds_read("", MOST_CPUS, monitor->steal_after);
     monitor->seen = allocate(threads, sizeof *monitor->seen);
     for (int thread = 0; thread < threads; thread++) {
-        const struct core *core = &monitor->posts[thread].core;
+        const struct core *core = &monitor->stations[thread].core;
         monitor->seen[thread] = core_read(core, monitor->request.rank, timeline, trial->seconds);
         monitor->seen[thread].jitter.steal_seconds = steal_seconds(monitor, core);
     }
@@ -201,6 +201,6 @@ void monitor_close(struct monitor *monitor, struct trial_record *trial, MPI_Comm
     if (trial->ranks)
         merge_ranks(trial);
     free(monitor->seen);
-    free(monitor->posts);
+    free(monitor->stations);
     free(monitor);
 }
