@@ -68,10 +68,10 @@ void probe_gaps(struct interruptions *gaps)
             more.lost_seconds += step;
             more.longest_seconds = fmax(more.longest_seconds, step);
         }
-        quickest = step < quickest ? step : quickest;
+        quickest = step > 0 && step < quickest ? step : quickest;
         before = now;
     }
-    /* A slow source of time, such as the HPET, would be nothing but gaps. */
+    /* A source of time that is slow to read, as the HPET, or coarse would be nothing but gaps. */
     if (quickest > shortest_gap_seconds / 4)
         return;
     more.watched_seconds += before - start;
