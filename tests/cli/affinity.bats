@@ -1,0 +1,47 @@
+#!/usr/bin/env bats
+# Where the threads really run. GCC's and LLVM's OpenMP each bind them too, at different moments.
+
+# shellcheck source=tests/cli/support.bash
+source "$BATS_TEST_DIRNAME/support.bash"
+
+# affinities [NAME=VALUE...]: the CPUs that each of two threads may use in the last of two trials.
+affinities() {
+    rm -f seen
+    exits 0 env LD_PRELOAD=./watch.so "$@" "$program" -n 7,7 --threads 2 --backend native
+    tail -n 2 seen | sort | paste -s -d ' '
+}
+
+@test "each thread is bound to its own place, whatever the runtime is told" {
+    # The monitor asks this on each thread, as a solve begins and ends.
+    library watch -ldl <<'C'
+#include <dlfcn.h>
+#include <sched.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <unistd.h>
+int getrusage(__rusage_who_t who, struct rusage *usage)
+{
+    cpu_set_t set;
+    if (who == RUSAGE_THREAD && sched_getaffinity(0, sizeof set, &set) == 0) {
+        FILE *seen = fopen("seen", "a");
+        fputs(gettid() == getpid() ? "leader" : "worker", seen);
+        for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+            if (CPU_ISSET(cpu, &set))
+                fprintf(seen, ":%d", cpu);
+        fputc('\n', seen);
+        fclose(seen);
+    }
+    return ((typeof(getrusage) *)dlsym(RTLD_NEXT, "getrusage"))(who, usage);
+}
+C
+    (($(nproc) >= 2)) || skip "needs two CPUs"
+    own=$(affinities)
+    [[ $own =~ ^leader:([0-9]+)[0-9:]*\ worker:([0-9]+) ]]
+    first=${BASH_REMATCH[1]} second=${BASH_REMATCH[2]}
+    ((first != second))
+    for setting in OMP_PROC_BIND=true "GOMP_CPU_AFFINITY=$second" \
+        "KMP_AFFINITY=explicit,proclist=[$second]"; do
+        same "$(affinities "$setting")" "$own"
+    done
+    same "$(affinities "OMP_PLACES={$second},{$first}")" "leader:$second worker:$first"
+}

@@ -1,0 +1,104 @@
+#!/usr/bin/env bats
+# The program on another processor. tests/cross/run starts this, with $BUILD under emulation.
+
+# shellcheck source=tests/cli/support.bash
+source "$BATS_TEST_DIRNAME/../cli/support.bash"
+
+hosts_program=$(realpath "$HOST_BUILD/shakedown")
+
+record() {
+    jq -r "select(.kind == \"$1\") | $2" results.json | paste -s -d ' '
+}
+
+@test "blas is the default, and gives netlib's answer with no x86 level and no peak" {
+    alone 0 -n 3,7,64,100,257 --threads 1 --json results.json
+    has 1 '^# back end: auto is blas, ' out
+    has_netlibs_norms
+    same "$(trials '"\(.backend):\(.status):\(.isa):\(.peak_gflops)"' | xargs -n 1 | uniq -c | xargs)" \
+        "5 blas:passed:null:null"
+    [[ $(record setup .blas) == OpenBLAS* ]]
+    same "$(record setup .environment.OPENBLAS_CORETYPE)" null
+    same "$(judge <results.json | xargs -n 1 | uniq)" valid
+}
+
+@test "without a cycle counter the clock is unknown" {
+    alone 0 -n 257 --threads 1 --json results.json
+    same "$(trials '.ghz, .ranks[0].ghz, .clock.method')" "null null null"
+    has 0 'GHz|add chain' out
+}
+
+@test "native is plain C, and its answer has the same bits as on this machine" {
+    asked=(-n "7,100,257" -b 40 --threads 1 --json results.json)
+    bits='.backend, .isa, .residual, .norms[]'
+    exits 0 "$hosts_program" --backend native --kernel c "${asked[@]}"
+    expected=$(trials "$bits")
+    rm results.json
+    alone 0 --backend native "${asked[@]}"
+    same "$(trials "$bits")" "$expected"
+    has_netlibs_norms
+}
+
+@test "--kernel c is not lost on a default that has no kernel" {
+    alone 0 -n 7 --kernel c --json results.json
+    has 1 '^# back end: auto is native, because --kernel is given$' out
+    same "$(trials '.backend, .isa')" "native c"
+}
+
+@test "whatever names a level of x86-64 says so" {
+    for option in --isa --kernel --shm-isa; do
+        alone 1 -n 7 $option avx2
+        only_error "$option avx2 names an instruction set of x86-64, and its processor is $PROCESSOR"
+    done
+    SHAKEDOWN_ISA=sse4.2,avx on 2 1 -n 7 --isa-audit
+    only_error '--isa sse4.2 names an instruction set of x86-64'
+    alone 1 doctor --isa avx512
+    only_error '--isa avx512 names an instruction set of x86-64'
+    alone 0 -n 7 --isa auto --kernel auto
+}
+
+@test "every grid of four ranks, on both back ends and under the guard" {
+    on 4 0 -n 100,257 -b 24 -p 1,2,4 -q 4,2,1 --backend blas,native --threads 1 --guard \
+        --json results.json
+    same "$(trials '"\(.status):\(.guard)"' | xargs -n 1 | uniq -c | xargs)" "12 passed:true"
+    has_netlibs_norms
+}
+
+@test "threads share panels and updates, on both back ends" {
+    alone 0 -n 1000 --threads 3 --backend blas,native --guard --json results.json
+    same "$(trials '.status, .threads')" "passed 3 passed 3"
+    has_netlibs_norms
+}
+
+@test "the transports are told apart with pages of 64 KiB" {
+    for transport in copy window; do
+        QEMU_PAGESIZE=65536 on 2 0 -n 257 -p 1,2 -q 2,1 --threads 1 --shm $transport --json results.json
+    done
+    same "$(trials .shm)" "copy copy window window"
+    has_netlibs_norms
+}
+
+@test "doctor tests plain C and the BLAS, and claims no peak" {
+    alone 0 doctor -n 100 --threads 1 --json results.json
+    has 1 '^# doctor: every self-test was right on 1 host; ' out
+    has 1 '^# FMA peak: unknown$' out
+    same "$(record doctor '.status, .peak_gflops, .blas_dgemm_gflops > 0')" "passed null true"
+}
+
+@test "accept gives a verdict, which report reads as this machine's does" {
+    on 2 0 accept -n 100 --threads 1 --json results.json
+    same "$(record verdict .accepted)" true
+    same "$(trials .backend | xargs -n 1 | uniq)" blas
+    for results in results.json "$top/tests/data/results-format-1.json"; do
+        for form in csv html; do
+            "$hosts_program" report "$results" -o "expected.$form"
+            alone 0 report "$results" -o "found.$form"
+            cmp "expected.$form" "found.$form"
+        done
+    done
+}
+
+@test "tune writes an HPL.dat that runs" {
+    on 2 0 tune -n 32 -b 4,8 --threads 1 --budget 1h -o HPL.dat
+    on 2 0 --threads 1 --json results.json
+    same "$(trials '.n, .backend, .status')" "32 blas passed"
+}
