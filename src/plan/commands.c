@@ -1,5 +1,4 @@
-/* The commands. main.c has the function of each, and option_table.c says which options each takes.
- */
+/* The commands. main.c has their functions, and option_table.c their options. */
 #include "plan.h"
 
 const struct command_row command_rows[COMMAND_COUNT] = {

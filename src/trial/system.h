@@ -18,6 +18,9 @@ struct system {
 /* Pure: false if the leader and its device do all the work. */
 bool system_needs_threads(const struct trial_spec *spec, const struct grid *grid);
 
+/* Pure: `widest`, or the trial's ceiling if that is lower. */
+enum isa system_isa(const struct trial_spec *spec, enum isa widest);
+
 /* Pure: the level of this rank's copies through the window. */
 enum isa system_copy_isa(const struct trial_spec *spec, const struct worker *worker);
 
@@ -38,8 +41,5 @@ void system_verify(const struct system *system, const struct lu_result *result,
 
 /* Solves as much as the sampling asks for. False on all ranks if it was cut short. */
 bool system_sample(const struct system *system, const struct sampling *sampling, double *seconds);
-
-/* `widest`, or the trial's ceiling if that is lower. */
-enum isa system_isa(const struct trial_spec *spec, enum isa widest);
 
 #endif

@@ -25,6 +25,11 @@ static double largest_on_any_rank(const struct trial *trial, double value)
     return value;
 }
 
+static enum isa lowest_on_any_rank(const struct trial *trial, enum isa isa)
+{
+    return (enum isa)-largest_on_any_rank(trial, -(double)isa);
+}
+
 /* The clock depends on how many cores are busy, and drifts, so the peak is measured again for all
  * but tiny trials. Threads that share a CPU would each claim the whole of it. */
 static double cpu_peak_gflops(struct trial *trial)
@@ -180,11 +185,11 @@ static void collect_ranks(struct trial *trial)
     mine->shm = shm_in_force(trial);
     if (largest_on_any_rank(trial, window_is_open()) > 0)
         record->shm_isa =
-            (enum isa)(-largest_on_any_rank(trial, -system_copy_isa(&record->spec, trial->worker)));
+            lowest_on_any_rank(trial, system_copy_isa(&record->spec, trial->worker));
     record->threads = (int)largest_on_any_rank(trial, mine->threads);
     if (record->spec.backend == BACKEND_NATIVE)
         record->isa =
-            (enum isa)(-largest_on_any_rank(trial, -system_isa(&record->spec, trial->worker->isa)));
+            lowest_on_any_rank(trial, system_isa(&record->spec, trial->worker->isa));
     else if (record->spec.backend == BACKEND_BLAS && record->spec.ceiling != NO_CEILING)
         record->isa = record->spec.ceiling;
     if (trial->rank == 0) {

@@ -1,0 +1,35 @@
+# `make install`, `uninstall` and `dist`; doc/building.md describes them.
+
+.PHONY: install uninstall dist clean-packaging
+
+PREFIX ?= /usr/local
+install uninstall: export PREFIX := $(PREFIX)
+install uninstall: export DESTDIR := $(DESTDIR)
+
+all: $(BUILD)/shakedown.1
+
+# A program that was built for another machine is still worth installing.
+$(BUILD)/shakedown.1: $(BUILD)/shakedown setup/manual-page
+	@setup/manual-page $(EMULATOR) $< >$@ || \
+	    { rm -f $@; echo "Built without a manual page: $< does not run here. EMULATOR= names a way."; }
+
+# sudo hides the user's MPI and nvcc, and `make install` forgets the variables of the `make` before
+# it. Either would count as new settings, and another program than the tested one would be installed.
+given = $(foreach name,$(.VARIABLES),$(if $(filter command,$(origin $(name))),$(name)))
+keeps_build = $(if $(filter-out PREFIX DESTDIR BUILD,$(given)),false,test -f $(BUILD)/settings)
+built_files = $(BUILD)/shakedown $(wildcard $(if $(MODULE),$(BUILD)/$(MODULE)))
+
+install:
+	@$(keeps_build) && $(MAKE) -sq --assume-old=$(BUILD)/settings $(built_files) || \
+	    $(MAKE) --no-print-directory $(JOBS) all
+	@setup/install install
+
+uninstall:
+	@setup/install uninstall
+
+dist:
+	@setup/dist $(BUILD)
+
+clean: clean-packaging
+clean-packaging:
+	rm -f $(BUILD)/shakedown.1 $(BUILD)/shakedown-*.tar.gz

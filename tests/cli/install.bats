@@ -1,0 +1,154 @@
+#!/usr/bin/env bats
+# `make install`, `uninstall` and `dist` on the present build, the manual page and the completion.
+# tests/fresh builds anew from a tarball and from a clone.
+
+bats_require_minimum_version 1.5.0
+
+# shellcheck source=tests/cli/install.bash
+source "$BATS_TEST_DIRNAME/install.bash"
+
+build=$(dirname "$program")
+
+# Under the name that it was built by, which its lists of headers use.
+make_here() {
+    make_in "$top" BUILD="${BUILD:-build}" "$@"
+}
+
+setup_file() {
+    make_here install PREFIX="$BATS_FILE_TMPDIR/first"
+    mv "$BATS_FILE_TMPDIR"/{first,"moved prefix"}
+}
+prefix="$BATS_FILE_TMPDIR/moved prefix"
+
+commands() {
+    "$program" --help | sed -n 's/^Commands.*: //p'
+}
+
+# options_of COMMAND
+options_of() {
+    "$program" "$1" --help | grep -E '^ +-' | cut -c 7- | cut -d ' ' -f 1
+}
+
+# ---- Installing ----
+
+@test "the installed program runs from a moved prefix, and through links" {
+    ln -s "$prefix/libexec/shakedown/xhpl" .
+    solves_as "$PWD/xhpl"
+    PATH=$prefix/bin:$PATH exits 0 shakedown "$prefix/share/doc/shakedown/run/HPL.dat" --dry-run
+    [ ! -e "$prefix/bin/xhpl" ]
+    readelf --dynamic "$prefix"/libexec/shakedown/* >dynamic
+    run ! grep -F "$build" dynamic
+}
+
+@test "it loads the installed GPU module, and solves with a simulated one in its place" {
+    [[ $build/tests/mpi/shakedown -nt $build/settings ]] || skip "there is no nvcc"
+    ln -s "$prefix/bin/shakedown" link
+    loads_module "$PWD/link" "$prefix"
+
+    cp -a "$prefix" simulated
+    cp "$build"/tests/mpi/{shakedown,shakedown-cuda.so,lib*.so.1} simulated/libexec/shakedown
+    exits 0 env -u CUDA_VISIBLE_DEVICES SIMULATED_GPUS=1 simulated/bin/shakedown -n 100 \
+        --backend cuda --json results.json
+    has_netlibs_norms
+}
+
+@test "every link between the installed pages leads somewhere" {
+    cd "$prefix/share/doc/shakedown"
+    local page link links=0
+    while IFS=: read -r page link; do
+        ls "$(dirname "$page")/${link#](}"
+        ((++links))
+    done < <(grep -roE --include='*.md' '\]\([^)#:]+[)#]' . | sed 's/.$//')
+    ((links > 50))
+}
+
+@test "install keeps to DESTDIR and to what was built, and uninstall takes only its own" {
+    local root="$PWD/it's staged/opt/x" where=(DESTDIR="$PWD/it's staged" PREFIX=/opt/x)
+    mkdir -p "$root"/{libexec/shakedown,share/doc/shakedown}
+    echo stale >"$root/libexec/shakedown/shakedown-cuda.so"
+    touch "$root/share/doc/shakedown/notes" before
+    chmod -R go+rX .
+
+    # As under sudo, which hides the compilers that made it.
+    (umask 077 && MPICC=absent NVCC=absent make_here install "${where[@]}")
+    [ ! "$build/settings" -nt before ]
+    cmp "$program" "$root/bin/shakedown"
+    run ! grep -sx stale "$root/libexec/shakedown/shakedown-cuda.so"
+    same "$(find "$root" ! -perm -o=r)" ""
+
+    make_here uninstall "${where[@]}"
+    same "$(find "$root" ! -type d -o -name shakedown | sort)" \
+        "$(printf '%s\n' "$root"/share/doc/shakedown{,/notes})"
+}
+
+@test "install builds first if it is given settings, or if nothing is built" {
+    run ! make_in "$top" install PREFIX="$PWD/x" BUILD="$PWD/build" MPICC=false
+    [[ $output == *"Missing: MPI (false)"* ]]
+    run ! make_here install PREFIX="$PWD/x" PKG_CONFIG=false
+    [[ $output == *"Missing: "*Jansson* ]]
+    [ ! -e x ]
+}
+
+@test "the tarball is named for the version, and packs again to the same bytes without git" {
+    local name
+    name=$("$program" --version | tr ' ' -)
+    make_in "$top" dist BUILD="$PWD/first"
+    (umask 077 && tar -xf "first/$name.tar.gz" --no-same-permissions)
+    touch "$name/src/main.c" "$name/HPL.out"
+    make_in "$name" dist
+    cmp {first,"$name/build"}/"$name.tar.gz"
+}
+
+# ---- The manual page ----
+
+@test "the manual page has every word of every --help, and no fault of form" {
+    command -v groff || skip "there is no groff"
+    exits 0 groff -man -ww -Tascii -P-cbou -rLL=500n "$prefix/share/man/man1/shakedown.1"
+    has 0 '' err
+    tr -s ' \n' ' ' <out >page
+    local command line
+    for command in $(commands); do
+        "$program" "$command" --help | sed -E 's/^(Usage|Exit status): //; /^Commands/d'
+    done | tr -s ' ' | while read -r line; do
+        grep -qF -e "$line" page || { echo "it lacks: $line" && false; }
+    done
+    grep -qF -e "--budget TIME search for no longer than this; default: 5m For tune." page
+}
+
+# ---- Completion ----
+
+# offers WORD...: what is offered for the last word; "files" if bash is to offer those.
+offers() (
+    set +eET && trap - ERR DEBUG
+    # shellcheck source=setup/completion.bash
+    source "$prefix/share/bash-completion/completions/shakedown"
+    # shellcheck disable=SC2317 # the completion calls it
+    compopt() { echo files; }
+    COMP_WORDS=("$prefix/bin/shakedown" "$@") COMP_CWORD=$#
+    _shakedown "${COMP_WORDS[0]}" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
+    ((${#COMPREPLY[@]} == 0)) || printf '%s\n' "${COMPREPLY[@]}"
+)
+
+@test "completion offers the commands, and each one's options" {
+    same "$(offers '' | xargs)" "files $(commands)"
+    local command
+    for command in $(commands); do
+        same "$(offers "$command" --)" "$(options_of "$command")"
+    done
+    same "$(offers --quiet accept --min | xargs)" "--min-gflops --min-host-gflops"
+    same "$(offers report '')" files
+    same "$(offers accept --guard '')" ""
+}
+
+@test "completion offers the values that an option takes, and files only where they fit" {
+    local option expected
+    for option in --bind --backend --kernel --isa --shm --shm-isa; do
+        alone 1 "$option" '?'
+        expected=$(sed -E 's/.*expected //; s/, (or several|found).*//; s/,| or//g' err)
+        same "$(offers "$option" '' | xargs)" "$expected"
+    done
+    same "$(offers --isa sse4.2,avx5)" sse4.2,avx512
+    same "$(offers --shm = w)" window
+    same "$(offers -n '')$(offers --duration '')" ""
+    same "$(offers --json '') $(offers report -o '')" "files files"
+}
