@@ -13,4 +13,10 @@ int64_t launcher_srun_tasks(void);
 /* The tasks of the Slurm job that this process belongs to; 0 outside one. */
 int64_t launcher_job_tasks(void);
 
+/* A command that would start the ranks as these were, up to the number of them: "mpirun -np". */
+struct launcher_command {
+    char text[NAME_SIZE];
+};
+struct launcher_command launcher_command(void);
+
 #endif
