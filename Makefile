@@ -79,6 +79,7 @@ TESTS ?= $(TEST_PROGRAMS) $(wildcard tests/cli/*.bats)
 
 .PHONY: all test-programs run test tidy clean FORCE
 .DELETE_ON_ERROR:
+.SUFFIXES:
 
 all: $(BUILD)/shakedown $(BUILD)/xhpl
 	@setup/dependencies check blas || echo "Until it is there, only --backend native can run."

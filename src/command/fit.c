@@ -85,9 +85,9 @@ bool launch_fits(const struct launch *launch, const struct trial_spec *spec, str
     struct error cause = {""};
     need_bytes *= 100.0 / USABLE_PERCENT;
     bool ok = need_bytes <= (double)memory.available_bytes ||
-         fail(&cause, "host %s needs %s of memory and has %s available%s", launch->host_name,
-              bytes_text(need_bytes).text, bytes_text((double)memory.available_bytes).text,
-              memory.cgroup_limited ? " under its cgroup's limit" : "");
+              fail(&cause, "host %s needs %s of memory and has %s available%s", launch->host_name,
+                   bytes_text(need_bytes).text, bytes_text((double)memory.available_bytes).text,
+                   memory.cgroup_limited ? " under its cgroup's limit" : "");
     bool on_gpu = spec->backend == BACKEND_CUDA;
     int64_t gpu_bytes = 0;
     if (on_gpu && !gpus_have_room(launch, spec, &gpu_bytes, &cause))

@@ -12,7 +12,7 @@
 
 struct wishes {
     bool cuda, automatic, dry;
-    char cpu_option[16]; /* one that has no point on a GPU, and so settles `auto`; or "" */
+    char cpu_option[16];      /* one that has no point on a GPU, and so settles `auto`; or "" */
     enum backend_kind on_cpu; /* what it then means */
 };
 
@@ -32,7 +32,9 @@ static struct wishes wishes_of(const struct options *options)
         wishes.automatic |= options->backends.values[i] == BACKEND_AUTO;
     }
     snprintf(wishes.cpu_option, sizeof wishes.cpu_option, "%s", cpu_option_in(options));
-    wishes.on_cpu = options->blas ? BACKEND_BLAS : options->kernel != ISA_UNKNOWN ? BACKEND_NATIVE : BACKEND_AUTO;
+    wishes.on_cpu = options->blas                    ? BACKEND_BLAS
+                    : options->kernel != ISA_UNKNOWN ? BACKEND_NATIVE
+                                                     : BACKEND_AUTO;
     return wishes;
 }
 

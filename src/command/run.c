@@ -3,10 +3,10 @@
 
 #include "comm.h"
 #include "host_warnings.h"
-#include "tune/estimate.h"
 #include "launcher.h"
 #include "schedule.h"
 #include "session.h"
+#include "tune/estimate.h"
 
 #include <inttypes.h>
 #include <math.h>

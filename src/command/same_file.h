@@ -5,7 +5,8 @@
 #include <stdbool.h>
 #include <sys/stat.h>
 
-/* Only for a regular file: devices and pipes hold nothing that could be lost. `path` may be NULL. */
+/* Only for a regular file: devices and pipes hold nothing that could be lost. `path` may be NULL.
+ */
 static inline bool is_stored_at(int descriptor, const char *path)
 {
     struct stat opened, named;

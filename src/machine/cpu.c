@@ -28,7 +28,9 @@ bool cpu_can_run(const char *option, enum isa isa, struct error *error)
 #else
     struct utsname system;
     uname(&system);
-    return fail(error, "%s %s names an instruction set of x86-64, and its processor is %s; leave "
-                "the option out", option, isa_names[isa], system.machine);
+    return fail(error,
+                "%s %s names an instruction set of x86-64, and its processor is %s; leave "
+                "the option out",
+                option, isa_names[isa], system.machine);
 #endif
 }

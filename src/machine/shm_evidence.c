@@ -87,8 +87,8 @@ static bool mapping_holds(char *begin, size_t bytes, uint64_t mark)
     bool found = false;
     if (mincore(begin, bytes, resident) == 0)
         for (size_t at = 0; at < bytes && !found; at += STEP_BYTES)
-            found =
-                (resident[at / page] & 1) && memmem(begin + at, 2 * sizeof mark, &mark, sizeof mark);
+            found = (resident[at / page] & 1) &&
+                    memmem(begin + at, 2 * sizeof mark, &mark, sizeof mark);
     free(resident);
     return found;
 }

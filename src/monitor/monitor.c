@@ -19,7 +19,7 @@ struct monitor {
     struct team *team;
     struct monitor_request request;
     struct events events;
-    struct station *stations;       /* by thread */
+    struct station *stations; /* by thread */
     struct observation *seen; /* by thread */
     double steal_before[MOST_CPUS], steal_after[MOST_CPUS];
     double flops, flops_at;

@@ -284,7 +284,8 @@ static bool read_grids(struct reader *reader)
     struct list *columns = &reader->sweep->columns;
     int64_t mapping = 0;
     int64_t count = 0;
-    if (!read_one(reader, &hpl_dat_fields[FIELD_PMAP], &mapping) || !read_count(reader, "grids", &count) ||
+    if (!read_one(reader, &hpl_dat_fields[FIELD_PMAP], &mapping) ||
+        !read_count(reader, "grids", &count) ||
         !read_values(reader, &hpl_dat_fields[FIELD_P], count, rows) ||
         !read_values(reader, &hpl_dat_fields[FIELD_Q], count, columns))
         return false;

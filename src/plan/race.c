@@ -113,5 +113,6 @@ struct predicted_time race_prediction(const struct race *race, int entrant)
     int last = sorted.rounds - 1;
     double median = median_of(sorted.logs, sorted.rounds);
     double flops = linpack_flops(sorted.spec.n);
-    return (struct predicted_time){flops * exp(median), flops * exp(logs[0]), flops * exp(logs[last])};
+    return (struct predicted_time){flops * exp(median), flops * exp(logs[0]),
+                                   flops * exp(logs[last])};
 }

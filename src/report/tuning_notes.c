@@ -85,8 +85,9 @@ void report_turn(FILE *stream, const struct turn *turn)
     line_add(&line, "%s: %d values, %d round%s: %s ", knob_names[turn->knob], turn->values,
              turn->rounds, plural(turn->rounds), value_text(&turn->to, turn->knob).text);
     if (turn->gain > 0)
-        line_add(&line, "leads %s by a predicted %.1f%%%s", value_text(&turn->from, turn->knob).text,
-                 100 * turn->gain, turn->clear ? "" : ", which may be noise");
+        line_add(&line, "leads %s by a predicted %.1f%%%s",
+                 value_text(&turn->from, turn->knob).text, 100 * turn->gain,
+                 turn->clear ? "" : ", which may be noise");
     else
         line_add(&line, "stays");
     report_note(stream, "%s", line.text);

@@ -27,7 +27,7 @@ static double largest_on_any_rank(const struct trial *trial, double value)
 
 static enum isa lowest_on_any_rank(const struct trial *trial, enum isa isa)
 {
-    return (enum isa)-largest_on_any_rank(trial, -(double)isa);
+    return (enum isa) - largest_on_any_rank(trial, -(double)isa);
 }
 
 /* The clock depends on how many cores are busy, and drifts, so the peak is measured again for all
@@ -184,12 +184,10 @@ static void collect_ranks(struct trial *trial)
 
     mine->shm = shm_in_force(trial);
     if (largest_on_any_rank(trial, window_is_open()) > 0)
-        record->shm_isa =
-            lowest_on_any_rank(trial, system_copy_isa(&record->spec, trial->worker));
+        record->shm_isa = lowest_on_any_rank(trial, system_copy_isa(&record->spec, trial->worker));
     record->threads = (int)largest_on_any_rank(trial, mine->threads);
     if (record->spec.backend == BACKEND_NATIVE)
-        record->isa =
-            lowest_on_any_rank(trial, system_isa(&record->spec, trial->worker->isa));
+        record->isa = lowest_on_any_rank(trial, system_isa(&record->spec, trial->worker->isa));
     else if (record->spec.backend == BACKEND_BLAS && record->spec.ceiling != NO_CEILING)
         record->isa = record->spec.ceiling;
     if (trial->rank == 0) {

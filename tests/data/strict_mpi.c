@@ -2,8 +2,8 @@
  * collective before all ranks have entered it. It also lowers the program's limit on a message, and
  * aborts on a longer one.
  *
- * It is linked ahead of MPI, so the other faults of this folder can still be preloaded. They go on to
- * PMPI_, and so it takes both names. */
+ * It is linked ahead of MPI, so the other faults of this folder can still be preloaded. They go on
+ * to PMPI_, and so it takes both names. */
 #include "../../src/comm/internal.h"
 
 #include <dlfcn.h>

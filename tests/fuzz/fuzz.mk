@@ -20,7 +20,7 @@ fuzz:
 	@$(MAKE) --no-print-directory --keep-going $(addprefix fuzz/,$(FUZZ_TARGETS))
 
 # Each run goes on from the inputs that the earlier ones kept.
-fuzz/%: FORCE
+$(addprefix fuzz/,$(FUZZ_TARGETS)): fuzz/%: FORCE
 	@mkdir -p $(FUZZ)/corpus/$*
 	FUZZ_TARGET=$* $(FUZZ)/fuzzer -max_total_time=$(FUZZ_SECONDS) -timeout=30 \
 	    -max_len=$(if $(filter records netlib,$*),32768,2048) -artifact_prefix=$(FUZZ)/$*- \

@@ -55,8 +55,8 @@ const char *awkward_word(unsigned *seed)
 
 static void copy_to(struct input *input, struct span from, int64_t place, size_t times)
 {
-    struct input part = input_copy(input->bytes + from.begin, (size_t)length(from),
-                                   (size_t)length(from));
+    struct input part =
+        input_copy(input->bytes + from.begin, (size_t)length(from), (size_t)length(from));
     for (size_t i = 0; i < times; i++)
         replace(input, span(place, place), part.bytes, part.size);
     free(part.bytes);
@@ -65,7 +65,8 @@ static void copy_to(struct input *input, struct span from, int64_t place, size_t
 void mutate_text(struct input *input, const char *word, unsigned *seed)
 {
     struct span line = some_line(input, seed), old = some_stretch(input, " ,=\n", seed);
-    struct span first = span(line.begin, line.begin + (int64_t)strcspn(input->bytes + line.begin, " \n"));
+    struct span first =
+        span(line.begin, line.begin + (int64_t)strcspn(input->bytes + line.begin, " \n"));
     int64_t place = (int64_t)below(seed, input->size + 1), size = (int64_t)input->size;
     word = below(seed, 2) ? word : awkward_word(seed);
     switch (below(seed, 12)) {

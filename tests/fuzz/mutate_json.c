@@ -7,8 +7,8 @@
 
 static json_t *some_number(const json_t *old, unsigned *seed)
 {
-    static const double limits[] = {0,    -0.0, 1,     2,      16,     -1,     0.05,   1e-9,
-                                    1e8,  1e15, 1e19,  3.5e38, 1e300,  1.7e308, 1e-300, 5e-324};
+    static const double limits[] = {0,   -0.0, 1,    2,      16,    -1,      0.05,   1e-9,
+                                    1e8, 1e15, 1e19, 3.5e38, 1e300, 1.7e308, 1e-300, 5e-324};
     static const double factors[] = {0.5, 0.94, 1.0001, 2, 1000};
     switch (below(seed, 3)) {
     case 0:

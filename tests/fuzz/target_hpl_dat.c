@@ -89,9 +89,9 @@ static bool run(const struct input *input)
 
 static void mutate(struct input *input, unsigned *seed)
 {
-    static const char *const words[] = {"6",  "8",     "file", "20",     "1 2 3",   "10 000",
-                                        "k",  "900Ns", "NBs",  "Qs",     "DEPTHs",  "threshold",
-                                        "(2", "!",     ".5",   "1,25,000", "1e-2",  "# 4 Ps"};
+    static const char *const words[] = {"6",  "8",     "file", "20",       "1 2 3",  "10 000",
+                                        "k",  "900Ns", "NBs",  "Qs",       "DEPTHs", "threshold",
+                                        "(2", "!",     ".5",   "1,25,000", "1e-2",   "# 4 Ps"};
     mutate_text(input, one_of(seed, words), seed);
 }
 

@@ -114,7 +114,8 @@ static void check_variable(char *variable, enum command command)
     struct options typed, inherited;
     struct error error;
     if (parse((char *[]){"xhpl", word, option, NULL}, (char *[]){NULL}, &typed, &error)) {
-        require(parse((char *[]){"xhpl", word, NULL}, (char *[]){variable, NULL}, &inherited, &error));
+        require(
+            parse((char *[]){"xhpl", word, NULL}, (char *[]){variable, NULL}, &inherited, &error));
         char *expected = described(&typed), *found = described(&inherited);
         require(strcmp(found, expected) == 0);
         free(expected);

@@ -26,7 +26,8 @@ static void check_printable(const char *text, const char *ending)
     }
 }
 
-/* What printf makes of a figure that should have been "unknown", unless the input says so itself. */
+/* What printf makes of a figure that should have been "unknown", unless the input says so itself.
+ */
 static void check_not_invented(const char *word, const char *text, const struct input *input)
 {
     for (size_t i = 0; i < input->size; i++) /* norms have names such as a_inf */
@@ -153,10 +154,10 @@ static void add_result(struct input *input, unsigned *seed)
     double gflops = one_of(seed, rates);
     size_t nb = below(seed, 20), p = below(seed, 20);
     char lines[256];
-    int bytes = snprintf(lines, sizeof lines,
-                         "WR11C2R4 %d %zu %zu 2 %.6g %.4e\n||Ax-b||_oo/(N)= 0.01 ...... %s\n",
-                         (int)n, nb, p, 1e-9 * linpack_flops(n) / gflops, gflops,
-                         below(seed, 4) ? "PASSED" : "FAILED");
+    int bytes =
+        snprintf(lines, sizeof lines,
+                 "WR11C2R4 %d %zu %zu 2 %.6g %.4e\n||Ax-b||_oo/(N)= 0.01 ...... %s\n", (int)n, nb,
+                 p, 1e-9 * linpack_flops(n) / gflops, gflops, below(seed, 4) ? "PASSED" : "FAILED");
     replace(input, span(place, place), lines, (size_t)bytes);
 }
 

@@ -171,8 +171,8 @@ static void a_gpu_of_another_model_is_found_in_any_slot(void **state)
         make_hosts(3, 4);
         strcpy(checkup.gpus[3 * slot + 1].identity.name, "GPU B");
         assert_string_equal(findings(), "n1:other_hardware");
-        assert_non_null(
-            strstr(checkup.findings[1][FINDING_OTHER_HARDWARE], "with 3 x GPU A + 1 x GPU B, where"));
+        assert_non_null(strstr(checkup.findings[1][FINDING_OTHER_HARDWARE],
+                               "with 3 x GPU A + 1 x GPU B, where"));
     }
 }
 

@@ -1,10 +1,10 @@
 /* `accept`: doctor's checks, the stages of stages.h, and a verdict however the run ends. */
 #include "command.h"
 
-#include "batches.h"
-#include "comm.h"
 #include "../doctor/examination.h"
 #include "../one_value.h"
+#include "batches.h"
+#include "comm.h"
 
 #include <math.h>
 #include <string.h>

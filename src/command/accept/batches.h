@@ -2,8 +2,8 @@
 #ifndef SHAKEDOWN_COMMAND_BATCHES_H
 #define SHAKEDOWN_COMMAND_BATCHES_H
 
-#include "census.h"
 #include "../session.h"
+#include "census.h"
 #include "stages.h"
 
 /* Rank 0 calls the first, which is a cluster's `run` with a census as its context, and then the

@@ -2,8 +2,8 @@
 #ifndef SHAKEDOWN_COMMAND_SAMPLER_H
 #define SHAKEDOWN_COMMAND_SAMPLER_H
 
-#include "plan/tuning.h"
 #include "../session.h"
+#include "plan/tuning.h"
 
 /* The session must be prepared. Only rank 0 needs more than that field. */
 struct sampler {

@@ -1,11 +1,11 @@
 /* `tune`: searches for the best settings, and writes them as an HPL.dat. Rank 0 decides. */
 #include "command.h"
 
-#include "comm.h"
 #include "../host_warnings.h"
-#include "../one_value.h"
 #include "../launcher.h"
 #include "../new_file.h"
+#include "../one_value.h"
+#include "comm.h"
 #include "report/tuning.h"
 #include "sampler.h"
 
