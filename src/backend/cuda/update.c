@@ -79,7 +79,7 @@ void cuda_update(struct device *device, int slot, struct update update)
                      gpu_u_stride(columns.end)};
 
     struct view staged = upload_staged(device, lane.stream, &update);
-    wait_for_panel(device, lane.stream, update.panel);
+    MUST(cudaStreamWaitEvent(lane.stream, device->published[update.panel], 0));
     enqueue_task(lane.stream, (struct task){TASK_SWAP, u.rows, u.columns, update.a, staged, u,
                                             .moves = twin_of(device, update.moves)});
     enqueue_solve(lane, twin_view(device, transposed(update.l11)), u);
