@@ -104,6 +104,13 @@ refused() {
         refused "bad:9: the launch above has no host 'node03'"
 }
 
+@test "a second verdict does not hide the first" {
+    { launch 5 && launch 5 'select(.kind == "verdict") | .accepted |= not'; } >results.json
+    alone 0 report results.json -o out.csv
+    has 1 '"verdict",+"accepted",' out.csv
+    has 1 '"verdict",+"not accepted",' out.csv
+}
+
 @test "without a verdict a host is marked only against hosts like it" {
     made_up accept 5 1 3 | jq -c 'select(.kind == "setup" or .stage == "system") | del(.stage) |
         if .hosts then .command_line = ["xhpl"] | .hosts[3].cpu_model = "older" else . end' >results.json

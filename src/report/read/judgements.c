@@ -116,8 +116,19 @@ static void read_terms(struct reading *reading, const json_t *record)
                     " GFLOP/s");
 }
 
+/* A second verdict on the same hosts would hide the first, so it starts a launch. */
+static void set_apart(struct reading *reading, const json_t *hosts)
+{
+    for (size_t i = 0; i < json_array_size(hosts); i++)
+        field_host(reading, json_array_get(hosts, i));
+    reading->launch = NULL;
+}
+
 void read_verdict(struct reading *reading, const json_t *record)
 {
+    const json_t *hosts = field_of(reading, record, "hosts", JSON_ARRAY);
+    if (reading_launch(reading)->ruling != RULING_NONE)
+        set_apart(reading, hosts);
     struct saved_launch *launch = reading_launch(reading);
     const json_t *accepted = field_of(reading, record, "accepted", JSON_TRUE);
     if (!accepted)
@@ -138,7 +149,6 @@ void read_verdict(struct reading *reading, const json_t *record)
         const char *remark = keep(reading->results, json_string_value(json_array_get(remarks, i)));
         add_finding(launch, (struct saved_finding){.kind = "remark", .text = remark});
     }
-    const json_t *hosts = field_of(reading, record, "hosts", JSON_ARRAY);
     for (size_t i = 0; i < json_array_size(hosts); i++) {
         const json_t *object = json_array_get(hosts, i);
         struct saved_host *host = field_host(reading, object);
