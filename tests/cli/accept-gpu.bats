@@ -29,7 +29,7 @@ verdict() {
     has 1 ' node2 .* silent +it stopped .*: a call to its GPU failed$' out
     all_records_are_valid
 
-    lose node1 7 # in a solve of rank 0's
+    lose node1 11 # in a solve of rank 0's
     wired_hosts "1 1" 4
     same "$(verdict)" '[false,"node1","silent",null]'
     has 2 '"kind": ?"doctor"' results.json

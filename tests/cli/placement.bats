@@ -5,8 +5,7 @@
 source "$BATS_TEST_DIRNAME/support.bash"
 
 setup_file() {
-    cd "$BATS_FILE_TMPDIR" || return
-    host=$(placed env)
+    host=$(cd "$BATS_FILE_TMPDIR" && placed env)
     export host
 }
 

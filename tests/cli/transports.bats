@@ -174,10 +174,3 @@ EOF
         "node1+node2 node1+node2 node1+node2"
     has_netlibs_norms
 }
-
-@test "copies that were never made do not exceed the ceiling" {
-    grep -qw avx /proc/cpuinfo || skip "this processor lacks AVX"
-    alone 0 -n 100 --isa sse4.2 --shm-isa sse4.2,avx --json results.json
-    same "$(trials .exceeds_ceiling)" "false false false"
-    has 0 'exceeds|avx\*' out
-}

@@ -27,6 +27,7 @@ static void check_round_trip(struct trial_spec spec)
     struct capture file;
     struct sweep sweep;
     struct error error;
+    spec.threshold = 16; /* tune writes no other */
     capture_start(&file);
     hpl_dat_write(file.stream, &spec);
     capture_end(&file);
