@@ -177,7 +177,7 @@ int main(void)
         cmocka_unit_test(each_thread_is_charged_with_the_time_that_it_lost),
     };
     setenv("OMPI_MCA_ess_singleton_isolated", "1", 1); /* no daemon */
-    MPI_Init(NULL, NULL);
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &(int){0});
     int failed = cmocka_run_group_tests(tests, make_empty_root, remove_root);
     MPI_Finalize();
     return failed;

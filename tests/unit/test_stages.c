@@ -71,7 +71,7 @@ static void gpus_of_other_models_are_not_peers(void **state)
     for (int odd = 0; odd < 3; odd++) {
         struct host_verdict *hosts = make_up(3, 3, "accept");
         for (int i = 0; i < 9; i++)
-            strcpy(made_up.verdict.gpus[i].identity.name, i == odd || i == 4 ? "A100" : "H100");
+            memcpy(made_up.verdict.gpus[i].identity.name, i == odd || i == 4 ? "A100" : "H100", sizeof "A100");
         made_up.meddle = slow_down_lesser_gpus;
         assert_int_equal(accept_made_up(), EXIT_PASSED);
         assert_int_equal(hosts[0].score.peers, 1);

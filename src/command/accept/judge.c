@@ -20,7 +20,7 @@ static int by_kind(const void *first, const void *second)
 {
     const struct entrant *a = first, *b = second;
     int order = a->host->kind - b->host->kind;
-    if (order != 0 || !a->gpu)
+    if (order != 0 || !a->gpu || !b->gpu)
         return order;
     order = strcmp(a->gpu->identity.name, b->gpu->identity.name);
     return order ? order : a->gpu->ranks - b->gpu->ranks;

@@ -1,0 +1,29 @@
+# The tests under AddressSanitizer, LeakSanitizer and UBSan, in a build of their own.
+
+.PHONY: test-sanitized
+
+REPORTS = $(abspath $(BUILD))/reports
+FLAGS_tests/sanitize/settings.c = -DREPORTS=\"$(REPORTS)\"
+tidy: tidy/tests/sanitize/settings.c
+
+test-sanitized: private REPORTS = $(abspath $(BUILD))/sanitized/reports
+test-sanitized:
+	@setup/dependencies install build sanitize
+	@rm -rf $(REPORTS) && mkdir -p $(REPORTS)
+	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitized SANITIZED=1; status=$$?; \
+	    ! grep -r '' $(REPORTS) && exit $$status
+
+ifdef SANITIZED
+# Static, so that the tests can preload libraries before them.
+override CFLAGS += -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all \
+    -fno-omit-frame-pointer -static-libasan -static-libubsan
+LINK_FLAGS += -rdynamic -Wl,--wrap=MPI_Init_thread,--wrap=MPI_T_init_thread,--wrap=MPI_Finalize \
+    -Wl,--undefined=__wrap_MPI_Finalize
+$(BUILD)/libshakedown.a: $(BUILD)/tests/sanitize/settings.o
+
+# These are also loaded by programs that have no sanitizer.
+$(BUILD)/module/%.o: private override CFLAGS += -fno-sanitize=all
+$(BUILD)/tests/strict/libstrict.so: private override CFLAGS += -fno-sanitize=all
+# glibc's CPU_FEATURE_ACTIVE shifts a signed 1 by 31.
+$(BUILD)/src/machine/libc_ceiling.o: private override CFLAGS += -fno-sanitize=shift-base
+endif
