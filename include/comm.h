@@ -29,7 +29,7 @@ struct waiting {
 
 /* One turn of a wait:  for (struct waiting waiting = {0}; !done();) comm_poll(&waiting); */
 void comm_poll(struct waiting *waiting);
-MPI_Status comm_wait(MPI_Request *request, bool impatient);
+void comm_wait(MPI_Request *request, bool impatient);
 
 /* Runs a task that may block for good reason, and calls no MPI, on another thread while this one
  * polls. */
@@ -76,6 +76,10 @@ MPI_Comm comm_split_shared(MPI_Comm comm);
 /* Not collectives: between two ranks, in order. Both give the same length. */
 void comm_send(const void *data, int64_t bytes, int to, MPI_Comm comm);
 void comm_receive(void *data, int64_t bytes, int from, MPI_Comm comm);
+
+/* Whether one waits from any rank, and from which. Nothing receives from MPI_ANY_SOURCE itself: on
+ * MPICH 5.0 over UCX, such a receive of a message that has already arrived can fail to complete. */
+bool comm_has_message(int tag, MPI_Comm comm, int *from);
 
 /* Whether `ok` holds on every rank. If not, all get the error of the lowest rank that failed. */
 bool comm_all_ok(bool ok, struct error *error, MPI_Comm comm);

@@ -104,14 +104,26 @@ void comm_send(const void *data, int64_t bytes, int to, MPI_Comm comm)
     }
 }
 
-/* Whoever sent the first part sends the rest. */
+bool comm_has_message(int tag, MPI_Comm comm, int *from)
+{
+    int found;
+    MPI_Status status;
+    MPI_Iprobe(MPI_ANY_SOURCE, tag, comm, &found, &status);
+    if (found)
+        *from = status.MPI_SOURCE;
+    return found;
+}
+
 void comm_receive(void *data, int64_t bytes, int from, MPI_Comm comm)
 {
+    struct waiting waiting = {0};
+    while (from == MPI_ANY_SOURCE && !comm_has_message(LAST_TAG, comm, &from))
+        comm_poll(&waiting);
     for (int64_t done = 0; done < bytes; done += next_part(bytes - done, 1)) {
         MPI_Request request;
         MPI_Irecv((char *)data + done, next_part(bytes - done, 1), MPI_BYTE, from, LAST_TAG, comm,
                   &request);
-        from = comm_wait(&request, false).MPI_SOURCE;
+        comm_wait(&request, false);
     }
 }
 

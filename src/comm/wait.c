@@ -114,13 +114,11 @@ void comm_poll(struct waiting *waiting)
     }
 }
 
-MPI_Status comm_wait(MPI_Request *request, bool impatient)
+void comm_wait(MPI_Request *request, bool impatient)
 {
     struct waiting waiting = {.impatient = impatient};
-    MPI_Status status;
-    for (int done; MPI_Test(request, &done, &status), !done;)
+    for (int done; MPI_Test(request, &done, MPI_STATUS_IGNORE), !done;)
         comm_poll(&waiting);
-    return status;
 }
 
 struct errand {

@@ -8,16 +8,9 @@ struct envelope {
     struct envelope *next;
 };
 
-static void expect(struct post *post)
-{
-    MPI_Irecv(&post->inbox, sizeof post->inbox, MPI_BYTE, MPI_ANY_SOURCE, 0, post->comm,
-              &post->receive);
-}
-
 void post_open(struct post *post, MPI_Comm world)
 {
-    *post = (struct post){.comm = comm_duplicate(world)};
-    expect(post);
+    *post = (struct post){.comm = comm_duplicate(world), .receive = MPI_REQUEST_NULL};
 }
 
 /* A synchronous send completes only once it has been matched, which post_close relies on. */
@@ -49,14 +42,15 @@ static void free_delivered(struct post *post)
 
 bool post_receive(struct post *post, struct letter *letter)
 {
-    int done;
-    MPI_Test(&post->receive, &done, MPI_STATUS_IGNORE);
-    if (done) {
+    int done = false, from;
+    if (post->receive == MPI_REQUEST_NULL && comm_has_message(0, post->comm, &from))
+        MPI_Irecv(&post->inbox, sizeof post->inbox, MPI_BYTE, from, 0, post->comm, &post->receive);
+    if (post->receive != MPI_REQUEST_NULL)
+        MPI_Test(&post->receive, &done, MPI_STATUS_IGNORE);
+    if (done)
         *letter = post->inbox;
-        expect(post);
-    } else {
+    else
         free_delivered(post);
-    }
     return done;
 }
 
@@ -72,7 +66,6 @@ void post_close(struct post *post)
     for (int done; MPI_Test(&barrier, &done, MPI_STATUS_IGNORE), !done;)
         if (!post_receive(post, &ignored))
             comm_poll(&waiting);
-    MPI_Cancel(&post->receive);
     comm_wait(&post->receive, false);
     MPI_Comm_free(&post->comm);
 }
