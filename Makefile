@@ -36,13 +36,17 @@ package = $(shell PKG_CONFIG_PATH='$(PKG_CONFIG_PATH)' $(PKG_CONFIG) $(1) 2>/dev
 
 # pkg-config gives -L only for directories that the loader does not search by itself.
 comma := ,
-run_path = $(patsubst -L%,-Wl$(comma)-rpath$(comma)%,$(call package,--libs-only-L $(1)))
+as_run_path = $(patsubst -L%,-Wl$(comma)-rpath$(comma)%,$(filter -L%,$(1)))
+run_path = $(call as_run_path,$(call package,--libs-only-L $(1)))
+
+# Some wrappers, such as conda's MPICH, link to a library that the loader would not find.
+MPI_RUN_PATH := $(call as_run_path,$(filter-out -L/usr/lib%,$(shell $(MPICC) -show 2>/dev/null)))
 
 SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -DBLAS_LIBRARY=\"$(BLAS_LIBRARY)\" -Wall -Wextra -fopenmp \
     -Iinclude $(call package,--cflags hwloc jansson) $(CPPFLAGS)
 TEST_FLAGS := -Itests/support $(call package,--cflags cmocka)
 LINK_FLAGS := -fopenmp -Wl,-z,now -Wl,--enable-new-dtags \
-    $(call run_path,openblas) $(call run_path,hwloc jansson) $(LDFLAGS)
+    $(call run_path,openblas) $(call run_path,hwloc jansson) $(MPI_RUN_PATH) $(LDFLAGS)
 LIBRARIES := $(call package,--libs hwloc jansson) -ldl -lm $(LDLIBS)
 
 # Zydis, for --isa-audit, is used if it is there; ZYDIS= leaves it out. It has no pkg-config file.
@@ -109,8 +113,9 @@ FLAGS_tests/data/faulty_host.c := -DBAD='"h"' -DROOT='"/"' -DDAMAGE -DMEMORY -DD
 FLAGS_tests/data/pretend_course.c := -DBAD='"h"'
 tidy: $(addprefix tidy/,$(ALL_SOURCES) $(wildcard tests/data/*.c))
 
+# Up to the analyser's limit for "shallow"; its usual one takes twice as long.
 tidy/%: FORCE
-	clang-tidy --quiet $* -- $(call flags_for,$*) \
+	clang-tidy --quiet $* -- $(call flags_for,$*) -Xclang -analyzer-config -Xclang max-nodes=75000 \
 	    $(patsubst -I%,-isystem %,$(call package,--cflags-only-I mpi-c))
 
 clean:

@@ -61,7 +61,8 @@ int main(int count, char **words)
     MPI_Recv(data[0], 1, MPI_BYTE, 0, 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 }
 C
-    "${mpicc[@]}" probe.c "${program%/*}/libstrict.so" -o probe
+    mpi=$(ldd "$program" | awk '$1 ~ /^libmpi(ch)?\.so/ { print $3 }')
+    "${mpicc[@]}" probe.c "${program%/*}/libstrict.so" "-Wl,-rpath,${mpi%/*}" -o probe
     exits 10 "${mpirun[@]}" -np 2 ./probe 8
     run timeout 60 "${mpirun[@]}" -np 2 ./probe 5001
     [[ $output == *"strict MPI: a send of 5001 bytes"* ]]

@@ -46,7 +46,8 @@ const char *awkward_word(unsigned *seed)
         "9223372036854775808", "1e15", "1e308", "1e999", "1e-308", "5e-324", "nan", "-inf",
         "", " ", ",", ";", "#", "\t", "\r", "\n", "\\", "%s%n", "'", "\"",
         "<x-input>", "</td>", "\" x-input=\"", "&x-input;", "=1+1", " @a", ";-a", "\";+a",
-        "\x1b[2J", "\x7f", "\xc2\x9b", "\xc2\xa0", "\xe2\x80\xae", "\xef\xbb\xbf", "\xff\xfe",
+        "\x1b[2J", "\x7f", "\xc2\x9b", "\xc2\xa0", "\xef\xbb\xbf", "\xff\xfe",
+        "\xe2\x80\xae", /* NOLINT(misc-misleading-bidirectional): that is its purpose */
         "\xe2\x82", "\xf0\x9d\x84\x9e", "\u20ac\u20ac\u20ac\u20ac\u20ac\u20ac\u20ac\u20ac\u20ac",
     };
     /* clang-format on */

@@ -15,10 +15,11 @@ $(MPI_ENVIRONMENTS)/%/bin/mpicc:
 	    --override-channels --channel conda-forge $(or $(CONDA_PACKAGE_$*),$*)
 
 test-mpis: $(MPIS:%=$(MPI_ENVIRONMENTS)/%/bin/mpicc)
+	@setup/dependencies install build blas test isolated
 	@status=0; for mpi in $(MPIS); do \
 	    bin=$(abspath $(MPI_ENVIRONMENTS))/$$mpi/bin; \
-	    $(MAKE) --no-print-directory test BUILD=$(BUILD)/$$mpi MPICC=$$bin/mpicc \
-	        MPIRUN=$$bin/mpirun || status=1; \
+	    tests/isolated $(MAKE) --no-print-directory test BUILD=$(BUILD)/$$mpi \
+	        MPICC=$$bin/mpicc MPIRUN=$$bin/mpirun || status=1; \
 	done; exit $$status
 
 # ---- The strict one: for tests/cli/strict.bats, and under all the tests ----

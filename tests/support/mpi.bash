@@ -59,7 +59,7 @@ open_mpi_4)
     no_cma=OMPI_MCA_btl_vader_single_copy_mechanism=none
     ;;
 open_mpi_5)
-    export PRTE_MCA_prte_if_include=lo
+    # Its launcher refuses loopback, so `make test-mpis` runs in tests/isolated.
     export PRTE_MCA_prte_execute_quiet=1 PRTE_MCA_odls_base_sigkill_timeout=0
     no_cma=OMPI_MCA_smsc=^cma
     ;;
