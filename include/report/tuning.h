@@ -21,8 +21,7 @@ void report_tuning(FILE *stream, const struct tuning *tuning);
 
 /* How to run the file as it was tuned. */
 struct launch_line {
-    const char *launcher; /* with its option for the number of ranks */
-    int ranks;
+    const char *launcher; /* with its options */
     int threads; /* 0: as they were chosen */
     const char *program, *file;
     const struct options *options;

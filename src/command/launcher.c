@@ -35,3 +35,17 @@ int64_t launcher_job_tasks(void)
 {
     return number_in("SLURM_NTASKS", 0);
 }
+
+struct short_text launcher_command(int ranks)
+{
+    struct short_text command;
+    if (launcher_srun_tasks() == 0) {
+        snprintf(command.text, sizeof command.text, "mpirun -np %d", ranks);
+        return command;
+    }
+    const char *mpi = getenv("PMIX_RANK") ? " --mpi=pmix" : getenv("PMI_FD") ? " --mpi=pmi2" : "";
+    int cpus = (int)number_in("SLURM_CPUS_PER_TASK", 0);
+    snprintf(command.text, sizeof command.text, cpus > 0 ? "srun -n %d%s -c %d" : "srun -n %d%s",
+             ranks, mpi, cpus);
+    return command;
+}

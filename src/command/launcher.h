@@ -2,7 +2,7 @@
 #ifndef SHAKEDOWN_COMMAND_LAUNCHER_H
 #define SHAKEDOWN_COMMAND_LAUNCHER_H
 
-#include "base.h"
+#include "report.h"
 
 /* Whether this is the first of the processes that were started together, or alone. */
 bool launcher_is_first(void);
@@ -13,10 +13,7 @@ int64_t launcher_srun_tasks(void);
 /* The tasks of the Slurm job that this process belongs to; 0 outside one. */
 int64_t launcher_job_tasks(void);
 
-/* A command that would start the ranks as these were, up to the number of them: "mpirun -np". */
-struct launcher_command {
-    char text[NAME_SIZE];
-};
-struct launcher_command launcher_command(void);
+/* The words that would start so many ranks as these were started, as far as a rank can tell. */
+struct short_text launcher_command(int ranks);
 
 #endif

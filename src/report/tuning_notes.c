@@ -161,7 +161,7 @@ static void write_options(FILE *stream, const struct launch_line *line)
 
 void report_launch_line(FILE *stream, const struct launch_line *line)
 {
-    fprintf(stream, "# launch: %s %d", line->launcher, line->ranks);
+    fprintf(stream, "# launch: %s", line->launcher);
     write_argument(stream, "", line->program);
     /* Neither mpirun nor we must take the file for an option or a separator. */
     write_argument(stream, strchr("-:", *line->file) ? "run ./" : "run ", line->file);

@@ -128,8 +128,7 @@ static void write_findings(FILE *stream, const struct tuner *tuner, const char *
     report_tuning(stream, &tuner->tuning);
     report_launch_line(
         stream,
-        &(struct launch_line){.launcher = launcher_srun_tasks() > 0 ? "srun -n" : "mpirun -np",
-                              .ranks = launch->ranks,
+        &(struct launch_line){.launcher = launcher_command(launch->ranks).text,
                               .threads = threads_given && threads_alike ? launch->most_threads : 0,
                               .program = program,
                               .file = has_name ? tuner->file : default_file,
