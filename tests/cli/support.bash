@@ -24,6 +24,7 @@ setup() {
 exits() {
     local status=0
     timeout 300 "${@:2}" </dev/null >out 2>err || status=$?
+    drop_launchers_notices err
     if ((status != $1)); then
         echo "expected status $1, found $status, from ${*:2}"
         tail -n 20 out err

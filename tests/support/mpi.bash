@@ -51,19 +51,23 @@ else
     killed=137
 fi
 
-# After a status other than 0, Open MPI's launchers would add lines of their own and wait two seconds.
 case $TEST_MPI in
 open_mpi_4)
     export OMPI_MCA_oob_tcp_if_include=lo
+    # After a status other than 0, its launcher would add lines of its own and wait two seconds.
     export OMPI_MCA_orte_execute_quiet=1 OMPI_MCA_odls_base_sigkill_timeout=0
     no_cma=OMPI_MCA_btl_vader_single_copy_mechanism=none
     ;;
 open_mpi_5)
     # Its launcher refuses loopback, so `make test-mpis` runs in tests/isolated.
-    export PRTE_MCA_prte_execute_quiet=1 PRTE_MCA_odls_base_sigkill_timeout=0
     no_cma=OMPI_MCA_smsc=^cma
     ;;
 esac
+
+# drop_launchers_notices FILE: Open MPI 5 cannot be told to keep them to itself.
+drop_launchers_notices() {
+    [[ $TEST_MPI != open_mpi_5 ]] || sed -i -zE 's/-{70,}\n(prterun |MPI_ABORT )([^\n]*\n){1,12}-{70,}\n//g' "$1"
+}
 
 # Lets MPI use TCP, which --shm off needs.
 over_loopback() {
