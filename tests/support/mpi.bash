@@ -36,7 +36,6 @@ if [[ $TEST_MPI == mpich ]]; then
     no_shm=MPIR_CVAR_NOLOCAL=1
     only_shm=MPIR_CVAR_NOLOCAL=0
     wide_mpi=MPIR_CVAR_CH4_SHM_POSIX_TOPO_ENABLE=1
-    mpi_layer=unknown # it is linked to UCX or libfabric
     killed=9
 else
     mpirun+=(--oversubscribe)
@@ -47,7 +46,6 @@ else
     no_shm=OMPI_MCA_btl=self,tcp
     only_shm=OMPI_MCA_btl=self,vader
     wide_mpi=OMPI_MCA_op=avx
-    mpi_layer=enforced
     killed=137
 fi
 
@@ -64,9 +62,15 @@ open_mpi_5)
     ;;
 esac
 
+mpi_layer=enforced
+if [[ $TEST_MPI != open_mpi_4 && $(ldd "${BUILD:-build}/shakedown" 2>&1) == *lib@(ucp|fabric).so* ]]; then
+    mpi_layer=unknown
+fi
+
 # drop_launchers_notices FILE: Open MPI 5 cannot be told to keep them to itself.
 drop_launchers_notices() {
-    [[ $TEST_MPI != open_mpi_5 ]] || sed -i -zE 's/-{70,}\n(prterun |MPI_ABORT )([^\n]*\n){1,12}-{70,}\n//g' "$1"
+    [[ $TEST_MPI != open_mpi_5 ]] || sed -i -zE -e 's/\[[^]\n]*\] PMIX ERROR: [^\n]*\n//g' \
+        -e 's/-{70,}\n(prterun |MPI_ABORT )([^\n]*\n){1,12}-{70,}\n//g' "$1"
 }
 
 # Lets MPI use TCP, which --shm off needs.
