@@ -21,9 +21,12 @@ static bool turn_off(const char *name, const char *off, const char *spellings, c
     char lower[16] = "";
     for (size_t i = 0; users[i] && i + 1 < sizeof lower; i++)
         lower[i] = (char)tolower((unsigned char)users[i]);
-    return components_name(spellings, lower) ||
-           fail(error, "%s conflicts with %s=%s, which allows wider copies; leave one of them out",
-                option, name, users);
+    if (components_name(spellings, lower))
+        return true;
+    fail(error, "%s conflicts with %s=%s, which allows wider copies; leave one of them out", option,
+         name, users);
+    setenv(name, off, true); /* MPICH would not start, and so not refuse, if a host's ranks differed */
+    return false;
 }
 
 /* Intel's skx_ transports need it, and the bdw_ ones do not. */

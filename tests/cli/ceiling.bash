@@ -27,3 +27,8 @@ int setenv(const char *name, const char *value, int replace)
 }
 C
 }
+
+# MPICH hangs as it starts if only some ranks of a host have the ceiling's setting.
+as_if_on_two_hosts() {
+    export MPIR_CVAR_CH4_SHM_POSIX_TOPO_ENABLE=0
+}

@@ -123,6 +123,7 @@ C
 
 @test "ranks that differ are refused, with advice" {
     needs_level sse4.2
+    as_if_on_two_hosts
     exits 1 "${mpirun[@]}" -np 1 env SHAKEDOWN_ISA=sse4.2 "$program" -n 7 : -np 1 "$program"
     only_error 'rank 1 has --isa auto where rank 0 has sse4.2.*mpirun -x SHAKEDOWN_ISA'
 }
@@ -172,6 +173,7 @@ runs_as() {
 @test "a level that one rank's processor lacks is refused, naming its host" {
     needs_level avx
     export "${no_cma?}" # QEMU has no CMA
+    as_if_on_two_hosts
     exits 1 "${mpirun[@]}" -np 1 "$program" -n 7 --isa sse4.2,avx : \
         -np 1 qemu-x86_64 -cpu Nehalem "$program" --isa sse4.2,avx
     only_error "host $HOSTNAME: its processor cannot run --isa avx; the widest that it can is sse4.2"
