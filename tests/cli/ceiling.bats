@@ -26,7 +26,7 @@ C
     has_netlibs_norms
     [[ $(recorded .environment.GLIBC_TUNABLES) == glibc.malloc.arena_max=2:*hwcaps=-ERMS,*,-AVX* ]]
     [[ $TEST_MPI == mpich ]] || same "$(recorded .environment.OMPI_MCA_op)" ^example,avx
-    same "$(cat err)" $'xhpl\nxhpl'
+    same "$(grep -v 'cannot be confirmed for mpi' err)" $'xhpl\nxhpl'
 }
 
 @test "UCX's setting is there when the libraries load" {

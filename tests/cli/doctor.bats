@@ -70,7 +70,7 @@ source "$BATS_TEST_DIRNAME/gpu.bash"
 
 @test "an entry that changes in memory is seen" {
     fault "$HOSTNAME" -DMEMORY
-    LD_PRELOAD=$PWD/fault.so alone 2 doctor -n 16 --threads 1
+    exits 2 env LD_PRELOAD="$PWD/fault.so" "$program" doctor -n 16 --threads 1
     has 1 "^#     $HOSTNAME: on CPU [0-9]+, a sum of two arrays in memory was wrong$" out
 }
 

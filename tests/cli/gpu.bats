@@ -25,7 +25,7 @@ setup_field() {
 }
 
 @test "the program needs no CUDA library, and says what a host with a driver lacks" {
-    ldd "$program" >libraries
+    readelf -d "$program" | grep NEEDED >libraries
     has 0 'cuda|cublas|cusolver|nvidia' libraries
     library libcuda <<<''
     mv libcuda.so libcuda.so.1

@@ -23,8 +23,9 @@ placed() {
     jq -r 'select(.kind == "trial") | .ranks[] | "\(.threads) \(.cpus)"' results.json
 }
 
+# Open MPI 5 binds nothing if it may oversubscribe.
 launch() {
-    "${mpirun[@]}" "$@"
+    "${MPIRUN:-mpirun}" "$@"
 }
 
 @test "one rank takes the whole host, and says so" {

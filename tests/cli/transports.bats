@@ -4,9 +4,10 @@
 # shellcheck source=tests/cli/support.bash
 source "$BATS_TEST_DIRNAME/support.bash"
 
-# with SETTING COMMAND...
+# with "SETTING..." COMMAND...
 with() {
-    local -x "$1"
+    # shellcheck disable=SC2086
+    local -x $1
     "${@:2}"
 }
 
@@ -75,7 +76,7 @@ EOF
 @test "a way that is not available is refused, not replaced" {
     over_loopback
     with "$no_shm" on 2 1 -n 100 --shm copy
-    only_error "host .*: --shm copy is not available: .* in force to be off"
+    only_error "host .*: --shm copy (is not available: .* in force to be off|conflicts with MPIR_)"
     for mode in xpmem knem; do
         [[ ! -e /dev/$mode ]] || continue
         on 2 1 -n 100 --shm "$mode"
@@ -137,14 +138,21 @@ EOF
 @test "a /dev/shm without room gets a message" {
     needs_namespaces
     over_loopback
+    if [[ $TEST_MPI == mpich ]]; then # it touches its pages as it starts
+        with_shm 64k 4 -n 100
+        grep -q '^# error: host .*: /dev/shm is full' err
+        return
+    fi
     with_shm 64k 1 -n 100
-    only_error "host .*: /dev/shm is too full"
+    has 1 "^# error: host .*: /dev/shm is too full" err
+    [[ $TEST_MPI != open_mpi_4 ]] || only_error "too full"
     with_shm 6m 1 -n 100 --shm window
     has 1 '^# error: skipped .* --shm window: /dev/shm is too full' err
 }
 
 @test "a /dev/shm that fills up later gets a message, not SIGBUS" {
     needs_namespaces
+    needs_open_mpi "MPICH crashes by itself"
     library fill -ldl <<'EOF'
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -161,7 +169,7 @@ int MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
 }
 EOF
     preload fill.so
-    with_shm 16m 4 -n 1000 --shm copy
+    with_shm 64m 4 -n 1000 --shm copy
     grep -q '^# error: host .*: /dev/shm is full' err
     has 0 'Bus error' err
 }

@@ -6,7 +6,7 @@
 #     mpirun        the launcher, for any number of ranks
 #     round_robin   its options to deal ranks to hosts in turn
 #     no_cma        a setting that turns single copies off
-#     no_shm        one that turns shared memory off, and
+#     no_shm        settings that turn shared memory off
 #     only_shm      one that asks for it
 #     wide_mpi      one that asks for wide instructions
 #     mpi_layer     what a ceiling says of this MPI
@@ -33,7 +33,7 @@ if [[ $TEST_MPI == mpich ]]; then
     export MPIR_CVAR_CH4_PROGRESS_THROTTLE=1 MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT=10
     round_robin=(-ppn 1)
     no_cma=MPIR_CVAR_CH4_CMA_ENABLE=0
-    no_shm=MPIR_CVAR_NOLOCAL=1
+    no_shm="MPIR_CVAR_NOLOCAL=1 UCX_TLS=self,tcp"
     only_shm=MPIR_CVAR_NOLOCAL=0
     wide_mpi=MPIR_CVAR_CH4_SHM_POSIX_TOPO_ENABLE=1
     killed=9
