@@ -54,4 +54,7 @@ struct fault watchdog_judge(const struct answer *answers, const struct roster *r
 struct fault watchdog_judge_self(const struct vitals *vitals, int rank, const char *host,
                                  double seconds);
 
+struct fault watchdog_judge_lost_gpu(const struct roster *roster, int rank,
+                                     const struct vitals *vitals);
+
 #endif

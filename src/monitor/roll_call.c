@@ -124,3 +124,12 @@ struct fault watchdog_judge_self(const struct vitals *vitals, int rank, const ch
     }
     return fault;
 }
+
+struct fault watchdog_judge_lost_gpu(const struct roster *roster, int rank,
+                                     const struct vitals *vitals)
+{
+    struct fault fault = {FAULT_STALLED, .detail = {"a call to its GPU failed"}};
+    place(&fault, vitals);
+    blame(&fault, rank, roster->names[roster->hosts[rank]]);
+    return fault;
+}

@@ -124,7 +124,13 @@ static void *stand_by(void *unused)
         seen = visits;
     }
     struct fault fault = watchdog_judge_self(&dog.vitals, dog.rank, dog.request.host_name, quiet);
-    _exit((int)report(&fault));
+    int status = (int)report(&fault);
+#ifdef MPICH_VERSION
+    /* Its launcher would wait for ever for a frozen rank. This thread has no right to call MPI, but
+     * the process ends whatever comes of it. */
+    MPI_Abort(dog.request.world, status);
+#endif
+    _exit(status);
 }
 
 static void dismiss_backstop(void)
@@ -192,11 +198,7 @@ static void judge_if_due(void)
 
 static void end_for_lost_gpu(int rank, const struct vitals *vitals)
 {
-    struct fault fault = {FAULT_STALLED, vitals->step, .culprit_count = 1, .culprits[0].rank = rank,
-                          .detail = {"a call to its GPU failed"}};
-    snprintf(fault.phase, sizeof fault.phase, "%s", activity_names[vitals->activity]);
-    snprintf(fault.culprits[0].host, HOST_NAME_SIZE, "%s",
-             dog.roster.names[dog.roster.hosts[rank]]);
+    struct fault fault = watchdog_judge_lost_gpu(&dog.roster, rank, vitals);
     end_job(&fault);
 }
 
