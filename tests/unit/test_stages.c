@@ -71,14 +71,35 @@ static void gpus_of_other_models_are_not_peers(void **state)
     for (int odd = 0; odd < 3; odd++) {
         struct host_verdict *hosts = make_up(3, 3, "accept");
         for (int i = 0; i < 9; i++)
-            memcpy(made_up.verdict.gpus[i].identity.name, i == odd || i == 4 ? "A100" : "H100", sizeof "A100");
+            memcpy(made_up.verdict.gpus[i].identity.name, i == odd || i == 4 ? "A100" : "H100",
+                   sizeof "A100");
         made_up.meddle = slow_down_lesser_gpus;
         assert_int_equal(accept_made_up(), EXIT_PASSED);
-        assert_int_equal(hosts[0].score.peers, 1);
-        assert_int_equal(hosts[2].score.peers, 0);
+        assert_int_equal(hosts[0].score.peers, 2);
         assert_int_equal(made_up.verdict.gpus[odd].score.peers, 1);
-        assert_verdict_says("remark: 2 hosts have GPUs of several models, which are not compared; "
-                            "n00000 has 1 x A100 + 2 x H100\n");
+        assert_verdict_says(
+            "remark: 2 hosts have GPUs of several models, each compared only with its own; "
+            "n00000 has 1 x A100 + 2 x H100\n");
+        forget_made_up(state);
+    }
+}
+
+MEDDLER(slow_down_the_first_host)
+{
+    if (batch->stage == STAGE_HOST && has_host(solve, 0))
+        record->gflops *= 0.5;
+}
+
+static void a_host_that_one_wrong_gpu_slows_is_rejected(void **state)
+{
+    for (int odd = 0; odd < 3; odd++) {
+        struct host_verdict *hosts = make_up(3, 3, "accept");
+        for (int i = 0; i < 9; i++)
+            memcpy(made_up.verdict.gpus[i].identity.name, i == odd ? "A100" : "H100",
+                   sizeof "A100");
+        made_up.meddle = slow_down_the_first_host;
+        assert_int_equal(accept_made_up(), EXIT_LIMIT_MISSED);
+        assert_int_equal(hosts[0].standing, STANDING_SLOW);
         forget_made_up(state);
     }
 }
@@ -456,6 +477,7 @@ int main(void)
         MADE_UP_TEST(a_retest_clears_one_host_and_condemns_another),
         MADE_UP_TEST(the_gpus_of_a_lone_host_are_peers),
         MADE_UP_TEST(gpus_of_other_models_are_not_peers),
+        MADE_UP_TEST(a_host_that_one_wrong_gpu_slows_is_rejected),
         MADE_UP_TEST(a_shared_gpu_is_not_compared_with_one_that_is_not),
         MADE_UP_TEST(what_cannot_run_is_not_accepted_or_tried_again),
         MADE_UP_TEST(a_stop_in_any_round_ends_it_unaccepted),

@@ -80,23 +80,40 @@ static int majority_ranks(const struct host_verdict *hosts, const int *sorted, s
     return votes > length(members) / 2 ? ranks : 0;
 }
 
-/* A host with a GPU of the wrong model has no peer, so nothing but this would tell of it. */
+/* The commonest, so that a host with one GPU of the wrong model keeps its peers. */
+static const char *usual_model(const struct gpu_verdict *gpus, int count)
+{
+    const char *usual = "";
+    for (int i = 0, most = 0; i < count; i++) {
+        const char *name = gpus[i].identity.name;
+        int alike = 0;
+        for (int j = 0; j < count; j++)
+            alike += strcmp(gpus[j].identity.name, name) == 0;
+        if (alike > most || (alike == most && strcmp(name, usual) < 0)) {
+            usual = name;
+            most = alike;
+        }
+    }
+    return usual;
+}
+
 static void name_gpus(struct verdict *verdict)
 {
-    const struct host_verdict *first_mixed = NULL;
+    struct error example = {""};
     int mixed = 0;
     for (int i = 0; verdict->gpu_count > 0 && i < verdict->host_count; i++) {
         struct host_verdict *host = &verdict->hosts[i];
-        const char *name = verdict->gpus[host->first_gpu].identity.name;
-        snprintf(host->hardware.gpu_model, sizeof host->hardware.gpu_model, "%s",
-                 gpu_models_text(name, sizeof *verdict->gpus, host->hardware.gpus).text);
-        if (strcmp(host->hardware.gpu_model, name) != 0 && mixed++ == 0)
-            first_mixed = host;
+        const struct gpu_verdict *gpus = &verdict->gpus[host->first_gpu];
+        const char *usual = usual_model(gpus, host->hardware.gpus);
+        snprintf(host->hardware.gpu_model, sizeof host->hardware.gpu_model, "%s", usual);
+        struct short_text all =
+            gpu_models_text(gpus->identity.name, sizeof *gpus, host->hardware.gpus);
+        if (strcmp(all.text, usual) != 0 && mixed++ == 0)
+            fail(&example, "%s has %s", host->name, all.text);
     }
-    if (first_mixed)
-        verdict_remark(verdict, "%d %s GPUs of several models, which are not compared; %s has %s",
-                       mixed, mixed == 1 ? "host has" : "hosts have", first_mixed->name,
-                       first_mixed->hardware.gpu_model);
+    if (mixed > 0)
+        verdict_remark(verdict, "%d %s GPUs of several models, each compared only with its own; %s",
+                       mixed, mixed == 1 ? "host has" : "hosts have", example.text);
 }
 
 void find_kinds(struct verdict *verdict)
