@@ -66,6 +66,7 @@ void comm_broadcast(void *data, int64_t bytes, int root, MPI_Comm comm);
 void comm_allreduce(void *values, int64_t count, MPI_Datatype type, MPI_Op op, MPI_Comm comm);
 void comm_sum(double *values, int64_t count, int root, MPI_Comm comm);
 void comm_gather(const void *mine, int bytes, void *all, int root, MPI_Comm comm);
+void comm_scatter(const void *all, int bytes, void *mine, int root, MPI_Comm comm);
 void comm_allgather(const void *mine, int bytes, void *all, MPI_Comm comm);
 
 /* The caller frees what these give. The last has the ranks that share this one's memory. */
@@ -80,6 +81,8 @@ void comm_receive(void *data, int64_t bytes, int from, MPI_Comm comm);
 /* Whether one waits from any rank, and from which. Nothing receives from MPI_ANY_SOURCE itself: on
  * MPICH 5.0 over UCX, such a receive of a message that has already arrived can fail to complete. */
 bool comm_has_message(int tag, MPI_Comm comm, int *from);
+
+bool comm_all(bool holds, MPI_Comm comm);
 
 /* Whether `ok` holds on every rank. If not, all get the error of the lowest rank that failed. */
 bool comm_all_ok(bool ok, struct error *error, MPI_Comm comm);
@@ -182,7 +185,8 @@ bool transfer_advance(struct transfer *transfer);        /* whether anything hap
 bool transfer_arrived(const struct transfer *transfer);  /* the buffer may be read */
 bool transfer_finished(const struct transfer *transfer); /* and written */
 
-/* Longer messages are split, except in a gather; 1 GiB at first. All ranks must set the same. */
+/* Transfers, elections, broadcasts, reductions and comm_send split longer messages; 1 GiB at first.
+ * All ranks must set the same. */
 void comm_set_message_limit(int64_t bytes);
 
 /* What transfers and elections have sent from this rank since the last call. */

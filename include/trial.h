@@ -32,11 +32,6 @@ enum backend_kind trial_backend(enum backend_kind asked);
 bool trial_prepare_backend(enum backend_kind kind, const struct worker *worker,
                            struct error *error);
 
-/* As blas_choose, blas_file and blas_description. */
-void trial_choose_blas(const char *library);
-const char *trial_blas_file(void);
-const char *trial_blas_description(void);
-
 /* Pure. The memory that a trial allocates on one rank's host, and on its GPU; 0 on a spare rank.
  * Neither falls as N grows by whole blocks, and both stay below 2^60. */
 int64_t trial_bytes(const struct trial_spec *spec, int rank, int threads);

@@ -28,6 +28,13 @@ static inline int64_t round_up(int64_t count, int64_t unit)
     return divide_up(count, unit) * unit;
 }
 
+/* Room for `count` doubles in an odd number of cache lines, so that a stride uses every set. */
+static inline int64_t odd_stride(int64_t count)
+{
+    enum { LINE = 8 };
+    return LINE * (divide_up(count, LINE) | 1);
+}
+
 /* ---- Views ---- */
 
 /* The indices from begin up to, but not including, end. */

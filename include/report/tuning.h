@@ -22,7 +22,7 @@ void report_tuning(FILE *stream, const struct tuning *tuning);
 /* How to run the file as it was tuned. */
 struct launch_line {
     const char *launcher; /* with its options */
-    int threads; /* 0: as they were chosen */
+    int threads;          /* 0: as they were chosen */
     const char *program, *file;
     const struct options *options;
     const struct trial_spec *spec;

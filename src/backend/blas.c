@@ -106,10 +106,10 @@ static void queue_update(struct device *device, int slot, struct update update)
                      .context = &device->operations[slot]});
 }
 
-/* Column-major, with an odd number of cache lines from column to column. */
+/* Column-major. */
 static struct tiles lay_out(double *data, int64_t rows, int64_t columns)
 {
-    return (struct tiles){data, rows, columns, TILE, TILE * (divide_up(rows, TILE) | 1)};
+    return (struct tiles){data, rows, columns, TILE, odd_stride(rows)};
 }
 
 static struct candidate eliminate(const struct device *device, struct tiles a,

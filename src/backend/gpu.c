@@ -35,10 +35,10 @@ static int64_t device_bytes(struct device_shape shape)
            (int64_t)sizeof(double);
 }
 
-/* Column-major for cuBLAS, with an odd number of cache lines from column to column for the host. */
+/* Column-major, for cuBLAS. */
 static struct tiles lay_out(double *data, int64_t rows, int64_t columns)
 {
-    return (struct tiles){data, rows, columns, TILE, TILE * (divide_up(rows, TILE) | 1)};
+    return (struct tiles){data, rows, columns, TILE, odd_stride(rows)};
 }
 
 /* Before CUDA 13.4, cuSOLVER's offsets overflow beyond this. */

@@ -60,6 +60,13 @@ void comm_gather(const void *mine, int bytes, void *all, int root, MPI_Comm comm
     comm_wait(&request, false);
 }
 
+void comm_scatter(const void *all, int bytes, void *mine, int root, MPI_Comm comm)
+{
+    MPI_Request request;
+    MPI_Iscatter(all, bytes, MPI_BYTE, mine, bytes, MPI_BYTE, root, comm, &request);
+    comm_wait(&request, false);
+}
+
 void comm_allgather(const void *mine, int bytes, void *all, MPI_Comm comm)
 {
     MPI_Request request;
@@ -125,6 +132,13 @@ void comm_receive(void *data, int64_t bytes, int from, MPI_Comm comm)
                   &request);
         comm_wait(&request, false);
     }
+}
+
+bool comm_all(bool holds, MPI_Comm comm)
+{
+    int everywhere = holds;
+    comm_allreduce(&everywhere, 1, MPI_INT, MPI_MIN, comm);
+    return everywhere;
 }
 
 bool comm_all_ok(bool ok, struct error *error, MPI_Comm comm)

@@ -182,7 +182,7 @@ void launch_choose_blas(const struct launch *launch, const char *library)
         snprintf(name, sizeof name, "%s", library);
     comm_broadcast(name, sizeof name, 0, launch->world);
     if (*name)
-        trial_choose_blas(name);
+        blas_choose(name);
 }
 
 bool launch_prepare_backends(const struct launch *launch, struct list backends,
@@ -219,8 +219,8 @@ struct setup_record launch_setup_record(const struct launch *launch, char *const
                                  .environment = environ,
                                  .input = input,
                                  .mpi = launch->mpi_version,
-                                 .blas = trial_blas_description(),
-                                 .blas_file = trial_blas_file(),
+                                 .blas = blas_description(),
+                                 .blas_file = blas_file(),
                                  .ranks = launch->ranks,
                                  .fewest_threads = launch->fewest_threads,
                                  .most_threads = launch->most_threads,

@@ -128,7 +128,7 @@ static struct lu divide(const struct lu_shape *shape, struct arena *arena)
                     .n = matrix->n,
                     .panel_count = divide_up(matrix->n, matrix->at.columns.nb),
                     .depth = depth_of(shape)};
-    int64_t width = widest_panel(shape), stride = TILE * (divide_up(width, TILE) | 1);
+    int64_t width = widest_panel(shape), stride = odd_stride(width);
 
     lu.panels = take(arena, lu.depth + 1, sizeof *lu.panels);
     lu.panel_memory = take(arena, lu.depth + 1, (size_t)panel_bytes(shape));

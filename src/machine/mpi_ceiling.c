@@ -25,7 +25,8 @@ static bool turn_off(const char *name, const char *off, const char *spellings, c
         return true;
     fail(error, "%s conflicts with %s=%s, which allows wider copies; leave one of them out", option,
          name, users);
-    setenv(name, off, true); /* MPICH would not start, and so not refuse, if a host's ranks differed */
+    setenv(name, off,
+           true); /* MPICH would not start, and so not refuse, if a host's ranks differed */
     return false;
 }
 

@@ -2,11 +2,8 @@
 
 struct matrix matrix_share(int64_t n, struct position at)
 {
-    enum { LINE = 8 };
     int64_t columns = local_index(at.columns, n + 1);
-    /* An odd number of cache lines from row to row, so that a column does not crowd a few sets. */
-    int64_t stride = LINE * (divide_up(columns, LINE) | 1);
-    return (struct matrix){n, at, {NULL, local_index(at.rows, n), columns, stride}};
+    return (struct matrix){n, at, {NULL, local_index(at.rows, n), columns, odd_stride(columns)}};
 }
 
 int64_t matrix_bytes(const struct matrix *matrix)

@@ -17,8 +17,8 @@ static size_t match(const char *text, const char *prefix)
 static bool fail_to_read(const char *path, int cause, struct error *error)
 {
     return fail(error, "cannot read %s: %s%s", shown_path(path).text, strerror(cause),
-                cause == ENOENT ? "; copy run/HPL.dat from Shakedown's source, or give -n or -m "
-                                  "and no file, as in: shakedown -n 8000"
+                cause == ENOENT ? "; copy run/HPL.dat from Shakedown's source or manual, or give "
+                                  "-n or -m and no file, as in: shakedown -n 8000"
                                 : "");
 }
 

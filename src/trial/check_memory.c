@@ -83,7 +83,7 @@ double check_memory(struct team *team, int64_t bytes, MPI_Comm comm, struct mist
     struct triad triad = {bytes > 0 ? pages_allocate(all_bytes) : NULL, count,
                           allocate(threads, sizeof(int))};
     double gbytes = NAN;
-    if (holds_on_all(triad.memory, comm) && triad.memory) {
+    if (comm_all(triad.memory, comm) && triad.memory) {
         gbytes = best_gbytes(team, &triad, comm);
         for (int thread = 0; thread < threads; thread++)
             if (triad.bad_cpus[thread] >= 0)

@@ -54,7 +54,7 @@ static struct product lay_out(struct product_request request, int threads, char 
     enum { CPU_DEPTH = 256, GPU_DEPTH = 1024, CPU_BAND = 1 << 15, GPU_BAND = 1 << 22 };
     const struct backend *backend = backend_for(request.backend);
     int64_t n = request.n, depth = smaller(n, backend->offload ? GPU_DEPTH : CPU_DEPTH);
-    int64_t stride = TILE * (divide_up(n, TILE) | 1);
+    int64_t stride = odd_stride(n);
     int64_t pieces = divide_up(n, backend->update_columns(threads));
     int64_t piece_columns = round_up(divide_up(n, pieces), backend->column_unit);
     int64_t band_rows = divide_up(backend->offload ? GPU_BAND : CPU_BAND, stride);
@@ -261,7 +261,7 @@ static void measure(struct product *product, struct product_request request, MPI
     prepare_operands(product);
     comm_barrier(comm);
     double gflops = timed_gflops(product, on_gpu ? MPI_COMM_SELF : comm);
-    if (holds_on_all(!product->stopped, comm)) {
+    if (comm_all(!product->stopped, comm)) {
         rates->gflops = gflops;
         verify(product, subjects[request.backend], mistakes);
     }
@@ -295,7 +295,7 @@ bool check_product(struct team *team, struct product_request request, MPI_Comm c
         product.device && (!backend->reserve || backend->reserve(team) == 0) &&
         (!backend->offload || backend->offload->mirror(product.device, memory, host_bytes));
 
-    bool ready = holds_on_all(granted, comm);
+    bool ready = comm_all(granted, comm);
     if (granted && ready)
         measure(&product, request, comm, rates, mistakes);
 

@@ -76,10 +76,3 @@ double joint_seconds(double start, MPI_Comm comm)
     comm_allreduce(extremes, COUNT_OF(extremes), MPI_DOUBLE, MPI_MAX, comm);
     return extremes[0] + extremes[1];
 }
-
-bool holds_on_all(bool ok, MPI_Comm comm)
-{
-    int all = ok;
-    comm_allreduce(&all, 1, MPI_INT, MPI_MIN, comm);
-    return all;
-}

@@ -32,7 +32,4 @@ static inline bool is_within(double found, double expected, double tolerance)
  * start to the last end. Ranks that took turns on a CPU cannot count it twice. */
 double joint_seconds(double start, MPI_Comm comm);
 
-/* Whether `ok` holds on every rank. */
-bool holds_on_all(bool ok, MPI_Comm comm);
-
 #endif

@@ -14,21 +14,6 @@ bool trial_prepare_backend(enum backend_kind kind, const struct worker *worker, 
     return backend_for(trial_backend(kind))->prepare(worker->placement->threads, error);
 }
 
-void trial_choose_blas(const char *library)
-{
-    blas_choose(library);
-}
-
-const char *trial_blas_file(void)
-{
-    return blas_file();
-}
-
-const char *trial_blas_description(void)
-{
-    return blas_description();
-}
-
 static struct lu_shape shape_of(const struct trial_spec *spec, struct position at, int threads,
                                 int agreed_threads)
 {
@@ -153,7 +138,6 @@ bool system_generate(struct system *system)
 
 bool system_await(const struct system *system)
 {
-    int whole = lu_await_unless_stopped(system->shape.backend, system->device, URGENT_SLOT + 1);
-    comm_allreduce(&whole, 1, MPI_INT, MPI_MIN, system->grid->all);
-    return whole;
+    bool whole = lu_await_unless_stopped(system->shape.backend, system->device, URGENT_SLOT + 1);
+    return comm_all(whole, system->grid->all);
 }

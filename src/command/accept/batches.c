@@ -54,13 +54,8 @@ static struct task *assign_tasks(const struct census *census, const struct batch
 static struct task hand_out(const struct launch *launch, struct task *tasks)
 {
     struct task mine;
-    MPI_Request request;
-    MPI_Iscatter(tasks, sizeof mine, MPI_BYTE, &mine, sizeof mine, MPI_BYTE, 0, launch->world,
-                 &request);
-    struct waiting waiting = {0};
-    for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE), !done;)
-        comm_poll(&waiting);
-    free(tasks); /* NOLINT(clang-analyzer-optin.mpi.MPI-Checker): it knows no MPI_Test */
+    comm_scatter(tasks, sizeof mine, &mine, 0, launch->world);
+    free(tasks);
     return mine;
 }
 
@@ -118,16 +113,15 @@ static bool end_batch(struct census *census)
 
 /* ---- Results on their way to rank 0 ---- */
 
-/* A large solve's ranks go one at a time, since a message's size is an int. */
 static void send_result(const struct launch *launch, const struct result *result)
 {
     const struct trial_record *record = &result->record;
     comm_send(result, sizeof *result, 0, launch->world);
-    for (int rank = 0; rank < record->rank_count; rank++)
-        comm_send(&record->ranks[rank], sizeof *record->ranks, 0, launch->world);
+    comm_send(record->ranks, record->rank_count * (int64_t)sizeof *record->ranks, 0, launch->world);
     if (record->cores)
-        comm_send(record->cores, record->rank_count * record->threads * (int)sizeof *record->cores,
-                  0, launch->world);
+        comm_send(record->cores,
+                  (int64_t)sizeof *record->cores * record->rank_count * record->threads, 0,
+                  launch->world);
 }
 
 /* From whoever is ready, so that a host that hangs keeps back nobody else's result. */
@@ -136,12 +130,12 @@ static void receive_result(const struct launch *launch, struct result *result)
     struct trial_record *record = &result->record;
     comm_receive(result, sizeof *result, MPI_ANY_SOURCE, launch->world);
     record->ranks = allocate(record->rank_count, sizeof *record->ranks);
-    for (int rank = 0; rank < record->rank_count; rank++)
-        comm_receive(&record->ranks[rank], sizeof *record->ranks, result->rank, launch->world);
+    comm_receive(record->ranks, record->rank_count * (int64_t)sizeof *record->ranks, result->rank,
+                 launch->world);
     if (record->cores) {
         int cores = record->rank_count * record->threads;
         record->cores = allocate(cores, sizeof *record->cores);
-        comm_receive(record->cores, cores * (int)sizeof *record->cores, result->rank,
+        comm_receive(record->cores, cores * (int64_t)sizeof *record->cores, result->rank,
                      launch->world);
     }
     record->audit = NULL;

@@ -143,18 +143,18 @@ void census_share(struct census *census)
         return;
     if (launch->rank == 0) {
         comm_send(verdict, sizeof *verdict, launch->deputy, launch->world);
-        comm_send(verdict->hosts, verdict->host_count * (int)sizeof *verdict->hosts, launch->deputy,
-                  launch->world);
-        comm_send(verdict->gpus, verdict->gpu_count * (int)sizeof *verdict->gpus, launch->deputy,
-                  launch->world);
+        comm_send(verdict->hosts, verdict->host_count * (int64_t)sizeof *verdict->hosts,
+                  launch->deputy, launch->world);
+        comm_send(verdict->gpus, verdict->gpu_count * (int64_t)sizeof *verdict->gpus,
+                  launch->deputy, launch->world);
     } else if (launch->rank == launch->deputy) {
         /* The old copy stays whole until the new one is, as rank 0 may stop in between. */
         struct verdict copy;
         comm_receive(&copy, sizeof copy, 0, launch->world);
         copy.hosts = allocate(copy.host_count, sizeof *copy.hosts);
         copy.gpus = allocate(copy.gpu_count, sizeof *copy.gpus);
-        comm_receive(copy.hosts, copy.host_count * (int)sizeof *copy.hosts, 0, launch->world);
-        comm_receive(copy.gpus, copy.gpu_count * (int)sizeof *copy.gpus, 0, launch->world);
+        comm_receive(copy.hosts, copy.host_count * (int64_t)sizeof *copy.hosts, 0, launch->world);
+        comm_receive(copy.gpus, copy.gpu_count * (int64_t)sizeof *copy.gpus, 0, launch->world);
         verdict_free(verdict);
         *verdict = copy;
     }
