@@ -13,6 +13,10 @@ NVCC ?= nvcc
 NVCC_PATH := $(if $(NVCC),$(shell command -v $(NVCC)))
 export BUILD PKG_CONFIG PKG_CONFIG_PATH BLAS_LIBRARY
 
+ifneq ($(words $(BUILD) $(filter / $(CURDIR),$(abspath $(BUILD))) $(filter . ./,$(BUILD))),1)
+$(error BUILD must name a folder of its own, without spaces)
+endif
+
 # ---- MPI ----
 
 # The launcher lies beside the wrapper and has its suffix, as mpicc.mpich has mpirun.mpich.
@@ -120,7 +124,7 @@ tidy/%: FORCE
 
 clean:
 	rm -rf $(addprefix $(BUILD)/,src module tests run settings libshakedown.a shakedown xhpl \
-	    shakedown-cuda.so bench-dgesv cusolver-solve)
+	    shakedown-cuda.so bench-dgesv cusolver-solve sanitized strict clang cross fuzz $(MPIS))
 
 # ---- Rules ----
 

@@ -19,9 +19,13 @@ given = $(foreach name,$(.VARIABLES),$(if $(filter command,$(origin $(name))),$(
 keeps_build = $(if $(filter-out PREFIX DESTDIR BUILD,$(given)),false,test -f $(BUILD)/settings)
 built_files = $(BUILD)/shakedown $(wildcard $(if $(MODULE),$(BUILD)/$(MODULE)))
 
-install:
-	@$(keeps_build) && $(MAKE) -sq --assume-old=$(BUILD)/settings $(built_files) || \
-	    $(MAKE) --no-print-directory $(JOBS) all
+install: | $(filter all,$(MAKECMDGOALS))
+	@if ! $(keeps_build); then \
+	    $(MAKE) --no-print-directory $(JOBS) all; \
+	elif ! $(MAKE) -sq --assume-old=$(BUILD)/settings $(built_files); then \
+	    echo "The source has changed since $(BUILD) was built. First run make again, with its variables." >&2; \
+	    false; \
+	fi
 	@setup/install install
 
 uninstall:

@@ -142,6 +142,7 @@ limited() {
 
 @test "a trial is skipped if OpenBLAS would wait for ever for its buffers" {
     [[ $HOSTTYPE != powerpc64* ]] || skip "its buffers have another size here"
+    needs_plain_build
     # Otherwise the C library reserves address space for each thread.
     export MALLOC_ARENA_MAX=1
     limited 900 1 -n 1000 --threads 8 --json results.json

@@ -156,6 +156,7 @@ C
 # runs_as MODEL LEVEL OPENBLAS_KERNEL
 runs_as() {
     needs_level sse4.2
+    needs_plain_build
     exits 0 qemu-x86_64 -cpu "$1" "$program" -n 7 --threads 1 --backend native,blas \
         --json results.json
     same "$(trials '.status, .ranks[0].kernel')" "passed $2 passed $3"
@@ -172,6 +173,7 @@ runs_as() {
 
 @test "a level that one rank's processor lacks is refused, naming its host" {
     needs_level avx
+    needs_plain_build
     export "${no_cma?}" # QEMU has no CMA
     as_if_on_two_hosts
     exits 1 "${mpirun[@]}" -np 1 "$program" -n 7 --isa sse4.2,avx : \

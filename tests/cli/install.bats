@@ -89,6 +89,21 @@ options_of() {
     [ ! -e x ]
 }
 
+@test "a build that is out of date is neither installed nor made again with other settings" {
+    mkdir old
+    touch old/settings
+    run ! make_in "$top" install PREFIX="$PWD/x" BUILD="$PWD/old"
+    [[ $output == *"First run make again"* ]]
+    same "$(echo ./* old/*)" "./old old/settings"
+}
+
+@test "a BUILD that make clean would take for the source, or for the root, is refused" {
+    for folder in "" . "$top" / "a b"; do
+        run ! make_in "$top" --dry-run clean BUILD="$folder"
+        [[ $output == *"BUILD must name a folder of its own"* ]]
+    done
+}
+
 @test "the tarball is named for the version, and packs again to the same bytes without git" {
     local name
     name=$("$program" --version | tr ' ' -)

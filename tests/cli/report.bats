@@ -325,6 +325,7 @@ refused() {
 }
 
 @test "10,000 hosts and 5,000 trials make a short report, in bounded memory" {
+    needs_plain_build
     made_up accept 10000 17 9001 >hosts.json
     made_up sweep 5000 >trials.json
     # Ten times the time that they need, so only a worse order of growth fails.

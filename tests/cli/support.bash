@@ -54,6 +54,10 @@ needs_namespaces() {
     "${as_root[@]}" unshare --mount --uts true 2>/dev/null || skip "namespaces are not allowed"
 }
 
+needs_plain_build() {
+    [[ -z ${SANITIZED-} ]] || skip "AddressSanitizer reserves terabytes of address space"
+}
+
 # across "RANKS RANKS..." STATUS COMMAND...: on pretend hosts node1, node2 and so on, which have the
 # CPUs in $host_cpus or else the first range of this process.
 across() {

@@ -11,21 +11,21 @@ CONDA_PACKAGE_openmpi := 'openmpi>=5'
 
 .PRECIOUS: $(MPI_ENVIRONMENTS)/%/bin/mpicc
 $(MPI_ENVIRONMENTS)/%/bin/mpicc:
-	$(CONDA) create --yes --quiet --prefix $(abspath $(MPI_ENVIRONMENTS)/$*) \
+	$(CONDA) create --yes --quiet --prefix "$(abspath $(MPI_ENVIRONMENTS)/$*)" \
 	    --override-channels --channel conda-forge $(or $(CONDA_PACKAGE_$*),$*)
 
 test-mpis: $(MPIS:%=$(MPI_ENVIRONMENTS)/%/bin/mpicc)
 	@setup/dependencies install build blas test isolated
 	@status=0; for mpi in $(MPIS); do \
-	    bin=$(abspath $(MPI_ENVIRONMENTS))/$$mpi/bin; \
+	    bin=$(MPI_ENVIRONMENTS)/$$mpi/bin; bin=$$(realpath $$bin); \
 	    tests/isolated $(MAKE) --no-print-directory test BUILD=$(BUILD)/$$mpi \
-	        MPICC=$$bin/mpicc MPIRUN=$$bin/mpirun || status=1; \
+	        MPICC="$$bin/mpicc" MPIRUN="$$bin/mpirun" || status=1; \
 	done; exit $$status
 
 # ---- The strict one: for tests/cli/strict.bats, and under all the tests ----
 
 STRICT := $(BUILD)/tests/strict
-STRICT_LIBRARY := $(abspath $(STRICT)/libstrict.so)
+STRICT_LIBRARY := "$(abspath $(STRICT)/libstrict.so)"
 
 test-programs: $(STRICT)/shakedown
 

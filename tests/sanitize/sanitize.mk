@@ -2,18 +2,24 @@
 
 .PHONY: test-sanitized
 
-REPORTS = $(abspath $(BUILD))/reports
-FLAGS_tests/sanitize/settings.c = -DREPORTS=\"$(REPORTS)\"
+FLAGS_tests/sanitize/settings.c = -DREPORTS="\"$(abspath $(BUILD))/reports\""
 tidy: tidy/tests/sanitize/settings.c
 
-test-sanitized: private REPORTS = $(abspath $(BUILD))/sanitized/reports
+SANITIZED_BUILD := $(BUILD)/sanitized
+
+# What .ci/run has time for.
+QUICK_TESTS := $(filter-out %/test_guard %/test_solutions,$(TEST_SOURCES:%.c=$(SANITIZED_BUILD)/%)) \
+    $(patsubst %,tests/cli/%.bats,gpu options refusals results strict tune)
+
 test-sanitized:
 	@setup/dependencies install build sanitize
-	@rm -rf $(REPORTS) && mkdir -p $(REPORTS)
-	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitized SANITIZED=1; status=$$?; \
-	    ! grep -r '' $(REPORTS) && exit $$status
+	@rm -rf $(SANITIZED_BUILD)/reports && mkdir -p $(SANITIZED_BUILD)/reports
+	@$(MAKE) --no-print-directory test BUILD=$(SANITIZED_BUILD) SANITIZED=1 \
+	    $(if $(QUICK),TESTS='$(QUICK_TESTS)'); status=$$?; \
+	    ! grep -r '' $(SANITIZED_BUILD)/reports && exit $$status
 
 ifdef SANITIZED
+export SANITIZED
 # Static, so that the tests can preload libraries before them.
 override CFLAGS += -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all \
     -fno-omit-frame-pointer -static-libasan -static-libubsan
