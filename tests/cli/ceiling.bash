@@ -32,3 +32,8 @@ C
 as_if_on_two_hosts() {
     export MPIR_CVAR_CH4_SHM_POSIX_TOPO_ENABLE=0
 }
+
+# A UCX that MPI is linked to reads its settings before main, and warns of any that come later.
+without_restart() {
+    export UCX_WARN_UNUSED_ENV_VARS=n
+}

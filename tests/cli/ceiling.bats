@@ -76,6 +76,7 @@ C
 
 @test "a setting that asks for more is refused by name, and one that asks for less is kept" {
     needs_level avx2
+    without_restart
     for setting in "$wide_mpi" OPENBLAS_CORETYPE=haswell UCX_NT_BUFFER_TRANSFER_MIN=0 \
         GLIBC_TUNABLES=glibc.cpu.hwcaps=AVX_Fast_Unaligned_Load; do
         exits 1 "${mpirun[@]}" -np 1 "$program" -n 7 --isa sse4.2 --backend blas : \
@@ -174,6 +175,7 @@ runs_as() {
 @test "a level that one rank's processor lacks is refused, naming its host" {
     needs_level avx
     needs_plain_build
+    without_restart
     export "${no_cma?}" # QEMU has no CMA
     as_if_on_two_hosts
     exits 1 "${mpirun[@]}" -np 1 "$program" -n 7 --isa sse4.2,avx : \
