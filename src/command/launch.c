@@ -169,10 +169,7 @@ bool launch_worker(const struct launch *launch, enum isa kernel, struct worker *
                               .isa = kernel == ISA_UNKNOWN ? widest : kernel,
                               .host = launch->host_name,
                               .sensor_root = launch->host_rank == 0 ? "" : NULL};
-    bool ok = worker->isa <= widest ||
-              fail(error, "its processor cannot run --kernel %s; the widest that it can is %s",
-                   isa_names[worker->isa], isa_names[widest]);
-    return launch_all_ok(launch, ok, error);
+    return launch_all_ok(launch, cpu_can_run("--kernel", worker->isa, error), error);
 }
 
 void launch_choose_blas(const struct launch *launch, const char *library)

@@ -131,13 +131,6 @@ static bool is_as_asked(enum shm found, struct error *error)
                 shm_names[asked.shm]);
 }
 
-static bool can_copy(enum isa widest_copy, struct error *error)
-{
-    return widest_copy <= cpu_widest_isa() ||
-           fail(error, "its processor cannot run --shm-isa %s; the widest that it can is %s",
-                isa_names[widest_copy], isa_names[cpu_widest_isa()]);
-}
-
 bool transport_confirm(const struct launch *launch, enum shm *in_force, struct error *error)
 {
     shared_memory_watch(); /* MPI has set handlers of its own */
@@ -148,7 +141,8 @@ bool transport_confirm(const struct launch *launch, enum shm *in_force, struct e
     if (!early_same_everywhere(launch, "--shm", variable, shm_names[asked.shm], error))
         return false;
     *error = asked.refusal;
-    if (!launch_all_ok(launch, !*error->text && can_copy(widest_copy, error), error) ||
+    if (!launch_all_ok(launch, !*error->text && cpu_can_run("--shm-isa", widest_copy, error),
+                       error) ||
         !launch_all_ok(launch, alone || asked.shm != SHM_CMA || cma_is_permitted(launch, error),
                        error))
         return false;

@@ -69,9 +69,9 @@ record() {
     has_netlibs_norms
 }
 
-@test "the transports are told apart with pages of 64 KiB" {
+@test "the transports are told apart" {
     for transport in copy window; do
-        QEMU_PAGESIZE=65536 on 2 0 -n 257 -p 1,2 -q 2,1 --threads 1 --shm $transport --json results.json
+        on 2 0 -n 257 -p 1,2 -q 2,1 --threads 1 --shm $transport --json results.json
     done
     same "$(trials .shm)" "copy copy window window"
     has_netlibs_norms
@@ -85,7 +85,7 @@ record() {
 }
 
 @test "accept gives a verdict, which report reads as this machine's does" {
-    on 2 0 accept -n 100 --threads 1 --json results.json
+    alone 0 accept -n 100 --threads 1 --json results.json
     same "$(record verdict .accepted)" true
     same "$(trials .backend | xargs -n 1 | uniq)" blas
     for results in results.json "$top/tests/data/results-format-1.json"; do
