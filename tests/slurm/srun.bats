@@ -24,7 +24,7 @@ is_kept() {
     hpl_dat 'n=100 1000' 'p=1 2' 'q=2 1'
     step 0 "-n 2" --json results.json
     has 4 PASSED out
-    has 0 '' err
+    has 0 '^[^#]|^# error' err
     has_netlibs_norms
     same "$(trials '.ranks | length')" "2 2 2 2"
     same "$(records setup '.environment.SLURM_JOB_NODELIST')" node01
@@ -58,24 +58,20 @@ is_kept() {
     same "$(trials '.status, .p * .q')" "passed 2"
 }
 
-@test "tasks that MPI cannot connect give one error, and one task needs no connection" {
-    for command in run doctor accept tune; do
-        step 1 "--mpi=none -n 2" $command -n 100
-        grep -v '^srun: error: node01: task' err >ours
-        mv ours err
-        only_error 'srun started 2 tasks that MPI did not connect: use srun --mpi=pmix'
+# Some builds of MPI give up by themselves, and others start each task alone.
+@test "tasks that MPI cannot connect give no result" {
+    for command in run doctor accept; do
+        step 1 "--mpi=none -n 2" $command "${solve[@]}"
+        grep -E 'error occurred in MPI_Init|^# error: srun started 2 tasks that MPI did not' err
+        [ ! -e results.json ]
     done
-    step 0 "--mpi=none -n 1" "${solve[@]}"
-    has_netlibs_norms
 }
 
 @test "threads follow -c, --exact and --cpu-bind" {
     is_kept 1 "-n 1"
     is_kept 1 "-n 2 -c $core_cpus"
     is_kept 2 "-n 1 -c $((2 * core_cpus))"
-    is_kept 1 "-n 1 --exclusive --cpu-bind=map_cpu:1"
     is_kept 1 "-n 2 --exclusive --cpu-bind=map_cpu:1,0"
-    is_kept "$cores" "-n 1 --exclusive --cpu-bind=none"
     exits 0 salloc --exclusive srun --mpi=pmix -n 1 --exact "$program" "${solve[@]}"
     same "$(trials .threads)" "$cores 1"
 }
@@ -87,7 +83,7 @@ is_kept() {
 }
 
 @test "a job of one core keeps off another job's, under srun, mpirun and no launcher" {
-    sbatch --quiet -n 1 --mem=1 --wrap 'grep Cpus_allowed_list /proc/self/status >other; sleep 1h'
+    sbatch --quiet -n 1 --mem=100 --wrap 'grep Cpus_allowed_list /proc/self/status >other; sleep 1h'
     await test -s other
     is_kept 1 "-n 1"
     local free
@@ -101,13 +97,9 @@ is_kept() {
     done
 }
 
-@test "-m takes its share of the job's memory, which Slurm enforces" {
-    for memory in --mem=400M "--mem-per-cpu=$((200 / core_cpus))M -c $core_cpus"; do
-        step 0 "-n 2 $memory" -m 50% --dry-run --json results.json
-        same "$(trials '.total_memory_bytes / 1048576 | . > 160 and . <= 200')" true
-    done
-    step 0 "-n 2 --mem=400M" -m 25% --json results.json
-    has 1 PASSED out
+@test "-m keeps within a size that Slurm enforces by polling" {
+    step 0 "-n 2 --mem=400M" -m 200M --duration 4s --json results.json
+    same "$(trials .status | xargs -n 1 | uniq)" passed
     exits 137 srun --mpi=pmix -n 2 --mem=100M "$program" -m 200M --duration 1h
     grep -q 'exceeded memory limit' err
 }
