@@ -204,8 +204,8 @@ static struct sums sums_of(const struct saved_launch *launch)
     const struct saved_trial *best = launch->best;
     struct sums sums = {0};
     bool *counted = allocate(launch->host_count, sizeof *counted);
-    for (const struct saved_rank *rank = best->ranks; rank < best->ranks + best->rank_count;
-         rank++) {
+    for (int64_t i = 0; i < best->rank_count; i++) {
+        const struct saved_rank *rank = &best->ranks[i];
         sums.update_gflops += rank->update_gflops;
         if (counted[rank->host])
             continue;
