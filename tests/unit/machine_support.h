@@ -3,13 +3,9 @@
 #define SHAKEDOWN_TESTS_MACHINE_SUPPORT_H
 
 #include "../../src/machine/topology.h"
+#include "seeded.h"
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stdlib.h>
 #include <string.h>
-
-#include <cmocka.h>
 
 /* Two sockets of four cores. As on Intel hosts, CPU i + 8 is the sibling of CPU i. */
 #define TWO_SOCKETS                                                                                \

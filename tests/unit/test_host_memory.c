@@ -128,6 +128,7 @@ static bool has_flag(const void *address, const char *flag)
 static void pages_are_zeroed_untouched_and_given_back(void **state)
 {
     (void)state;
+    need_real_machine();
     bool kernel_has_huge_pages = access("/sys/kernel/mm/transparent_hugepage", F_OK) == 0;
     const int64_t sizes[] = {0, 1, 4097, HUGE_PAGE - 1, HUGE_PAGE, 3 * HUGE_PAGE + 5};
     for (int i = 0; i < COUNT_OF(sizes); i++) {

@@ -142,6 +142,7 @@ static void rehearse(struct team *team, void *context)
 static void each_thread_is_charged_with_the_time_that_it_lost(void **state)
 {
     (void)state;
+    need_real_machine();
     if (!thread_cpu_is_exact())
         skip();
     struct rehearsal rehearsal = {.trial = {.spec = {.n = 1000, .p = 1, .q = 1},

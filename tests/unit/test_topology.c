@@ -64,6 +64,7 @@ static void a_thread_goes_to_its_place(void **state)
 static void the_widest_isa_is_the_one_linux_lists(void **state)
 {
     (void)state;
+    need_real_machine();
     static char line[16384];
     FILE *file = fopen("/proc/cpuinfo", "re");
     assert_non_null(file);
