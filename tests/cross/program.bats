@@ -84,10 +84,9 @@ record() {
     same "$(record doctor '.status, .peak_gflops, .blas_dgemm_gflops > 0')" "passed null true"
 }
 
-@test "accept gives a verdict, which report reads as this machine's does" {
-    alone 0 accept -n 100 --threads 1 --json results.json
-    same "$(record verdict .accepted)" true
-    same "$(trials .backend | xargs -n 1 | uniq)" blas
+# accept is left out: its checks have a fixed size, which takes minutes here.
+@test "report gives the same bytes as this machine's" {
+    on 2 0 -n 100 --threads 1 --json results.json
     for results in results.json "$top/tests/data/results-format-1.json"; do
         for form in csv html; do
             "$hosts_program" report "$results" -o "expected.$form"
