@@ -156,12 +156,19 @@ double least_reach(const struct trial_spec *spec)
     return fmin(order / mean_order(spec->n), 1);
 }
 
+/* A stall that a large sample hardly feels can double a small one, and so make the line steep and
+ * the prediction far too hopeful. Small ones are cheap, so the faster of two counts. */
+static int tries_at(int stage)
+{
+    return stage == 0 ? 1 : 2;
+}
+
 double expected_cost_seconds(const struct meter *meter, const struct trial_spec *spec, double reach)
 {
     struct stage stages[MOST_STAGES];
     double seconds = 0, pace = fmin(meter->paces[0], meter->paces[1]);
     for (int i = stages_for(spec, reach, stages) - 1; i >= 0; i--)
-        seconds += meter->overhead_seconds + pace * all_flops(stages[i], spec->nb);
+        seconds += tries_at(i) * (meter->overhead_seconds + pace * all_flops(stages[i], spec->nb));
     return seconds;
 }
 
@@ -172,9 +179,14 @@ enum timing_outcome predict(struct meter *meter, const struct trial_spec *spec, 
     struct point points[MOST_STAGES] = {0};
     int count = stages_for(spec, reach, stages);
     for (int i = count - 1; i >= 0; i--) {
-        enum timing_outcome outcome = take(meter, *spec, stages[i], typical && i == 0, &points[i]);
-        if (outcome != TIMING_TAKEN)
-            return outcome;
+        for (int try = 0; try < tries_at(i); try++) {
+            struct point point;
+            enum timing_outcome outcome = take(meter, *spec, stages[i], typical && i == 0, &point);
+            if (outcome != TIMING_TAKEN)
+                return outcome;
+            if (try == 0 || point.seconds_per_flop < points[i].seconds_per_flop)
+                points[i] = point;
+        }
     }
     *seconds_per_flop = count == 1 ? points[0].seconds_per_flop : extrapolate(points, spec->n);
     return TIMING_TAKEN;

@@ -16,7 +16,7 @@ static const double knob_weights[KNOB_COUNT] = {
     [KNOB_SWAP_THRESHOLD] = 1, [KNOB_NBMIN] = 1, [KNOB_RFACT] = 1,
     [KNOB_PFACT] = 1,          [KNOB_NDIV] = 1};
 static const double first_sample_share = 0.01, last_sample_share = 0.03;
-static const double final_share = 0.3, spare_share = 0.03;
+static const double final_share = 0.4, spare_share = 0.03;
 
 struct search {
     const struct space *space;
@@ -25,7 +25,7 @@ struct search {
     void (*tell)(void *context, const struct turn *turn);
     enum timing_outcome outcome; /* anything but TIMING_TAKEN ends it */
     bool wanted[KNOB_COUNT], raced[KNOB_COUNT];
-    bool compared;
+    bool compared, predicted;    /* the latter by samples taken for that purpose */
     double dearest_race_seconds; /* of those that there was no time for */
     struct race leaders;         /* the start, and those that took the title */
     bool proven;                 /* every change so far was clear */
@@ -85,8 +85,9 @@ struct allowance {
 
 static void run_race(struct search *search, struct race *race, struct allowance allowance)
 {
-    /* Once samples reach far enough, more of them beat drift better than longer ones do. */
-    const double far_enough = 0.4;
+    /* Once samples reach far enough, more of them beat drift better than longer ones do. What
+     * extrapolation gets wrong cancels between entrants, but not for one alone. */
+    double far_enough = race->count > 1 ? 0.4 : 1;
     int rounds = MOST_ROUNDS;
     double reach = choose_reach(search, race, allowance.seconds / rounds);
     while (rounds > allowance.rounds &&
@@ -193,18 +194,38 @@ static void turn_knobs(struct search *search)
     }
 }
 
+static double seconds_to_finish(const struct search *search)
+{
+    return meter_seconds_left(&search->meter) - search->final_seconds * spare_share;
+}
+
+/* Samples that must be shared among the finalists are small, so the winner is then timed alone. */
 static void run_final(struct search *search)
 {
+    enum { ROUNDS = 5 };
     struct race *race = &search->leaders;
-    double seconds = meter_seconds_left(&search->meter) - search->final_seconds * spare_share;
-    int rounds = race->count == 1 ? FEWEST_ROUNDS : 5;
-    run_race(search, race, (struct allowance){seconds, seconds, rounds + 1, rounds});
+    double seconds = seconds_to_finish(search);
+    bool suffices = choose_reach(search, race, seconds / (ROUNDS + 1)) >= 1;
+    seconds *= suffices ? 1 : 0.5;
+    run_race(search, race, (struct allowance){seconds, seconds, ROUNDS + 1, ROUNDS});
     if (race->rounds < FEWEST_ROUNDS)
         return;
     int winner = race_winner(race, true);
     search->result.best = race->entrants[winner].spec;
     search->result.prediction = race_prediction(race, winner);
     search->result.gain = race_gain(race, winner, 0);
+    search->predicted = suffices;
+}
+
+/* Few samples and large ones, since it is extrapolation that errs most. */
+static void time_the_winner(struct search *search)
+{
+    struct race race = {.count = 1, .entrants[0].spec = search->result.best};
+    double seconds = seconds_to_finish(search);
+    run_race(search, &race, (struct allowance){seconds, seconds, FEWEST_ROUNDS, FEWEST_ROUNDS});
+    search->predicted = race.rounds >= FEWEST_ROUNDS;
+    if (search->predicted)
+        search->result.prediction = race_prediction(&race, 0);
 }
 
 /* Tiny samples are mostly latency, and make every race seem too dear. So a small budget spends a
@@ -228,7 +249,7 @@ static enum tuning_end end_of(const struct search *search, bool any_wanted)
         return TUNING_REFUSED;
     if (search->outcome == TIMING_STOPPED)
         return search->compared ? TUNING_STOPPED : TUNING_NOTHING;
-    bool sampled = search->compared || search->leaders.rounds >= FEWEST_ROUNDS;
+    bool sampled = search->compared || search->predicted;
     return sampled || !any_wanted ? TUNING_DONE : TUNING_NO_TIME;
 }
 
@@ -258,8 +279,10 @@ struct tuning tune(const struct space *space, const struct gauge *gauge, double 
         any_wanted |= search.wanted[knob];
         result->left_out[knob] = search.wanted[knob] && !search.raced[knob];
     }
-    if (search.outcome == TIMING_TAKEN)
+    if (search.outcome == TIMING_TAKEN && search.leaders.count > 1)
         run_final(&search);
+    if (search.outcome == TIMING_TAKEN && !search.predicted)
+        time_the_winner(&search);
     result->end = end_of(&search, any_wanted);
     result->compared = search.compared;
     result->changed = !same_settings(&result->best, &space->start);

@@ -15,6 +15,7 @@ struct made_up {
     int64_t refused_nb;  /* by the samples */
     int64_t most_nb;     /* that fits, if not 0 */
     int64_t stalled_n;   /* samples of this order take three times as long */
+    int stall_percent;   /* of the samples lose a fifth of a second */
     double column_latency_seconds;
     bool tells_no_time;
     uint64_t seed;
@@ -66,6 +67,8 @@ static inline struct timing made_up_sample(void *context, const struct trial_spe
     factor *= spec->n == machine->stalled_n ? 3 : 1;
     double timed =
         factor * steps_seconds(machine, spec, steps ? span(1, 1 + steps) : span(0, spec->n));
+    if (machine->stall_percent && between(&machine->seed, 1, 100) <= machine->stall_percent)
+        timed += 0.2;
     double cost = 0.002 + generate_seconds(spec) + timed +
                   (steps ? 1.2 * factor * steps_seconds(machine, spec, span(0, 1)) : 0);
     machine->now += fmin(cost, allowed_seconds);

@@ -153,6 +153,20 @@ static void heavy_noise_still_lets_a_large_gain_through(void **state)
     assert_in_range(gained, 80, SEEDS);
 }
 
+static void stalls_do_not_spoil_the_prediction(void **state)
+{
+    (void)state;
+    struct space space = space_for("tune -n 20000", 2);
+    int close = 0;
+    for (uint64_t seed = 0; seed < SEEDS; seed++) {
+        struct made_up machine = {
+            .panel_weight = 1, .noise = 0.08, .stall_percent = 20, .seed = seed};
+        struct tuning tuning = tune_on(&machine, &space, solve_seconds(&machine, &space.start));
+        close += fabs(tuning.prediction.seconds / solve_seconds(&machine, &tuning.best) - 1) < 0.1;
+    }
+    assert_in_range(close, 85, SEEDS);
+}
+
 static double nearly_flat(const struct trial_spec *spec)
 {
     return spec->variant.depth == 1 ? 1.003 : 1;
@@ -352,6 +366,7 @@ int main(void)
         cmocka_unit_test(small_samples_do_not_favour_small_blocks),
         cmocka_unit_test(noise_does_not_pick_the_winner),
         cmocka_unit_test(heavy_noise_still_lets_a_large_gain_through),
+        cmocka_unit_test(stalls_do_not_spoil_the_prediction),
         cmocka_unit_test(the_start_wins_a_tie_and_the_search_then_ends_early),
         cmocka_unit_test(every_budget_is_kept_and_a_small_one_is_refused_with_advice),
         cmocka_unit_test(one_runs_time_will_do_for_a_small_system_whatever_the_latency),
