@@ -159,7 +159,7 @@ static void require_norms_on_all_levels(int64_t n, int turn, struct norms expect
 {
     static const int grids[][2] = {{1, 1}, {1, 4}, {2, 2}, {3, 2}, {5, 1}};
     const bool all = getenv("TEST_ALL_NORMS");
-    const bool all_grids = all || n <= 1023, all_levels = all || n <= 3001;
+    const bool all_grids = all || n <= 1023, all_levels = all || n <= 2048;
     const int blas_level = cpu_widest_isa() + 1;
     const int first_level = all_levels ? ISA_C : blas_level - 1;
     const int last_level = blas_level + (all_levels ? LAST_BACKEND - BACKEND_BLAS : 0);

@@ -155,4 +155,8 @@ static inline void assert_excluded(const char *expected)
 
 #define MADE_UP_TEST(name) cmocka_unit_test_teardown(name, forget_made_up)
 
+#define MEDDLER(name)                                                                              \
+    static void name(const struct batch *batch, const struct solve *solve,                         \
+                     struct trial_record *record)
+
 #endif
