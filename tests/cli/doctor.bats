@@ -154,6 +154,7 @@ source "$BATS_TEST_DIRNAME/gpu.bash"
 
 @test "a wrong self-test is the status even if its host then stops" {
     wrong_dgemm node2 '*k < 256 || raise(SIGSTOP)'
+    # shellcheck disable=SC2034
     BATS_TEST_RETRIES=2
     on_hosts 2 2 accept -n 64 --blas "$PWD/fault.so" --watchdog "$(limit)s" --json results.json
     has 1 '^# error: host node2: on CPU [0-9]+, the BLAS got ' err

@@ -47,6 +47,7 @@ records() {
 
 # The number of the host's cores, and of the CPUs in each.
 cores=$(sinfo --noheader --format='%X * %Y')
+# shellcheck disable=SC2034
 cores=$((cores)) core_cpus=$(sinfo --noheader --format=%Z)
 
 # submit SBATCH'S ARGUMENT...: sets `job`.
