@@ -13,14 +13,6 @@ masked_results() {
         grep -B 1 -A 1000 -E '^T/V +N '
 }
 
-# The lines of the files that start with "# " cannot be taken for netlib's.
-notes_are_harmless() {
-    grep -h '^# ' "$@" | sed "s/$HOSTNAME/HOST/g" >notes
-    [ -s notes ]
-    has 0 'WR|WC|PASSED|FAILED|Finished|HPLinpack|_oo/|T/V| Gflops' notes
-    has 0 '([0-9]+[[:blank:]]+){4}[0-9]*\.[0-9]' notes
-}
-
 @test "xhpl reads ./HPL.dat and prints netlib's lines" {
     hpl_dat
     exits 0 "${mpirun[@]}" -np 2 "${program%/*}/xhpl"
@@ -121,17 +113,6 @@ ALIGN  : 16 double precision words"
     has 9 '^WC02R5L3 +[0-8] +32 +2 +1 ' out
     has 9 '^WC05R5L3 +[0-8] +32 +2 +1 ' out
     has 18 'PASSED$' out
-}
-
-@test "netlib's default sweep passes on 4 ranks, in netlib's order" {
-    hpl_dat 'n=29 30 34 35' 'nb=1 2 3 4' 'p=2 1 4' 'q=2 4 1' 'pfact=0 1 2' 'nbmin=2 4' \
-        'rfact=0 1 2' bcast=0 depth=0
-    on 4 0
-    has 864 'PASSED$' out
-    has 1 '^ {12}864 tests completed and passed' out
-    same "$(awk '/^WR/ { print $4 "x" $5, $2, $3, $1 }' out)" \
-        "$(printf '%s\n' {2x2,1x4,4x1}\ {29,30,34,35}\ {1..4}\ WR00{L,C,R}2{L,C,R}{2,4})"
-    notes_are_harmless out err
 }
 
 @test "device 6 is standard output, 7 standard error, and anything else the file" {

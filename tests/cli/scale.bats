@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # More threads and ranks than a small machine has cores, for correctness alone.
+# bats file_tags=alone
 
 load support
 
@@ -16,4 +17,15 @@ load support
     done
     same "$(trials '.ranks | length')" "64 13 64 13"
     has_netlibs_norms
+}
+
+@test "netlib's default sweep passes on 4 ranks, in netlib's order" {
+    hpl_dat 'n=29 30 34 35' 'nb=1 2 3 4' 'p=2 1 4' 'q=2 4 1' 'pfact=0 1 2' 'nbmin=2 4' \
+        'rfact=0 1 2' bcast=0 depth=0
+    on 4 0
+    has 864 'PASSED$' out
+    has 1 '^ {12}864 tests completed and passed' out
+    same "$(awk '/^WR/ { print $4 "x" $5, $2, $3, $1 }' out)" \
+        "$(printf '%s\n' {2x2,1x4,4x1}\ {29,30,34,35}\ {1..4}\ WR00{L,C,R}2{L,C,R}{2,4})"
+    notes_are_harmless out err
 }

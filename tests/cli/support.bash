@@ -152,3 +152,11 @@ shim() {
 # On a starved machine a healthy rank can be silent for seconds, and is then rightly named. So a test
 # of the watchdog sets BATS_TEST_RETRIES, and each try has a longer limit, in seconds.
 limit() { echo $((2 * 4 ** (${BATS_TEST_TRY_NUMBER:-1} - 1))); }
+
+# The lines of the files that start with "# " cannot be taken for netlib's.
+notes_are_harmless() {
+    grep -h '^# ' "$@" | sed "s/$HOSTNAME/HOST/g" >notes
+    [ -s notes ]
+    has 0 'WR|WC|PASSED|FAILED|Finished|HPLinpack|_oo/|T/V| Gflops' notes
+    has 0 '([0-9]+[[:blank:]]+){4}[0-9]*\.[0-9]' notes
+}

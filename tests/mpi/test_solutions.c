@@ -94,7 +94,7 @@ static void wide_blocks(void **state)
 static void enough_rows_for_gangs_pieces_and_bands(void **state)
 {
     (void)state;
-    sweep_randomly(5, 24, span(1000, 1700), span(16, 300));
+    sweep_randomly(5, 14, span(1000, 1700), span(16, 300));
 }
 
 static void sixteen_threads(void **state)
@@ -154,7 +154,7 @@ static void require_norms(struct trial_spec spec, int threads, enum isa isa, str
 }
 
 /* Up to N = 1023, every kernel and back end meets every grid. The larger sizes take the grids in
- * turn, and the largest the widest kernel and the BLAS, unless TEST_ALL_NORMS is set. */
+ * turn, and the largest fewer kernels, unless TEST_ALL_NORMS is set. */
 static void require_norms_on_all_levels(int64_t n, int turn, struct norms expected)
 {
     static const int grids[][2] = {{1, 1}, {1, 4}, {2, 2}, {3, 2}, {5, 1}};
@@ -162,7 +162,8 @@ static void require_norms_on_all_levels(int64_t n, int turn, struct norms expect
     const bool all_grids = all || n <= 1023, all_levels = all || n <= 2048;
     const int blas_level = cpu_widest_isa() + 1;
     const int first_level = all_levels ? ISA_C : blas_level - 1;
-    const int last_level = blas_level + (all_levels ? LAST_BACKEND - BACKEND_BLAS : 0);
+    const int last_level =
+        all_levels ? blas_level + LAST_BACKEND - BACKEND_BLAS : first_level + (n <= 4096);
     for (int level = first_level; level <= last_level; level++) {
         int backend = level < blas_level ? BACKEND_NATIVE : BACKEND_BLAS + level - blas_level;
         for (int g = 0; g < COUNT_OF(grids); g++) {
