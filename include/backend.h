@@ -43,7 +43,10 @@ struct watcher {
 void team_watch(struct team *team, int thread, struct watcher *watcher);
 double team_attend(const struct team *team, int thread);
 
-/* While the others are idle: the mean over threads of what was charged since the last call. */
+/* The mean over threads of what has been charged. */
+double team_seconds(const struct team *team, enum phase phase);
+
+/* The same for every phase, while the others are idle. The accounts then start again. */
 void team_collect_seconds(struct team *team, double seconds[PHASE_COUNT]);
 
 /* The rate of register arithmetic on all threads at once; NaN if the kernel has no probe. */

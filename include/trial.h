@@ -18,7 +18,7 @@ struct worker {
     /* Called on rank 0, inside the timed region, after each panel; may be NULL. */
     void (*progress)(void *context, double share_done, double seconds);
     void *context;
-    const struct sampling *sampling; /* set by trial_sample alone */
+    struct sampling *sampling; /* set by trial_sample alone */
     /* Kept by trial_run from one trial to the next. */
     double peak_gflops;
     int peak_ranks; /* how many ranks were at work while it was measured */

@@ -56,6 +56,7 @@ enum timing_outcome {
 struct timing {
     enum timing_outcome outcome;
     double seconds, generate_seconds;
+    double update_pace; /* the seconds for one operation, if nothing were slower than the update */
 };
 
 struct gauge {

@@ -9,11 +9,15 @@ struct sampling {
      * keep it full. 0: the whole solve. */
     int64_t steps;
     double deadline; /* on this rank's clock_seconds */
+    /* Set by a sample that is taken: the seconds for one operation, if all ranks went at the pace
+     * of the busiest one's update. NaN on GPUs, where phases overlap, and if nothing was updated.
+     */
+    double update_pace;
 };
 
 /* As trial_run, but the record has no more than `seconds` and `generate_seconds`. Its status is
  * TRIAL_UNCHECKED, TRIAL_SKIPPED or, after a signal or the deadline, TRIAL_STOPPED. */
 struct trial_record trial_sample(MPI_Comm comm, const struct trial_spec *spec,
-                                 const struct worker *worker, struct sampling sampling);
+                                 const struct worker *worker, struct sampling *sampling);
 
 #endif

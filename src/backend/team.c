@@ -9,7 +9,7 @@
 struct member {
     char before[APART];
     atomic_bool summoned;
-    double seconds[PHASE_COUNT];
+    _Atomic double seconds[PHASE_COUNT]; /* the leader may read them at any time */
     struct watcher *watcher;
 };
 
@@ -184,17 +184,25 @@ void team_touch(struct team *team, void *memory, int64_t bytes)
 double team_charge(struct team *team, int thread, enum phase phase, double since)
 {
     double now = clock_seconds();
-    team->members[thread].seconds[phase] += now - since;
+    _Atomic double *seconds = &team->members[thread].seconds[phase];
+    double before = atomic_load_explicit(seconds, memory_order_relaxed);
+    atomic_store_explicit(seconds, before + (now - since), memory_order_relaxed);
     return visit(team->members[thread].watcher, now, phase == PHASE_UPDATE ? now - since : 0);
+}
+
+double team_seconds(const struct team *team, enum phase phase)
+{
+    double sum = 0;
+    for (int thread = 0; thread < team->size; thread++)
+        sum += team->members[thread].seconds[phase];
+    return sum / team->size;
 }
 
 void team_collect_seconds(struct team *team, double seconds[PHASE_COUNT])
 {
     for (int phase = 0; phase < PHASE_COUNT; phase++) {
-        seconds[phase] = 0;
-        for (int thread = 0; thread < team->size; thread++) {
-            seconds[phase] += team->members[thread].seconds[phase] / team->size;
+        seconds[phase] = team_seconds(team, phase);
+        for (int thread = 0; thread < team->size; thread++)
             team->members[thread].seconds[phase] = 0;
-        }
     }
 }

@@ -99,6 +99,16 @@ static double extrapolate(const struct point points[MOST_STAGES], int64_t n)
     return fmax(beyond(low, high, mean_order(n)) + latency * (double)n / linpack_flops(n), least);
 }
 
+/* The same, where a is known. All that is not arithmetic in a `tiny` system is latency. */
+static double from_update_pace(struct point high, struct point tiny, int64_t n)
+{
+    double a = fmin(high.update_pace, high.seconds_per_flop), rest = high.seconds_per_flop - a;
+    double latency = fmin(fmax(tiny.seconds_per_flop - a, 0) / tiny.columns_per_flop,
+                          rest / high.columns_per_flop);
+    return a + (rest - latency * high.columns_per_flop) * high.order / mean_order(n) +
+           latency * (double)n / linpack_flops(n);
+}
+
 /* Far enough apart that the lower sample's noise counts for little. */
 static const double stage_ratio = 3.5;
 
@@ -123,8 +133,9 @@ static enum timing_outcome take(struct meter *meter, struct trial_spec spec, str
 
     double flops = timed_flops(stage, spec.nb);
     int64_t columns = stage.steps == 0 ? stage.n : stage.steps * spec.nb;
-    *point =
-        (struct point){order_of(stage, spec.nb), timing.seconds / flops, (double)columns / flops};
+    *point = (struct point){order_of(stage, spec.nb), timing.seconds / flops,
+                            (double)columns / flops, timing.update_pace};
+    meter->tells_update_pace |= !isnan(timing.update_pace);
     double cost = allowed_seconds - meter_seconds_left(meter);
     if (meter->overhead_seconds == 0 || cost < meter->overhead_seconds)
         meter->overhead_seconds = cost;
@@ -140,13 +151,21 @@ static enum timing_outcome take(struct meter *meter, struct trial_spec spec, str
 }
 
 /* The largest first. Returns how many. */
-static int stages_for(const struct trial_spec *spec, double reach, struct stage stages[MOST_STAGES])
+static int stages_for(const struct meter *meter, const struct trial_spec *spec, double reach,
+                      struct stage stages[MOST_STAGES])
 {
+    enum { TINY_N = 128 };
     double order = fmin(reach, 1) * mean_order(spec->n);
     stages[0] = isinf(reach) ? (struct stage){spec->n, 0} : stage_at(spec, order, reach);
+    if (reach >= 1)
+        return 1;
+    if (meter->tells_update_pace) {
+        stages[1] = (struct stage){smaller(TINY_N, stages[0].n), 0};
+        return 2;
+    }
     for (int i = 1; i < MOST_STAGES; i++)
         stages[i] = stage_at(spec, order / pow(stage_ratio, i), 1);
-    return reach < 1 ? MOST_STAGES : 1;
+    return MOST_STAGES;
 }
 
 double least_reach(const struct trial_spec *spec)
@@ -167,7 +186,7 @@ double expected_cost_seconds(const struct meter *meter, const struct trial_spec 
 {
     struct stage stages[MOST_STAGES];
     double seconds = 0, pace = fmin(meter->paces[0], meter->paces[1]);
-    for (int i = stages_for(spec, reach, stages) - 1; i >= 0; i--)
+    for (int i = stages_for(meter, spec, reach, stages) - 1; i >= 0; i--)
         seconds += tries_at(i) * (meter->overhead_seconds + pace * all_flops(stages[i], spec->nb));
     return seconds;
 }
@@ -177,7 +196,7 @@ enum timing_outcome predict(struct meter *meter, const struct trial_spec *spec, 
 {
     struct stage stages[MOST_STAGES];
     struct point points[MOST_STAGES] = {0};
-    int count = stages_for(spec, reach, stages);
+    int count = stages_for(meter, spec, reach, stages);
     for (int i = count - 1; i >= 0; i--) {
         for (int try = 0; try < tries_at(i); try++) {
             struct point point;
@@ -188,7 +207,9 @@ enum timing_outcome predict(struct meter *meter, const struct trial_spec *spec, 
                 points[i] = point;
         }
     }
-    *seconds_per_flop = count == 1 ? points[0].seconds_per_flop : extrapolate(points, spec->n);
+    *seconds_per_flop = count == 1   ? points[0].seconds_per_flop
+                        : count == 2 ? from_update_pace(points[0], points[1], spec->n)
+                                     : extrapolate(points, spec->n);
     return TIMING_TAKEN;
 }
 

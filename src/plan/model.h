@@ -2,7 +2,11 @@
  * are left. A step there takes m^2 NB for its update, and m NB for panels, swaps and messages. So
  * the seconds for one operation are a + b / m: a line in 1 / m, which two samples fix. Averaged
  * over the operations of a whole solve, 1 / m is 3 / 2N. Each column also costs a latency,
- * whatever m is. That bends the line in small systems, so a third sample takes it out first. */
+ * whatever m is. That bends the line in small systems, so a third sample takes it out first.
+ *
+ * Where a sample tells the pace of its update, that is a, and it needs only a tiny one beside it
+ * for the latency. This is truer: a system of a few blocks has no pipeline, and lies far above the
+ * line, the more so the wider its blocks. */
 #ifndef SHAKEDOWN_PLAN_MODEL_H
 #define SHAKEDOWN_PLAN_MODEL_H
 
@@ -11,6 +15,7 @@
 struct point {
     double order; /* the harmonic mean of m */
     double seconds_per_flop, columns_per_flop;
+    double update_pace; /* NaN if unknown */
 };
 
 static inline double mean_order(int64_t n)
@@ -25,6 +30,7 @@ struct meter {
     double overhead_seconds; /* of the cheapest sample */
     double paces[2]; /* seconds for each operation of the latest large ones; one may have stalled */
     double generate_seconds_per_entry;
+    bool tells_update_pace;
 };
 
 double meter_seconds_left(const struct meter *meter);

@@ -40,6 +40,6 @@ void system_verify(const struct system *system, const struct lu_result *result,
                    struct trial_record *record);
 
 /* Solves as much as the sampling asks for. False on all ranks if it was cut short. */
-bool system_sample(const struct system *system, const struct sampling *sampling, double *seconds);
+bool system_sample(const struct system *system, struct sampling *sampling, double *seconds);
 
 #endif

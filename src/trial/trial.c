@@ -240,7 +240,7 @@ static void run_stages(struct team *team, void *context)
     struct trial *trial = context;
     struct trial_record *record = &trial->record;
     struct system *system = &trial->system;
-    const struct sampling *sampling = trial->worker->sampling;
+    struct sampling *sampling = trial->worker->sampling;
     comm_begin_activity(ACTIVITY_GENERATE);
     if (trial->offload && !sampling)
         trial->offload->peak_gflops(); /* while there is room to measure it */

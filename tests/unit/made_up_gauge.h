@@ -17,7 +17,9 @@ struct made_up {
     int64_t stalled_n;   /* samples of this order take three times as long */
     int stall_percent;   /* of the samples lose a fifth of a second */
     double column_latency_seconds;
+    double tail_weight; /* what the last four panels cost besides, over their operations */
     bool tells_no_time;
+    bool hides_update_pace; /* as a GPU does */
     uint64_t seed;
 
     double now;
@@ -29,6 +31,11 @@ static inline double generate_seconds(const struct trial_spec *spec)
     return 1e-8 * (double)spec->n * (double)spec->n / (spec->p * spec->q);
 }
 
+static inline double update_pace(const struct made_up *machine, const struct trial_spec *spec)
+{
+    return 1 / 40e9 / (spec->p * spec->q) * (machine->slowness ? machine->slowness(spec) : 1);
+}
+
 static inline double steps_seconds(const struct made_up *machine, const struct trial_spec *spec,
                                    struct span steps)
 {
@@ -37,10 +44,11 @@ static inline double steps_seconds(const struct made_up *machine, const struct t
         int64_t m = spec->n - k * spec->nb, after = larger(m - spec->nb, 0);
         flops += linpack_flops(m) - linpack_flops(after) +
                  machine->panel_weight * (double)(spec->nb * (m + after) * (m - after));
+        if (m <= 4 * spec->nb)
+            flops += machine->tail_weight * (double)(m * (m - after) * (m - after));
         latency_seconds += machine->column_latency_seconds * (double)(m - after);
     }
-    return latency_seconds +
-           flops / 40e9 / (spec->p * spec->q) * (machine->slowness ? machine->slowness(spec) : 1);
+    return latency_seconds + flops * update_pace(machine, spec);
 }
 
 static inline double solve_seconds(const struct made_up *machine, const struct trial_spec *spec)
@@ -74,8 +82,10 @@ static inline struct timing made_up_sample(void *context, const struct trial_spe
     machine->now += fmin(cost, allowed_seconds);
     if (cost > allowed_seconds)
         return (struct timing){.outcome = TIMING_LATE};
-    return machine->tells_no_time ? (struct timing){TIMING_TAKEN, NAN, NAN}
-                                  : (struct timing){TIMING_TAKEN, timed, generate_seconds(spec)};
+    if (machine->tells_no_time)
+        return (struct timing){TIMING_TAKEN, NAN, NAN, NAN};
+    return (struct timing){TIMING_TAKEN, timed, generate_seconds(spec),
+                           machine->hides_update_pace ? NAN : factor * update_pace(machine, spec)};
 }
 
 static inline bool made_up_fit(void *context, struct trial_spec *spec)

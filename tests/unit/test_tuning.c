@@ -92,7 +92,8 @@ static void one_runs_time_finds_the_best_and_predicts_it(void **state)
     struct space space = space_for("tune -n 20000", 2);
     int found = 0;
     for (uint64_t seed = 0; seed < SEEDS; seed++) {
-        struct made_up machine = {hilly, 1, .noise = 0.005, .drift = 0.01, .seed = seed};
+        struct made_up machine = {
+            hilly, 1, .noise = 0.005, .drift = 0.01, .hides_update_pace = seed % 2, .seed = seed};
         struct tuning tuning = tune_on(&machine, &space, solve_seconds(&machine, &space.start));
         double seconds = solve_seconds(&machine, &tuning.best);
         assert_int_equal(tuning.end, TUNING_DONE);
@@ -112,14 +113,37 @@ static void small_samples_do_not_favour_small_blocks(void **state)
 {
     (void)state;
     struct space space = space_for("tune -n 200000 -b 128,512", 2);
-    struct made_up machine = {wide_is_efficient, .panel_weight = 40};
-    struct tuning tuning = tune_on(&machine, &space, 600);
-    assert_int_equal(tuning.best.nb, 512);
-    assert_true(fabs(tuning.prediction.seconds / solve_seconds(&machine, &tuning.best) - 1) < 0.01);
+    for (int hides = 0; hides <= 1; hides++) {
+        struct made_up machine = {wide_is_efficient, .panel_weight = 40,
+                                  .hides_update_pace = hides};
+        struct tuning tuning = tune_on(&machine, &space, 600);
+        assert_int_equal(tuning.best.nb, 512);
+        assert_true(fabs(tuning.prediction.seconds / solve_seconds(&machine, &tuning.best) - 1) <
+                    0.01);
 
-    struct trial_spec wide = tuning.best, narrow = space.start;
-    wide.n = narrow.n = machine.largest_n;
-    assert_true(solve_seconds(&machine, &wide) > solve_seconds(&machine, &narrow));
+        struct trial_spec wide = tuning.best, narrow = space.start;
+        wide.n = narrow.n = machine.largest_n;
+        assert_true(solve_seconds(&machine, &wide) > solve_seconds(&machine, &narrow));
+    }
+}
+
+static double narrow_is_efficient(const struct trial_spec *spec)
+{
+    return 1 + (double)spec->nb / 6000;
+}
+
+/* The last few panels are dear, and in a small system of wide blocks they are all there is. */
+static void nor_do_they_favour_wide_blocks(void **state)
+{
+    (void)state;
+    struct space space = space_for("tune -n 20000 -b 192,256,384,512", 2);
+    int found = 0;
+    for (uint64_t seed = 0; seed < SEEDS; seed++) {
+        struct made_up machine = {narrow_is_efficient, 1, .noise = 0.01, .tail_weight = 4,
+                                  .seed = seed};
+        found += tune_on(&machine, &space, solve_seconds(&machine, &space.start)).best.nb == 192;
+    }
+    assert_in_range(found, 90, SEEDS);
 }
 
 static void noise_does_not_pick_the_winner(void **state)
@@ -159,8 +183,11 @@ static void stalls_do_not_spoil_the_prediction(void **state)
     struct space space = space_for("tune -n 20000", 2);
     int close = 0;
     for (uint64_t seed = 0; seed < SEEDS; seed++) {
-        struct made_up machine = {
-            .panel_weight = 1, .noise = 0.08, .stall_percent = 20, .seed = seed};
+        struct made_up machine = {.panel_weight = 1,
+                                  .noise = 0.08,
+                                  .stall_percent = 20,
+                                  .hides_update_pace = seed % 2,
+                                  .seed = seed};
         struct tuning tuning = tune_on(&machine, &space, solve_seconds(&machine, &space.start));
         close += fabs(tuning.prediction.seconds / solve_seconds(&machine, &tuning.best) - 1) < 0.1;
     }
@@ -211,10 +238,12 @@ static void one_runs_time_will_do_for_a_small_system_whatever_the_latency(void *
 {
     (void)state;
     static const char *const sizes[] = {"tune -n 4000", "tune -n 8000", "tune -n 20000"};
-    for (int i = 0; i < COUNT_OF(sizes); i++) {
+    for (int turn = 0; turn < 2 * COUNT_OF(sizes); turn++) {
+        int i = turn / 2;
         struct space space = space_for(sizes[i], 2);
         for (int latency = 0; latency <= (i == 0 ? 1 : 8); latency++) {
-            struct made_up machine = {hilly, 1, .column_latency_seconds = 1e-5 * latency};
+            struct made_up machine = {hilly, 1, .column_latency_seconds = 1e-5 * latency,
+                                      .hides_update_pace = turn % 2};
             struct tuning tuning = tune_on(&machine, &space, solve_seconds(&machine, &space.start));
             double seconds = solve_seconds(&machine, &tuning.best);
             assert_int_equal(tuning.end, TUNING_DONE);
@@ -364,6 +393,7 @@ int main(void)
         cmocka_unit_test(options_narrow_the_search),
         cmocka_unit_test(one_runs_time_finds_the_best_and_predicts_it),
         cmocka_unit_test(small_samples_do_not_favour_small_blocks),
+        cmocka_unit_test(nor_do_they_favour_wide_blocks),
         cmocka_unit_test(noise_does_not_pick_the_winner),
         cmocka_unit_test(heavy_noise_still_lets_a_large_gain_through),
         cmocka_unit_test(stalls_do_not_spoil_the_prediction),

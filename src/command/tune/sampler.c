@@ -4,6 +4,8 @@
 #include "report/tuning.h"
 #include "trial/sample.h"
 
+#include <math.h>
+
 struct errand {
     enum { ERRAND_NONE, ERRAND_FIT, ERRAND_SAMPLE } kind;
     struct trial_spec spec;
@@ -14,10 +16,11 @@ struct errand {
 static struct timing take_sample(struct sampler *sampler, const struct errand *errand)
 {
     struct session *session = sampler->session;
-    struct sampling sampling = {errand->steps, clock_seconds() + errand->allowed_seconds};
+    struct sampling sampling = {errand->steps, clock_seconds() + errand->allowed_seconds, NAN};
     struct trial_record record =
-        trial_sample(session->launch.world, &errand->spec, &session->worker, sampling);
-    struct timing timing = {TIMING_TAKEN, record.seconds, record.generate_seconds};
+        trial_sample(session->launch.world, &errand->spec, &session->worker, &sampling);
+    struct timing timing = {TIMING_TAKEN, record.seconds, record.generate_seconds,
+                            sampling.update_pace};
     if (session_stop_requested(session)) {
         timing.outcome = TIMING_STOPPED;
         fail(&sampler->refusal, "it was stopped");
