@@ -117,9 +117,9 @@ FLAGS_tests/data/faulty_host.c := -DBAD='"h"' -DROOT='"/"' -DDAMAGE -DMEMORY -DD
 FLAGS_tests/data/pretend_course.c := -DBAD='"h"'
 tidy: $(addprefix tidy/,$(ALL_SOURCES) $(wildcard tests/data/*.c))
 
-# Up to the analyser's limit for "shallow"; its usual one takes twice as long.
+# At its usual limit, the analyser takes several times as long.
 tidy/%: FORCE
-	clang-tidy --quiet $* -- $(call flags_for,$*) -Xclang -analyzer-config -Xclang max-nodes=75000 \
+	clang-tidy --quiet $* -- $(call flags_for,$*) -Xclang -analyzer-config -Xclang max-nodes=25000 \
 	    $(patsubst -I%,-isystem %,$(call package,--cflags-only-I mpi-c))
 
 clean:

@@ -22,7 +22,7 @@ static void charge_and_update(struct device *device, int slot, struct update upd
 struct trial_case {
     int64_t steps;
     double slowness; /* of rank 1 */
-    double pace, tolerance;
+    double pace;
 };
 
 static void sample_with_charges(struct experiment *experiment, struct system *system)
@@ -39,10 +39,10 @@ static void sample_with_charges(struct experiment *experiment, struct system *sy
 
     struct sampling sampling = {.steps = expected->steps, .deadline = INFINITY};
     double seconds;
-    experiment->holds = system_sample(system, &sampling, &seconds) &&
-                        (isnan(expected->pace) ? isnan(sampling.update_pace)
-                                               : fabs(sampling.update_pace / expected->pace - 1) <
-                                                     expected->tolerance);
+    experiment->holds =
+        system_sample(system, &sampling, &seconds) &&
+        (isnan(expected->pace) ? isnan(sampling.update_pace)
+                               : fabs(sampling.update_pace / expected->pace - 1) < 0.02);
 }
 
 static void expect(struct trial_spec spec, struct trial_case expected)
@@ -56,31 +56,34 @@ static void expect(struct trial_spec spec, struct trial_case expected)
 static void uneven_shares_of_blocks_are_no_part_of_the_pace(void **state)
 {
     (void)state;
-    expect(usual_spec(700, 100, 1, 1), (struct trial_case){0, 1, 1, 0.02});
-    expect(usual_spec(700, 100, 2, 3), (struct trial_case){0, 1, 1.0 / 6, 0.02});
+    expect(usual_spec(700, 100, 1, 1), (struct trial_case){0, 1, 1});
+    expect(usual_spec(700, 100, 2, 3), (struct trial_case){0, 1, 1.0 / 6});
 }
 
 static void a_slow_rank_sets_the_pace(void **state)
 {
     (void)state;
-    expect(usual_spec(700, 20, 2, 3), (struct trial_case){0, 3, 3.0 / 6, 0.02});
+    expect(usual_spec(700, 20, 2, 3), (struct trial_case){0, 3, 3.0 / 6});
 }
 
-/* The tolerance is for updates that are charged here as they begin, up to a step early. */
+/* Without look-ahead, no update begins before the one before it has ended. */
 static void only_the_timed_steps_count(void **state)
 {
     (void)state;
-    expect(usual_spec(1000, 10, 1, 1), (struct trial_case){2, 1, 1, 0.05});
+    struct trial_spec spec = usual_spec(1000, 100, 1, 2);
+    spec.variant.depth = 0;
+    for (spec.backend = BACKEND_NATIVE; spec.backend <= BACKEND_BLAS; spec.backend++)
+        expect(spec, (struct trial_case){2, 1, 1.0 / 2});
 }
 
 static void the_pace_is_unknown_without_an_update_and_on_gpus(void **state)
 {
     (void)state;
-    expect(usual_spec(50, 100, 1, 2), (struct trial_case){0, 1, NAN, 0});
+    expect(usual_spec(50, 100, 1, 2), (struct trial_case){0, 1, NAN});
     need_simulated_gpu();
     struct trial_spec spec = usual_spec(300, 50, 1, 2);
     spec.backend = BACKEND_CUDA;
-    expect(spec, (struct trial_case){0, 1, NAN, 0});
+    expect(spec, (struct trial_case){0, 1, NAN});
 }
 
 int main(void)

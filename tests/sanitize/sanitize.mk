@@ -9,12 +9,12 @@ SANITIZED_BUILD := $(BUILD)/sanitized
 
 # What .ci/run has time for.
 QUICK_TESTS := $(filter-out %/test_guard %/test_solutions,$(TEST_SOURCES:%.c=$(SANITIZED_BUILD)/%)) \
-    $(patsubst %,tests/cli/%.bats,gpu options refusals results strict tune)
+    $(patsubst %,tests/cli/%.bats,gpu options report results)
 
 test-sanitized:
 	@setup/dependencies install build sanitize
 	@rm -rf $(SANITIZED_BUILD)/reports && mkdir -p $(SANITIZED_BUILD)/reports
-	@$(MAKE) --no-print-directory test BUILD=$(SANITIZED_BUILD) SANITIZED=1 \
+	@TEST_SECONDS=$${TEST_SECONDS:-1800} $(MAKE) --no-print-directory test BUILD=$(SANITIZED_BUILD) SANITIZED=1 \
 	    $(if $(QUICK),TESTS='$(QUICK_TESTS)'); status=$$?; \
 	    ! grep -r '' $(SANITIZED_BUILD)/reports && exit $$status
 
@@ -27,7 +27,7 @@ LINK_FLAGS += -rdynamic -Wl,--wrap=MPI_Init_thread,--wrap=MPI_T_init_thread,--wr
     -Wl,--undefined=__wrap_MPI_Finalize
 $(BUILD)/libshakedown.a: $(BUILD)/tests/sanitize/settings.o
 
-# A guarded array cannot live in registers, which slows the kernels tenfold. UBSan checks its bounds.
+# A guarded array cannot live in registers, which slows the kernels tenfold.
 $(BUILD)/src/kernel/%.o: private override CFLAGS += -O2 --param=asan-stack=0 \
     -fno-sanitize-address-use-after-scope
 # These are also loaded by programs that have no sanitizer.

@@ -44,9 +44,9 @@ const char *__ubsan_default_options(void)
     return COMMON ":print_stacktrace=1";
 }
 
-/* These allocate on threads of their own. */
+/* Two allocate on threads of their own, and two helpers keep what they have until they exit. */
 const char *__lsan_default_suppressions(void)
 {
-    return "leak:libpmix\nleak:libevent\n";
+    return "leak:libpmix\nleak:libevent\nleak:cusolver-solve\nleak:flipper.so\n";
 }
 /* NOLINTEND(bugprone-reserved-identifier) */
