@@ -1,4 +1,4 @@
-# The program and its job script under a real Slurm of one node. Needs root.
+# The program and its job script under a real Slurm of one node, a file at a time. Needs root.
 
 SLURM_TESTS ?= $(wildcard tests/slurm/*.bats)
 
@@ -6,4 +6,4 @@ SLURM_TESTS ?= $(wildcard tests/slurm/*.bats)
 test-slurm:
 	@setup/dependencies install build blas run test slurm
 	@$(MAKE) --no-print-directory $(JOBS) all
-	@tests/slurm/cluster tests/run $(SLURM_TESTS)
+	@TEST_JOBS=1 tests/slurm/cluster tests/run $(SLURM_TESTS)
