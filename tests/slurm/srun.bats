@@ -72,8 +72,9 @@ is_kept() {
     is_kept 1 "-n 2 -c $core_cpus"
     is_kept 2 "-n 1 -c $((2 * core_cpus))"
     is_kept 1 "-n 2 --exclusive --cpu-bind=map_cpu:1,0"
+    rm results.json
     exits 0 salloc --exclusive srun --mpi=pmix -n 1 --exact "$program" "${solve[@]}"
-    same "$(trials .threads)" "$cores 1"
+    same "$(trials .threads)" 1
 }
 
 @test "tasks that Slurm leaves unbound divide the host" {
