@@ -1,4 +1,4 @@
-# All that Shakedown needs, from conda-forge, for users without root:
+# What Shakedown needs, from conda-forge, for users without root. Zydis, for --isa-audit, is not there.
 #
 #     micromamba create -f setup/environment.yml    # or: conda env create -f ...
 #     micromamba activate shakedown
@@ -9,14 +9,14 @@ channels:
   - nodefaults
 dependencies:
   - make
-  - gcc
-  - gxx # for nvcc, which takes the first gcc on the path
+  - gcc=12 # nvcc refuses one that is newer than it knows
+  - gxx=12
   - pkg-config
   - openmpi
   - libhwloc
+  - libxml2-devel # hwloc's pkg-config file names it
   - jansson
   - openblas
-  - zydis
   # For the tests.
   - cmocka
   - bats-core
