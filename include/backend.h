@@ -30,6 +30,9 @@ void team_touch(struct team *team, void *memory, int64_t bytes);
 /* Any thread, for itself: counts the time from `since` towards a phase, and returns the time. */
 double team_charge(struct team *team, int thread, enum phase phase, double since);
 
+/* The same for a part of an update, whose operations are counted too. */
+double team_charge_update(struct team *team, int thread, int64_t flops, double since);
+
 /* A thread visits its watcher, once that is due, after a charge or while it waits. It tells the
  * time and the length of the piece of update that has just ended, or 0; the visit gives the time.
  */
@@ -48,6 +51,9 @@ double team_seconds(const struct team *team, enum phase phase);
 
 /* The same for every phase, while the others are idle. The accounts then start again. */
 void team_collect_seconds(struct team *team, double seconds[PHASE_COUNT]);
+
+/* The sum over threads of the operations charged since the team began. */
+double team_update_flops(const struct team *team);
 
 /* The rate of register arithmetic on all threads at once; NaN if the kernel has no probe. */
 double team_peak_gflops(struct team *team, const struct kernel *kernel);

@@ -61,7 +61,7 @@ static void prepare_strip(void *context, int thread, struct span columns)
     solve(transposed_view(operation->update.l11), u);
     if (home.data)
         cpu_copy(operation->device, u, home);
-    since = team_charge(operation->device->team, thread, PHASE_UPDATE, since);
+    since = charge_strip(operation, thread, columns, since);
     if (!operation->update.weights)
         return;
     for (int64_t i = 0; i < u.rows; i++) {
@@ -80,7 +80,7 @@ static void update_chunk(void *context, int thread, struct span rows, struct spa
     blas_subtract_product(transpose(transposed_view(l21_beside(&operation->update, rows))),
                           plain(strip_of(operation, columns)),
                           block(operation->update.a, rows, columns));
-    team_charge(operation->device->team, thread, PHASE_UPDATE, start);
+    charge_chunk(operation, thread, rows, columns, start);
 }
 
 /* Equal cuts of at most `largest`, and at least `wanted` of them unless they get too small. */

@@ -59,6 +59,22 @@ static inline struct tiles l21_beside(const struct update *update, struct span r
     return tile_rows(update->l21, span(rows.begin - first, rows.end - first));
 }
 
+/* Charge the solve of a strip's U12, and the update of one of its chunks; return the time. */
+static inline double charge_strip(const struct operation *operation, int thread,
+                                  struct span columns, double since)
+{
+    int64_t depth = operation->update.l11.rows;
+    return team_charge_update(operation->device->team, thread, depth * depth * length(columns),
+                              since);
+}
+
+static inline double charge_chunk(const struct operation *operation, int thread, struct span rows,
+                                  struct span columns, double since)
+{
+    int64_t flops = 2 * length(rows) * operation->update.l11.rows * length(columns);
+    return team_charge_update(operation->device->team, thread, flops, since);
+}
+
 /* Entries of struct backend. */
 int64_t cpu_device_bytes(struct device_shape shape);
 struct device *cpu_open(struct team *team, enum isa isa, struct device_shape shape);

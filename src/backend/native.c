@@ -34,7 +34,7 @@ static void prepare_strip(void *context, int thread, struct span columns)
     cpu_swap_rows(operation, columns, device->kernel->pack_row, u);
     since = team_charge(device->team, thread, PHASE_SWAP, since);
     device->kernel->solve(update->l11, u, cpu_home_of_u(update, columns));
-    since = team_charge(device->team, thread, PHASE_UPDATE, since);
+    since = charge_strip(operation, thread, columns, since);
     if (!update->weights)
         return;
     for (int64_t i = 0; i < u.rows; i++)
@@ -50,7 +50,7 @@ static void update_chunk(void *context, int thread, struct span rows, struct spa
     operation->device->kernel->update(l21_beside(&operation->update, rows),
                                       strip_of(operation, columns),
                                       block(operation->update.a, rows, columns));
-    team_charge(operation->device->team, thread, PHASE_UPDATE, start);
+    charge_chunk(operation, thread, rows, columns, start);
 }
 
 /* Equal strips of about half of L2; narrower, if that gives more threads one to prepare. */

@@ -9,7 +9,7 @@
 struct member {
     char before[APART];
     atomic_bool summoned;
-    _Atomic double seconds[PHASE_COUNT]; /* the leader may read them at any time */
+    _Atomic double seconds[PHASE_COUNT], update_flops; /* the leader may read them at any time */
     struct watcher *watcher;
 };
 
@@ -181,13 +181,32 @@ void team_touch(struct team *team, void *memory, int64_t bytes)
     team_gang(team, team->size, touch_share, &(struct touching){memory, bytes, team->size});
 }
 
+/* An account has one writer, so this needs no locked instruction. */
+static void add_to_own(_Atomic double *account, double amount)
+{
+    double before = atomic_load_explicit(account, memory_order_relaxed);
+    atomic_store_explicit(account, before + amount, memory_order_relaxed);
+}
+
 double team_charge(struct team *team, int thread, enum phase phase, double since)
 {
     double now = clock_seconds();
-    _Atomic double *seconds = &team->members[thread].seconds[phase];
-    double before = atomic_load_explicit(seconds, memory_order_relaxed);
-    atomic_store_explicit(seconds, before + (now - since), memory_order_relaxed);
+    add_to_own(&team->members[thread].seconds[phase], now - since);
     return visit(team->members[thread].watcher, now, phase == PHASE_UPDATE ? now - since : 0);
+}
+
+double team_charge_update(struct team *team, int thread, int64_t flops, double since)
+{
+    add_to_own(&team->members[thread].update_flops, (double)flops);
+    return team_charge(team, thread, PHASE_UPDATE, since);
+}
+
+double team_update_flops(const struct team *team)
+{
+    double sum = 0;
+    for (int thread = 0; thread < team->size; thread++)
+        sum += team->members[thread].update_flops;
+    return sum;
 }
 
 double team_seconds(const struct team *team, enum phase phase)

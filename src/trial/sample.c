@@ -11,7 +11,7 @@ struct stopwatch {
     int64_t steps_done;
     double start;
     struct reading {
-        double seconds, update_seconds;
+        double seconds, update_seconds, update_flops;
     } first, last;
     bool spoiled;
 };
@@ -19,7 +19,8 @@ struct stopwatch {
 static struct reading read_watch(const struct stopwatch *watch)
 {
     return (struct reading){clock_seconds() - watch->start,
-                            team_seconds(watch->system->team, PHASE_UPDATE)};
+                            team_seconds(watch->system->team, PHASE_UPDATE),
+                            team_update_flops(watch->system->team)};
 }
 
 static void end_early(const struct system *system)
@@ -48,8 +49,8 @@ static void note_step(void *context, struct span columns, const int64_t *pivot_r
     }
 }
 
-/* This rank's, in the timed steps. */
-static double update_flops(const struct matrix *matrix, int64_t steps)
+/* This rank's, of the timed steps. */
+static double flops_due(const struct matrix *matrix, int64_t steps)
 {
     int64_t n = matrix->n, nb = matrix->at.rows.nb;
     struct span timed = steps > 0 ? span(1, 1 + steps) : span(0, n / nb);
@@ -62,19 +63,33 @@ static double update_flops(const struct matrix *matrix, int64_t steps)
     return flops;
 }
 
+static double flops_done(const struct stopwatch *watch)
+{
+    return watch->last.update_flops - watch->first.update_flops;
+}
+
+/* Look-ahead does work of the timed steps before they are timed, and work of later steps in its
+ * stead. That is less, as the matrix shrinks, so a deeper look-ahead would seem faster. */
+static double share_done(const struct stopwatch *watch, double due)
+{
+    double sums[] = {flops_done(watch), due};
+    comm_allreduce(sums, COUNT_OF(sums), MPI_DOUBLE, MPI_SUM, watch->system->grid->all);
+    return sums[0] > 0 && sums[1] > 0 ? sums[0] / sums[1] : 1;
+}
+
 /* The busiest rank sets the pace. If it merely has more blocks, that fades in a larger system; if
  * it is slower, that does not. */
-static double update_pace(const struct stopwatch *watch)
+static double update_pace(const struct stopwatch *watch, double due)
 {
     const struct system *system = watch->system;
     const struct position at = system->shape.matrix.at;
-    double mine = watch->last.update_seconds - watch->first.update_seconds, most = mine;
-    double flops = update_flops(&system->shape.matrix, watch->sampling->steps);
+    double seconds = watch->last.update_seconds - watch->first.update_seconds;
+    double pace = flops_done(watch) > 0 && due > 0 ? seconds / flops_done(watch) : 0;
+    double load = pace * due, most = load;
     comm_allreduce(&most, 1, MPI_DOUBLE, MPI_MAX, system->grid->all);
-    double pace = mine == most && flops > 0 ? mine / flops : 0;
+    pace = load == most ? pace : 0;
     comm_allreduce(&pace, 1, MPI_DOUBLE, MPI_MAX, system->grid->all);
-    return pace > 0 && !system->shape.backend->offload ? pace / (at.rows.size * at.columns.size)
-                                                       : NAN;
+    return pace > 0 ? pace / (at.rows.size * at.columns.size) : NAN;
 }
 
 bool system_sample(const struct system *system, struct sampling *sampling, double *seconds)
@@ -86,7 +101,7 @@ bool system_sample(const struct system *system, struct sampling *sampling, doubl
     comm_barrier(all); /* a rank may fall asleep in the first; by the second, all are awake */
     comm_barrier(all);
     watch.start = clock_seconds();
-    watch.first.update_seconds = team_seconds(system->team, PHASE_UPDATE);
+    watch.first = read_watch(&watch);
     lu_solve(system->lu, (struct lu_observer){note_step, &watch});
     if (sampling->steps == 0)
         watch.last = read_watch(&watch);
@@ -98,8 +113,9 @@ bool system_sample(const struct system *system, struct sampling *sampling, doubl
     comm_allreduce(latest, COUNT_OF(latest), MPI_DOUBLE, MPI_MAX, all);
     if (latest[2] != 0)
         return false;
-    *seconds = latest[1] - latest[0];
-    sampling->update_pace = update_pace(&watch);
+    double due = flops_due(&system->shape.matrix, sampling->steps);
+    *seconds = (latest[1] - latest[0]) / (sampling->steps > 0 ? share_done(&watch, due) : 1);
+    sampling->update_pace = update_pace(&watch, due);
     return true;
 }
 

@@ -17,6 +17,8 @@ static void charge_and_update(struct device *device, int slot, struct update upd
     team_charge(charged.team, 0, PHASE_UPDATE,
                 clock_seconds() - charged.seconds_per_flop * (double)flops);
     charged.real->update(device, slot, update);
+    while (!charged.real->offload && !charged.real->finished(device, slot))
+        charged.real->help(device);
 }
 
 struct trial_case {
@@ -66,14 +68,14 @@ static void a_slow_rank_sets_the_pace(void **state)
     expect(usual_spec(700, 20, 2, 3), (struct trial_case){0, 3, 3.0 / 6});
 }
 
-/* Without look-ahead, no update begins before the one before it has ended. */
-static void only_the_timed_steps_count(void **state)
+/* With look-ahead, some of the timed steps' work is done before they are timed. */
+static void the_pace_of_a_few_steps_is_the_same_at_any_depth(void **state)
 {
     (void)state;
     struct trial_spec spec = usual_spec(1000, 100, 1, 2);
-    spec.variant.depth = 0;
-    for (spec.backend = BACKEND_NATIVE; spec.backend <= BACKEND_BLAS; spec.backend++)
-        expect(spec, (struct trial_case){2, 1, 1.0 / 2});
+    for (spec.variant.depth = 0; spec.variant.depth <= 3; spec.variant.depth++)
+        for (spec.backend = BACKEND_NATIVE; spec.backend <= BACKEND_BLAS; spec.backend++)
+            expect(spec, (struct trial_case){2, 1, 1.0 / 2});
 }
 
 static void the_pace_is_unknown_without_an_update_and_on_gpus(void **state)
@@ -91,7 +93,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(uneven_shares_of_blocks_are_no_part_of_the_pace),
         cmocka_unit_test(a_slow_rank_sets_the_pace),
-        cmocka_unit_test(only_the_timed_steps_count),
+        cmocka_unit_test(the_pace_of_a_few_steps_is_the_same_at_any_depth),
         cmocka_unit_test(the_pace_is_unknown_without_an_update_and_on_gpus),
     };
     start_ranks();
