@@ -160,6 +160,7 @@ struct device_shape {
     int64_t rows, panel_columns, update_columns;
     int64_t columns, panels;
     bool factorises; /* it has whole panels */
+    struct gpu_method gpu;
 };
 
 struct device;
@@ -167,10 +168,11 @@ struct device;
 /* What a device adds when its memory is not the host's. Each operand in host memory, but for those
  * of `generate`, `measure` and `copy`, must lie in the one range that the device mirrors. */
 struct offload {
-    /* The most entries in a panel that `factorise` takes. */
-    int64_t largest_panel;
+    /* The most entries that one operand of the vendor's libraries may span. Other operations are
+     * cut to fit, but `factorise` takes no larger panel. */
+    int64_t largest_operand;
 
-    /* Pins host memory and gives it a twin on the device; false if memory ran out. */
+    /* Gives host memory a twin on the device, and pins it if it can; false if memory ran out. */
     bool (*mirror)(struct device *device, void *memory, int64_t bytes);
     void (*unmirror)(struct device *device);
 
@@ -192,6 +194,9 @@ struct offload {
     /* The sustained rate of the vendor's DGEMM, or NaN. The first call measures it, and needs the
      * device's memory to be free. */
     double (*peak_gflops)(void);
+
+    /* The same while the device is hot from a solve, whose matrix it overwrites. */
+    void (*repeat_peak)(struct view matrix, int64_t nb, struct gpu_record *record);
 };
 
 /* Views of the matrix point into the device's memory, which only these operations may read or
@@ -201,7 +206,7 @@ struct backend {
     bool (*prepare)(int threads, struct error *error);
 
     /* Pure: how many columns an update should cover, and the memory that a device allocates. */
-    int64_t (*update_columns)(int threads);
+    int64_t (*update_columns)(int threads, const struct gpu_method *gpu);
     int64_t (*device_bytes)(struct device_shape shape);
     int64_t column_unit; /* updates are best cut at multiples of this */
 
@@ -285,8 +290,9 @@ struct gpu_offer {
     bool emulation_overridden; /* the environment asked cuBLAS to emulate FP64 */
     struct offered_gpu {
         struct gpu_identity identity;
-        bool busy; /* some process computes on it */
-        bool near; /* the rank's CPUs; left for the caller to fill in */
+        double nominal_gflops;  /* in FP64, from its data sheet's figures */
+        bool busy;              /* some process computes on it */
+        enum nearness nearness; /* to the rank's CPUs; left for the caller to fill in */
     } gpus[MOST_GPUS];
 };
 
@@ -298,11 +304,23 @@ bool gpu_survey(struct gpu_offer *offer, struct error *error);
  * can see are taken, and otherwise prefers one that is near, and then one that is not busy. */
 void gpu_assign(const struct gpu_offer *offers, int ranks, int *choices);
 
+/* What a GPU needs of the layers above. */
+struct gpu_hooks {
+    /* On the team's leader. `abandon` ends the job, after a CUDA call has failed. `await` polls
+     * until `done`, and attends to the other ranks and the watchdog meanwhile. */
+    void (*abandon)(const struct error *cause);
+    void (*warn)(const struct error *warning);
+    void (*await)(bool (*done)(void *context), void *context);
+
+    /* On any thread. `leave` ends the process, while the leader is stuck in a CUDA call. */
+    bool (*is_stopping)(void);
+    void (*leave)(const struct error *cause);
+};
+
 struct gpu_claim {
     int index;
     bool shared; /* with other ranks */
-    /* Ends the job after a CUDA call has failed; called on the team's leader. */
-    void (*abandon)(const struct error *cause);
+    struct gpu_hooks hooks;
 };
 
 /* Once, after a survey. False if the GPU cannot be used. */

@@ -30,6 +30,7 @@ struct waiting {
 /* One turn of a wait:  for (struct waiting waiting = {0}; !done();) comm_poll(&waiting); */
 void comm_poll(struct waiting *waiting);
 void comm_wait(MPI_Request *request, bool impatient);
+void comm_await_device(bool (*done)(void *context), void *context);
 
 /* Runs a task that may block for good reason, and calls no MPI, on another thread while this one
  * polls. */

@@ -16,6 +16,9 @@ struct lu_shape {
     int threads;
     int agreed_threads; /* the fewest of any rank; messages are cut by this, so all ranks match */
     bool guarded;       /* the solve checks itself, and raises a halt when a check fails */
+    struct gpu_method gpu;
+    /* Once no more than `tail_order` columns are left, a block is cut into panels of `tail_nb`. */
+    int64_t tail_order, tail_nb;
 };
 
 /* Pure: the host memory of a solver, and what it will ask of its device. */
@@ -48,6 +51,10 @@ struct lu;
 struct lu *lu_open(const struct lu_shape *shape, const struct grid *grid, struct team *team,
                    struct device *device);
 void lu_close(struct lu *lu);
+
+/* Before lu_solve, on a matrix that it spoils: some steps of a solve, so that a device's libraries
+ * have loaded the kernels for each size. It leaves out no step once `order` columns are left. */
+void lu_warm_up(struct lu *lu, int64_t order);
 
 /* Once for each solver. It leaves U in the matrix; L is not kept. */
 struct lu_result lu_solve(struct lu *lu, struct lu_observer observer);

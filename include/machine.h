@@ -9,6 +9,9 @@
 /* The widest level that both the processor and the operating system support; ISA_C off x86. */
 enum isa cpu_widest_isa(void);
 
+/* A rough rate that is the same in every launch, since nothing is measured for it. */
+double cpu_nominal_gflops(enum isa isa, int64_t cores);
+
 /* If not, the error names the option that asked for the level. */
 bool cpu_can_run(const char *option, enum isa isa, struct error *error);
 
@@ -121,9 +124,12 @@ void placement_free(struct placement *placement);
 /* Moves the calling thread to its place. Memory that it then touches first is local to it. */
 void placement_enter(const struct placement *placement, int thread);
 
+enum nearness { NEARNESS_UNKNOWN, DEVICE_NEAR, DEVICE_FAR };
+
 /* Whether the rank's first thread runs on CPUs that are local to the device at a PCI address such
- * as "0000:3b:00.0"; false if that is unknown. Reads /sys below `root`: "" for this host. */
-bool placement_is_near(const struct placement *placement, const char *root, const char *pci);
+ * as "0000:3b:00.0". Reads /sys below `root`: "" for this host. */
+enum nearness placement_nearness(const struct placement *placement, const char *root,
+                                 const char *pci);
 
 /* ---- Memory ---- */
 

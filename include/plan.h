@@ -59,6 +59,8 @@ struct options {
     struct list sizes, blocks, rows, columns;
     struct list backends; /* of enum backend_kind */
     const char *blas;     /* shorter than PATH_MAX */
+    struct gpu_method gpu;
+    bool gpu_settings_given;
     struct memory_request memory;
     struct placement_request placement;
     enum isa kernel; /* ISA_UNKNOWN: each rank's widest */
@@ -107,6 +109,8 @@ struct sweep {
     int64_t alignment;                             /* echoed only */
     struct list backends;
     int64_t gpu_block; /* if not 0, the NB of trials on cuda, where `blocks` was chosen for CPUs */
+    int gpu_rows;      /* likewise, the P of the one grid */
+    struct gpu_method gpu;
     enum shm shm;
     struct level levels[ISA_COUNT * (ISA_COUNT + 1)]; /* narrowest first */
     int64_t level_count;

@@ -78,14 +78,41 @@ enum gpu_reading {
 };
 extern const char *const gpu_reading_names[GPU_READING_COUNT];
 
+/* A series has at most this many points, however long the trial; struct timeline spaces them. */
+enum { SERIES_POINTS = 64 };
+
+/* What a GPU does or waits for in a solve. Parts overlap, and an earlier one hides a later. */
+enum gpu_part {
+    PART_GEMM,
+    PART_TRSM,
+    PART_INVERT,
+    PART_GETRF,
+    PART_TRANSPOSE,
+    PART_DOWNLOAD,
+    PART_HOST_PANEL,
+    PART_SWAP,
+    PART_UPLOAD,
+    PART_SOLVE,
+    PART_GUARD,
+    PART_COUNT,
+    PART_NONE = PART_COUNT
+};
+extern const char *const gpu_part_names[PART_COUNT];
+
+struct gpu_times {
+    double seconds[PART_COUNT];         /* under way, on any stream */
+    double exposed_seconds[PART_COUNT]; /* and hidden by nothing */
+    float gemm_shares[SERIES_POINTS];   /* of equal stretches, from the first part to the last */
+};
+
 struct gpu_record {
     struct gpu_identity identity;
     double readings[GPU_READING_COUNT];
     int64_t throttles; /* all that were seen, or -1 if unknown */
+    bool pinned;       /* the host's end of the copies was */
+    struct gpu_times times;
+    double dgemm_after_gflops, dgemm_nb_gflops; /* straight after the solve; the second, k = NB */
 };
-
-/* A series has at most this many points, however long the trial; struct timeline spaces them. */
-enum { SERIES_POINTS = 64 };
 
 /* Best first. The add chain gives an estimate. */
 enum clock_method { CLOCK_UNMEASURED, CLOCK_BY_CYCLES, CLOCK_BY_ADD_CHAIN, CLOCK_METHOD_COUNT };
@@ -247,7 +274,7 @@ static inline bool fault_is_wrong_result(const struct fault *fault)
 }
 
 struct trial_record {
-    struct trial_spec spec; /* as asked for, with BACKEND_AUTO resolved */
+    struct trial_spec spec; /* as asked for, but with `auto` resolved    */
     enum trial_status status;
     struct error reason; /* why it was skipped or stopped, or failed whatever the residual; or "" */
     enum isa isa;        /* the narrowest native kernel of any rank; on a BLAS, its ceiling */

@@ -56,6 +56,35 @@ struct variant {
     int64_t swap_threshold;
 };
 
+/* Who factorises a panel on the cuda back end. */
+enum gpu_panel { GPU_PANEL_AUTO, GPU_PANEL_CUSOLVER, GPU_PANEL_HOST, GPU_PANEL_COUNT };
+extern const char *const gpu_panel_names[GPU_PANEL_COUNT];
+
+enum gpu_setting {
+    GPU_INVERSE, /* the width of L11's inverted diagonal blocks; 0 leaves U12 to trsm */
+    GPU_TAIL,    /* panels narrow once each rank has a square of this order left */
+    GPU_NARROW,  /* to this width */
+    GPU_PIECE,   /* the columns in a piece of an update */
+    GPU_STREAMS, /* how many take turns at the pieces' DGEMMs */
+    GPU_ALIGN,   /* 1 gives an odd last row or column a DGEMM of its own */
+    GPU_SETTING_COUNT
+};
+enum { MOST_GEMM_STREAMS = 2 };
+
+struct gpu_setting_row {
+    const char *name;
+    int64_t usual, least, most;
+};
+extern const struct gpu_setting_row gpu_setting_rows[GPU_SETTING_COUNT];
+
+/* What --gpu-panel and --gpu-settings choose. */
+struct gpu_method {
+    enum gpu_panel panel;
+    int64_t settings[GPU_SETTING_COUNT];
+};
+
+struct gpu_method gpu_usual_method(void);
+
 /* N, NB and every other whole number of a trial are at most this. */
 #define LARGEST_VALUE INT64_C(100000000)
 
@@ -70,6 +99,7 @@ struct trial_spec {
     enum isa shm_isa; /* of SHM_WINDOW's copies; ISA_UNKNOWN: that of the rank's kernel */
     double threshold; /* of the scaled residual; not above 0 turns the check off */
     bool guard;
+    struct gpu_method gpu;
 };
 
 /* Whether the window's copies are asked to be wider than the ceiling. */

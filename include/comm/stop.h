@@ -17,6 +17,9 @@ void stop_close(void);
 /* Local: the request that this rank has heard of, as in "SIGTERM to rank 3 on node07", or NULL. */
 const char *stop_cause(void);
 
+/* Whether there is one, for any thread. */
+bool stop_is_requested(void);
+
 /* ---- One solve. With none open, every step is allowed. ---- */
 
 /* Every rank of `comm`, before the clock starts. */

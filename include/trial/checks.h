@@ -30,6 +30,7 @@ struct product_request {
     enum backend_kind backend;
     enum isa isa;
     int64_t n;
+    struct gpu_method gpu;
 };
 
 struct product_rates {

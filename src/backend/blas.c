@@ -8,8 +8,9 @@
 /* The BLAS packs both operands again at each call, so calls must be far larger than native ones. */
 enum { STRIP_COLUMNS = 1920, CHUNK_ROWS = 2048, SMALLEST_CUT = 192 };
 
-static int64_t update_columns(int threads)
+static int64_t update_columns(int threads, const struct gpu_method *gpu)
 {
+    (void)gpu;
     return (int64_t)STRIP_COLUMNS * divide_up(threads, 4);
 }
 

@@ -20,19 +20,17 @@ static bool prepare(int threads, struct error *error)
     return taken || fail(error, "the cuda back end has no GPU");
 }
 
-/* Wide enough for DGEMM's full speed, and narrow enough for the next piece to be made ready. */
-static int64_t update_columns(int threads)
+static int64_t update_columns(int threads, const struct gpu_method *gpu)
 {
     (void)threads;
-    return 8192;
+    return gpu->settings[GPU_PIECE];
 }
 
 /* cuSOLVER's workspace is known only to itself, and is about another panel. */
 static int64_t device_bytes(struct device_shape shape)
 {
     int64_t workspace = shape.factorises ? shape.rows * shape.panel_columns : 0;
-    return (SLOTS * gpu_u_doubles(shape) + gpu_vector_doubles(shape) + workspace) *
-           (int64_t)sizeof(double);
+    return (gpu_own_doubles(shape) + workspace) * (int64_t)sizeof(double);
 }
 
 /* Column-major, for cuBLAS. */
@@ -41,8 +39,8 @@ static struct tiles lay_out(double *data, int64_t rows, int64_t columns)
     return (struct tiles){data, rows, columns, TILE, odd_stride(rows)};
 }
 
-/* Before CUDA 13.4, cuSOLVER's offsets overflow beyond this. */
-static struct offload offload = {.largest_panel = INT32_MAX};
+/* Before CUDA 13.4, offsets overflow beyond this in cuSOLVER, and in parts of cuBLAS. */
+static struct offload offload = {.largest_operand = INT32_MAX};
 
 struct backend cuda_backend = {.prepare = prepare,
                                .update_columns = update_columns,
@@ -83,6 +81,8 @@ static bool load_module(struct error *error)
     if (!find_module(path, error))
         return false;
     forbid_emulation();
+    /* With the default of 8, our streams and cuSOLVER's would share queues, and wait in them. */
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "16", false);
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     const struct gpu_module *found = library ? dlsym(library, "shakedown_gpu_module") : NULL;
     if (!found)

@@ -32,7 +32,7 @@ void gpu_assign(const struct gpu_offer *offers, int ranks, int *choices)
                 const struct offered_gpu *gpu = &offers[rank].gpus[i];
                 int64_t cost = takers[rank][i];
                 cost = cost * (MOST_GPUS + 1) + offers[rank].count;
-                cost = (cost * 2 + !gpu->near) * 2 + gpu->busy;
+                cost = (cost * 2 + (gpu->nearness != DEVICE_NEAR)) * 2 + gpu->busy;
                 if (cost < best_cost)
                     best_cost = cost, best_rank = rank, best_index = i;
             }

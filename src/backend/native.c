@@ -7,8 +7,9 @@ static bool prepare(int threads, struct error *error)
     return true;
 }
 
-static int64_t update_columns(int threads)
+static int64_t update_columns(int threads, const struct gpu_method *gpu)
 {
+    (void)gpu;
     return larger(960, INT64_C(480) * threads);
 }
 

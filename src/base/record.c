@@ -29,6 +29,20 @@ const char *const gpu_reading_names[GPU_READING_COUNT] = {"mhz",
                                                           "ecc_corrected",
                                                           "ecc_uncorrected"};
 
+const char *const gpu_part_names[PART_COUNT] = {"gemm",      "trsm",     "invert",     "getrf",
+                                                "transpose", "download", "host_panel", "swap",
+                                                "upload",    "solve",    "guard"};
+const char *const gpu_panel_names[GPU_PANEL_COUNT] = {"auto", "cusolver", "host"};
+
+/* The usual values come from a cost model of an H100: no card has ranked them. */
+const struct gpu_setting_row gpu_setting_rows[GPU_SETTING_COUNT] = {
+    [GPU_INVERSE] = {"inverse", 256, 0, 2048},
+    [GPU_TAIL] = {"tail", 16384, 0, LARGEST_VALUE},
+    [GPU_NARROW] = {"narrow", 512, 1, LARGEST_VALUE},
+    [GPU_PIECE] = {"piece", 8192, 128, LARGEST_VALUE},
+    [GPU_STREAMS] = {"streams", 2, 1, MOST_GEMM_STREAMS},
+    [GPU_ALIGN] = {"align", 1, 0, 1}};
+
 const char *const fault_cause_names[FAULT_CAUSE_COUNT] = {NULL,      "matrix", "panel",
                                                           "message", "silent", "stalled"};
 
@@ -40,6 +54,14 @@ const char *const layer_status_names[] = {NULL, "enforced", "unknown", "not enfo
 const char *ceiling_name(enum isa ceiling)
 {
     return ceiling == NO_CEILING ? "auto" : isa_names[ceiling];
+}
+
+struct gpu_method gpu_usual_method(void)
+{
+    struct gpu_method method = {.panel = GPU_PANEL_AUTO};
+    for (int i = 0; i < GPU_SETTING_COUNT; i++)
+        method.settings[i] = gpu_setting_rows[i].usual;
+    return method;
 }
 
 struct observation observation_blank(void)

@@ -70,6 +70,7 @@ static void rumour_close(struct rumour *rumour)
 /* ---- The launch ---- */
 
 static atomic_int signalled;
+static atomic_bool heard_of;
 static struct rumour request;
 static char me_in_words[NEWS_SIZE - 16];
 
@@ -104,7 +105,15 @@ const char *stop_cause(void)
                  me_in_words);
         rumour_tell(&request, news);
     }
-    return *request.news ? request.news : NULL;
+    if (!*request.news)
+        return NULL;
+    atomic_store(&heard_of, true);
+    return request.news;
+}
+
+bool stop_is_requested(void)
+{
+    return atomic_load(&signalled) || atomic_load(&heard_of);
 }
 
 /* ---- One solve ---- */

@@ -121,6 +121,13 @@ void comm_wait(MPI_Request *request, bool impatient)
         comm_poll(&waiting);
 }
 
+void comm_await_device(bool (*done)(void *context), void *context)
+{
+    comm_attend();
+    for (struct waiting waiting = {.for_device = true}; !done(context);)
+        comm_poll(&waiting);
+}
+
 struct errand {
     void (*task)(void *context);
     void *context;

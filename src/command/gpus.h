@@ -2,12 +2,24 @@
 #ifndef SHAKEDOWN_COMMAND_GPUS_H
 #define SHAKEDOWN_COMMAND_GPUS_H
 
+#include "backend.h"
 #include "plan.h"
 #include "report.h"
 
 #include <mpi.h>
 
-enum gpu_warning { GPUS_UNUSED, GPUS_SHARED, GPUS_IDLE, GPUS_BUSY, GPUS_EMULATING, GPU_WARNINGS };
+/* Those before GPUS_EMULATING bear on a score. */
+enum gpu_warning {
+    GPUS_UNUSED,
+    GPUS_SLOW,
+    GPUS_SHARED,
+    GPUS_IDLE,
+    GPUS_BUSY,
+    GPUS_FAR,
+    GPUS_EMULATING,
+    GPUS_OPTION_UNUSED,
+    GPU_WARNINGS
+};
 
 struct gpus {
     bool taken;           /* every rank has one */
@@ -18,16 +30,16 @@ struct gpus {
     struct error choice;                 /* what `auto` means and why; "" if it was not asked for */
     struct error warnings[GPU_WARNINGS]; /* "" where there is nothing to say */
     struct gpu_use *uses;                /* on rank 0, by rank */
-    void (*abandon)(const struct error *cause);
+    struct gpu_method method;            /* rank 0's */
+    struct gpu_hooks hooks;
 };
 
 struct launch;
 
 /* Every rank calls this, and rank 0's options count. False if they name cuda and some rank has no
- * GPU, except in a dry run. A CUDA error from here on calls `abandon`, which must end the job. Call
- * gpus_close either way. */
-bool gpus_open(struct launch *launch, const struct options *options,
-               void (*abandon)(const struct error *cause), struct error *error);
+ * GPU, except in a dry run. Call gpus_close either way. */
+bool gpus_open(struct launch *launch, const struct options *options, struct gpu_hooks hooks,
+               struct error *error);
 void gpus_close(struct gpus *gpus);
 
 /* On rank 0, before the trials, of which the largest has `grid_ranks`. */

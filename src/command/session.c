@@ -7,6 +7,7 @@
 #include "transport.h"
 
 #include <math.h>
+#include <unistd.h>
 
 /* ---- The watchdog ---- */
 
@@ -46,20 +47,42 @@ static void start_watchdog(struct session *session)
                                       .context = session});
 }
 
-/* ---- A lost GPU ---- */
+/* ---- A GPU in trouble ---- */
 
 static const struct session *running;
+
+static struct error on_this_host(const struct error *cause)
+{
+    struct error error;
+    fail(&error, "host %s: %s", running->launch.host_name, cause->text);
+    return error;
+}
+
+static void warn(const struct error *cause)
+{
+    struct error warning = on_this_host(cause);
+    report_warning(stderr, &warning);
+}
+
+static enum exit_status report_loss(const struct error *cause)
+{
+    struct error error = on_this_host(cause);
+    report_error(stderr, &error);
+    return worse_status(EXIT_CUT_SHORT, running->tally.failed > 0 ? EXIT_WRONG : EXIT_PASSED);
+}
 
 /* The other ranks are waiting for this one, and rank 0 has flushed every finished trial. */
 static void abandon(const struct error *cause)
 {
-    struct error error;
-    fail(&error, "host %s: %s", running->launch.host_name, cause->text);
-    report_error(stderr, &error);
+    enum exit_status status = report_loss(cause);
     if (running->last_words)
         watchdog_report_lost_gpu();
-    MPI_Abort(running->launch.world,
-              worse_status(EXIT_CUT_SHORT, running->tally.failed > 0 ? EXIT_WRONG : EXIT_PASSED));
+    MPI_Abort(running->launch.world, status);
+}
+
+static void leave(const struct error *cause)
+{
+    _exit(report_loss(cause));
 }
 
 /* ---- The session ---- */
@@ -73,7 +96,8 @@ bool session_open(struct session *session, const struct options *options, struct
     start_watchdog(session);
     stop_open(launch->world, launch->host_name);
     running = session;
-    return gpus_open(launch, options, abandon, error);
+    struct gpu_hooks hooks = {abandon, warn, comm_await_device, stop_is_requested, leave};
+    return gpus_open(launch, options, hooks, error);
 }
 
 bool session_open_connected(struct session *session, const struct options *options,

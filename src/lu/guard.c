@@ -208,9 +208,9 @@ static void update_rows(struct lu *lu, const struct panel *panel, bool tame)
     for (int64_t i = 0; i < panel->l21.rows; i++)
         subtract(&guard->rows[below + i], guard->products[i].of[OF_U12], width, u_roundings);
 
-    for (int64_t i = 0; i < width && after_owner(lu->rows, k) == 0; i++) {
+    for (int64_t i = 0; i < width && after_owner(lu, lu->rows, k) == 0; i++) {
         struct weighed u = guard->x[i].of[OF_U12], u11 = guard->x[i].of[OF_U11];
-        if (after_owner(lu->columns, k) == 0)
+        if (after_owner(lu, lu->columns, k) == 0)
             u = (struct weighed){u.sum + u11.sum, u.size + u11.size};
         guard->rows[below - width + i] = predict(u, lu->a.columns);
     }
@@ -246,7 +246,7 @@ void guard_check(struct lu *lu, int64_t k)
     bool tame = guard_apply_panel(lu, panel);
 
     double start = clock_seconds();
-    if (after_owner(lu->columns, k) == 0)
+    if (after_owner(lu, lu->columns, k) == 0)
         remove_panel(lu, k);
     swap_rows(lu, panel);
     update_rows(lu, panel, tame);

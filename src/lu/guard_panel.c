@@ -112,14 +112,14 @@ static void accuse(struct lu *lu, const struct panel *panel, int64_t i, struct f
 {
     const int64_t *pivot_rows = guard_step_of(lu, panel->step)->pivot_rows;
     int64_t width = panel->l11.rows;
-    int column = (int)(panel->step % lu->columns.size);
+    int column = panel_owner(lu, lu->columns, panel->step);
     finding.row = i < width ? pivot_rows[i]
                             : global_index(lu->rows, lu->a.rows - panel->l21.rows + i - width);
     add_suspect(&finding, rank_at(lu, owner_of(lu->rows, finding.row), column));
     add_suspect(&finding, rank_at(lu, lu->rows.me, column));
     for (int64_t j = 0; j < smaller(i, width); j++)
         if (pivot_rows[j] == finding.row)
-            add_suspect(&finding, rank_at(lu, (int)(panel->step % lu->rows.size), column));
+            add_suspect(&finding, rank_at(lu, panel_owner(lu, lu->rows, panel->step), column));
     guard_note(lu, finding);
 }
 

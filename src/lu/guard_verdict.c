@@ -91,7 +91,7 @@ struct fault guard_agree(struct lu *lu)
     } first = {LONG_MAX, rank_at(lu, lu->rows.me, lu->columns.me)};
     if (finding.cause != FAULT_NONE)
         first.order =
-            precedence(&finding) * lu->columns.size + after_owner(lu->columns, finding.step);
+            precedence(&finding) * lu->columns.size + after_owner(lu, lu->columns, finding.step);
     comm_allreduce(&first, 1, MPI_LONG_INT, MPI_MINLOC, lu->grid->all);
     if (first.order == LONG_MAX)
         return (struct fault){.cause = FAULT_NONE};

@@ -29,7 +29,7 @@ static int64_t widest_panel(const struct lu_shape *shape)
 int64_t widest_piece(const struct lu_shape *shape)
 {
     enum { MOST_WIDENING = 3 };
-    int64_t columns = shape->backend->update_columns(shape->agreed_threads) *
+    int64_t columns = shape->backend->update_columns(shape->agreed_threads, &shape->gpu) *
                       smaller(divide_up(shape->matrix.at.rows.size, 8), MOST_WIDENING);
     int64_t share = round_up(divide_up(shape->matrix.local.columns, FEWEST_PIECES),
                              shape->backend->column_unit);
@@ -71,10 +71,19 @@ int64_t panel_lay_out(const struct lu *lu, int64_t k, struct panel *panel)
     return (char *)(panel->all.data + tiles_extent(panel->all)) - (char *)panel->header;
 }
 
+static struct panel_widths widths_of(const struct lu_shape *shape)
+{
+    int64_t n = shape->matrix.n, nb = shape->matrix.at.columns.nb;
+    int64_t tail_nb = shape->tail_order > 0 ? smaller(shape->tail_nb, nb) : nb;
+    int64_t whole_blocks = divide_up(larger(n - shape->tail_order, 0), nb);
+    int64_t tail = larger(n - whole_blocks * nb, 0), parts = divide_up(nb, tail_nb);
+    return (struct panel_widths){whole_blocks, parts, tail_nb,
+                                 whole_blocks + tail / nb * parts + divide_up(tail % nb, tail_nb)};
+}
+
 static int64_t depth_of(const struct lu_shape *shape)
 {
-    int64_t panel_count = divide_up(shape->matrix.n, shape->matrix.at.columns.nb);
-    return smaller(shape->variant.depth, larger(panel_count - 1, 0));
+    return smaller(shape->variant.depth, larger(widths_of(shape).count - 1, 0));
 }
 
 static struct guard *divide_guard(const struct lu_shape *shape, struct arena *arena)
@@ -125,8 +134,9 @@ static struct lu divide(const struct lu_shape *shape, struct arena *arena)
                     .a = matrix->local,
                     .rows = matrix->at.rows,
                     .columns = matrix->at.columns,
+                    .widths = widths_of(shape),
                     .n = matrix->n,
-                    .panel_count = divide_up(matrix->n, matrix->at.columns.nb),
+                    .panel_count = widths_of(shape).count,
                     .depth = depth_of(shape)};
     int64_t width = widest_panel(shape), stride = odd_stride(width);
 
@@ -163,14 +173,15 @@ struct device_shape lu_device_shape(const struct lu_shape *shape)
                                  .update_columns = widest_piece(shape),
                                  .columns = shape->matrix.local.columns,
                                  .panels = depth_of(shape) + 1,
-                                 .factorises = shape->matrix.at.rows.size == 1};
+                                 .factorises = lu_offloads_panels(shape),
+                                 .gpu = shape->gpu};
 }
 
 bool lu_offloads_panels(const struct lu_shape *shape)
 {
     const struct offload *offload = shape->backend->offload;
-    return offload && shape->matrix.at.rows.size == 1 &&
-           (shape->matrix.n + 3 * TILE) * widest_panel(shape) <= offload->largest_panel;
+    return offload && shape->matrix.at.rows.size == 1 && shape->gpu.panel != GPU_PANEL_HOST &&
+           (shape->matrix.n + 3 * TILE) * widest_panel(shape) <= offload->largest_operand;
 }
 
 struct lu *lu_open(const struct lu_shape *shape, const struct grid *grid, struct team *team,

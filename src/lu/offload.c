@@ -55,7 +55,8 @@ void offload_factor(struct lu *lu, struct panel *panel)
 void offload_publish(const struct lu *lu, const struct panel *panel)
 {
     bool needed = lu->guard || length(local_span(lu->columns, columns_after(lu, panel->step))) > 0;
-    bool has_tiles = lu_offloads_panels(&lu->shape) && after_owner(lu->columns, panel->step) == 0;
+    bool has_tiles =
+        lu_offloads_panels(&lu->shape) && after_owner(lu, lu->columns, panel->step) == 0;
     const char *begin = (const char *)panel->plan.moves;
     const char *end = has_tiles ? (const char *)panel->header
                                 : (const char *)(panel->all.data + tiles_extent(panel->all));

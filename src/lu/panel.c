@@ -135,7 +135,7 @@ static void eliminate(struct member *me, struct span done, struct span columns)
         struct candidate top =
             lu->backend->eliminate(lu->device, tile_rows(f->panel->all, rows), &step);
         /* Copies of the diagonal block may round differently, so only its owner's counts. */
-        if (after_owner(lu->rows, f->panel->step) == 0 && top.magnitude >= best.magnitude)
+        if (after_owner(lu, lu->rows, f->panel->step) == 0 && top.magnitude >= best.magnitude)
             best = (struct candidate){top.magnitude, rows.begin + top.row};
     }
     lu->candidates[me->thread] = best;
@@ -237,9 +237,9 @@ static int gang_size(const struct lu *lu, const struct panel *panel)
 static void share_diagonal(const struct lu *lu, int64_t k, struct view diagonal)
 {
     struct transfer transfer = {
-        .route = {ROUTE_TREE, false, lu->rows.size, after_owner(lu->rows, k), 1},
+        .route = {ROUTE_TREE, false, lu->rows.size, after_owner(lu, lu->rows, k), 1},
         .comm = lu->grid->column,
-        .root = (int)(k % lu->rows.size),
+        .root = panel_owner(lu, lu->rows, k),
         .tag = DIAGONAL_TAG,
         .kind = TRAFFIC_PIVOT,
         .data = diagonal.data,

@@ -7,7 +7,7 @@ void factor_and_send(struct lu *lu, int64_t k)
         return;
     struct panel *panel = panel_of(lu, k);
     int64_t bytes = panel_lay_out(lu, k, panel);
-    int me = after_owner(lu->columns, k);
+    int me = after_owner(lu, lu->columns, k);
     if (me == 0) {
         update_await(lu, k - 1, panel_columns(lu, k));
         guard_weigh_panel(lu, panel);
@@ -19,7 +19,7 @@ void factor_and_send(struct lu *lu, int64_t k)
     panel->broadcast = (struct transfer){
         .route = route_of_broadcast(lu->shape.variant.broadcast, lu->columns.size, me, bytes),
         .comm = lu->grid->row,
-        .root = (int)(k % lu->columns.size),
+        .root = panel_owner(lu, lu->columns, k),
         .tag = FIRST_FREE_TAG + (int)(k % (LAST_TAG - FIRST_FREE_TAG)),
         .kind = TRAFFIC_BROADCAST,
         .data = panel->header,

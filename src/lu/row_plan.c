@@ -46,7 +46,7 @@ static int group_of(const struct lu *lu, int64_t k, int64_t row)
 {
     struct axis owner = lu->rows;
     owner.me = owner_of(lu->rows, row);
-    return after_owner(owner, k);
+    return after_owner(lu, owner, k);
 }
 
 /* Ranks each row of U12 within its group, and finds where the groups begin. */
@@ -74,7 +74,7 @@ void plan_rows(const struct lu *lu, struct panel *panel, const int64_t *pivot_ro
     compose_swaps(panel_columns(lu, panel->step), pivot_rows, table, net);
     group_rows(lu, panel, net.sources, ranks);
 
-    int me = after_owner(lu->rows, panel->step);
+    int me = after_owner(lu, lu->rows, panel->step);
     for (int64_t i = 0; i < 2 * width; i++)
         plan->gathered[i] = NO_ROW;
     for (int64_t i = 0; i < width; i++) {

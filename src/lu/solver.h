@@ -1,5 +1,6 @@
-/* The state of a solve, and the steps that the driver puts together. Panel k is columns k NB up to
- * (k + 1) NB, from the diagonal down; steps with no such panel do nothing. */
+/* The state of a solve, and the steps that the driver puts together. A panel is a block of NB
+ * columns from the diagonal down, or in the tail a part of one; steps with no such panel do
+ * nothing. */
 #ifndef SHAKEDOWN_LU_SOLVER_H
 #define SHAKEDOWN_LU_SOLVER_H
 
@@ -34,6 +35,12 @@ struct panel {
     struct tiles all, l11, l21;
     struct transfer broadcast;
     struct row_plan plan;
+};
+
+/* The first `whole_blocks` panels are NB wide. Each later block has `parts` panels. */
+struct panel_widths {
+    int64_t whole_blocks, parts, tail_nb;
+    int64_t count; /* of the whole matrix */
 };
 
 /* ---- Updates ---- */
@@ -76,7 +83,8 @@ struct lu {
     struct device *device;
     struct view a;
     struct axis rows, columns;
-    int64_t n, panel_count, depth;
+    struct panel_widths widths;
+    int64_t n, panel_count, depth; /* a halt lowers the count */
 
     void *memory;
     struct panel *panels; /* depth + 1, used in turn */
@@ -102,11 +110,28 @@ static inline bool has_panel(const struct lu *lu, int64_t k)
     return k >= 0 && k < lu->panel_count;
 }
 
+/* Global. */
+static inline struct span block_columns(const struct lu *lu, int64_t block)
+{
+    int64_t nb = lu->columns.nb;
+    return span(smaller(block * nb, lu->n), smaller((block + 1) * nb, lu->n));
+}
+
+static inline int64_t block_of(const struct lu *lu, int64_t k)
+{
+    int64_t whole = lu->widths.whole_blocks;
+    return k < whole ? k : whole + (k - whole) / lu->widths.parts;
+}
+
 /* Global. They are also the rows of its diagonal block. */
 static inline struct span panel_columns(const struct lu *lu, int64_t k)
 {
-    int64_t nb = lu->columns.nb;
-    return span(smaller(k * nb, lu->n), smaller((k + 1) * nb, lu->n));
+    const struct panel_widths *widths = &lu->widths;
+    struct span block = block_columns(lu, block_of(lu, k));
+    if (k < widths->whole_blocks)
+        return block;
+    int64_t begin = block.begin + (k - widths->whole_blocks) % widths->parts * widths->tail_nb;
+    return span(smaller(begin, block.end), smaller(begin + widths->tail_nb, block.end));
 }
 
 /* Global, and with b. */
@@ -120,10 +145,16 @@ static inline struct panel *panel_of(const struct lu *lu, int64_t k)
     return &lu->panels[k % (lu->depth + 1)];
 }
 
-/* My process row or column, counted from the one that owns block k. */
-static inline int after_owner(struct axis axis, int64_t k)
+/* The process column that has panel k, or the process row that has its diagonal block. */
+static inline int panel_owner(const struct lu *lu, struct axis axis, int64_t k)
 {
-    return (int)((axis.me + axis.size - k % axis.size) % axis.size);
+    return (int)(block_of(lu, k) % axis.size);
+}
+
+/* My process row or column, counted from that one. */
+static inline int after_owner(const struct lu *lu, struct axis axis, int64_t k)
+{
+    return (axis.me + axis.size - panel_owner(lu, axis, k)) % axis.size;
 }
 
 /* memory.c: points the panel of step k at its memory, and returns the bytes of its message. */

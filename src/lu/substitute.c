@@ -37,9 +37,9 @@ static void spread_solution(struct lu *lu, int64_t k, struct span columns)
 {
     comm_broadcast(lu->x + columns.begin, length(columns) * (int64_t)sizeof(double),
                    (int)(k % lu->rows.size), lu->grid->column);
-    int64_t near = panel_columns(lu, larger(k - lu->columns.size, 0)).begin;
+    int64_t near = block_columns(lu, larger(k - lu->columns.size, 0)).begin;
     lu_await_slot(lu->backend, lu->device, FAR_SLOT);
-    subtract(lu, NEAR_SLOT, span(near, panel_columns(lu, k).begin), columns);
+    subtract(lu, NEAR_SLOT, span(near, block_columns(lu, k).begin), columns);
     subtract(lu, FAR_SLOT, span(0, near), columns);
     lu_await_slot(lu->backend, lu->device, NEAR_SLOT);
 }
@@ -51,9 +51,9 @@ void back_substitute(struct lu *lu)
         lu->backend->copy(lu->device, block(lu->a, span(0, lu->a.rows), b),
                           (struct view){lu->y, lu->a.rows, 1, 1});
 
-    for (int64_t k = lu->panel_count - 1; k >= 0; k--) {
-        struct span rows = local_span(lu->rows, panel_columns(lu, k));
-        struct span columns = local_span(lu->columns, panel_columns(lu, k));
+    for (int64_t k = divide_up(lu->n, lu->columns.nb) - 1; k >= 0; k--) {
+        struct span rows = local_span(lu->rows, block_columns(lu, k));
+        struct span columns = local_span(lu->columns, block_columns(lu, k));
         if (length(rows) > 0)
             comm_sum(lu->y + rows.begin, (int)length(rows), (int)(k % lu->columns.size),
                      lu->grid->row);

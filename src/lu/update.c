@@ -54,7 +54,7 @@ static void start_arithmetic(struct lu *lu, int slot)
                             .moves = panel->plan.moves,
                             .l11 = panel->l11,
                             .l21 = panel->l21,
-                            .keeps_u = after_owner(lu->rows, panel->step) == 0,
+                            .keeps_u = after_owner(lu, lu->rows, panel->step) == 0,
                             .panel = panel - lu->panels};
     guard_update(lu, slot, &update);
     lu->backend->update(lu->device, slot, update);
@@ -79,9 +79,9 @@ static void start_exchange(struct lu *lu, struct piece *piece, int slot)
     int p = lu->rows.size;
     piece->u_rows =
         (struct transfer){.route = {uses_binary_exchange(lu, piece) ? ROUTE_DOUBLING : ROUTE_ROLL,
-                                    false, p, after_owner(lu->rows, panel->step), p},
+                                    false, p, after_owner(lu, lu->rows, panel->step), p},
                           .comm = lu->grid->column,
-                          .root = (int)(panel->step % p),
+                          .root = panel_owner(lu, lu->rows, panel->step),
                           .tag = FIRST_PIECE_TAG + 2 * slot,
                           .kind = TRAFFIC_SWAP,
                           .data = piece->staged.data,

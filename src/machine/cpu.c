@@ -34,3 +34,10 @@ bool cpu_can_run(const char *option, enum isa isa, struct error *error)
                 option, isa_names[isa], system.machine);
 #endif
 }
+
+double cpu_nominal_gflops(enum isa isa, int64_t cores)
+{
+    static const double flops_per_cycle[ISA_COUNT] = {2, 4, 8, 16, 32};
+    const double gigahertz = 2.5;
+    return gigahertz * flops_per_cycle[isa] * (double)cores;
+}

@@ -164,7 +164,8 @@ void topology_bind_thread(const struct topology *topology, struct cpu_mask cpus)
 }
 
 /* As hwloc's own helpers for CUDA do it, since a topology with its PCI devices is slow to load. */
-bool placement_is_near(const struct placement *placement, const char *root, const char *pci)
+enum nearness placement_nearness(const struct placement *placement, const char *root,
+                                 const char *pci)
 {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/sys/bus/pci/devices/%s/local_cpus", root, pci);
@@ -173,8 +174,10 @@ bool placement_is_near(const struct placement *placement, const char *root, cons
     if (set && mask_is_empty(mine) &&
         hwloc_get_cpubind(placement->topology->hwloc, set, HWLOC_CPUBIND_THREAD) == 0)
         mine = mask_of(set);
-    bool near = set && hwloc_linux_read_path_as_cpumask(path, set) == 0 &&
-                mask_overlaps(mine, mask_of(set));
+    enum nearness nearness = NEARNESS_UNKNOWN;
+    if (set && !mask_is_empty(mine) && hwloc_linux_read_path_as_cpumask(path, set) == 0 &&
+        !hwloc_bitmap_iszero(set))
+        nearness = mask_overlaps(mine, mask_of(set)) ? DEVICE_NEAR : DEVICE_FAR;
     hwloc_bitmap_free(set);
-    return near;
+    return nearness;
 }

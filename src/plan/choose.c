@@ -22,6 +22,14 @@ void choose_variant(struct sweep *sweep)
     sweep->alignment = 8;
 }
 
+static int64_t cuda_count(const struct sweep *sweep)
+{
+    int64_t count = 0;
+    for (int64_t i = 0; i < sweep->backends.count; i++)
+        count += sweep->backends.values[i] == BACKEND_CUDA;
+    return count;
+}
+
 /* ---- Grids ---- */
 
 /* P of the squarest grid with P <= Q. */
@@ -32,6 +40,40 @@ static int64_t squarest_rows(int ranks)
         if (ranks % rows == 0)
             best = rows;
     return best;
+}
+
+/* A panel's way through the hosts takes longer than the update beside it, and shortens with P. So
+ * P is the longer side, and longer than Q unless that would be more than four times as long. */
+static int64_t gpu_rows(int ranks, enum gpu_panel panel)
+{
+    if (panel == GPU_PANEL_CUSOLVER)
+        return 1;
+    for (int64_t columns = squarest_rows(ranks); 4 * columns * columns >= ranks; columns--)
+        if (ranks % columns == 0 && columns * columns < ranks)
+            return ranks / columns;
+    return ranks / squarest_rows(ranks);
+}
+
+/* In a sweep over CPUs and GPUs, neither side is held back by the other's grid. */
+static void choose_rows(struct sweep *sweep, int ranks)
+{
+    bool only_gpus = cuda_count(sweep) == sweep->backends.count;
+    sweep->rows = list_of(only_gpus ? gpu_rows(ranks, sweep->gpu.panel) : squarest_rows(ranks));
+    if (cuda_count(sweep) > 0 && !only_gpus)
+        sweep->gpu_rows = (int)gpu_rows(ranks, sweep->gpu.panel);
+}
+
+static int64_t most_gpu_rows(const struct sweep *sweep)
+{
+    return sweep->gpu_rows > 0 ? sweep->gpu_rows : list_largest(sweep->rows);
+}
+
+bool check_gpu_panel(const struct sweep *sweep, struct error *error)
+{
+    return sweep->gpu.panel != GPU_PANEL_CUSOLVER || cuda_count(sweep) == 0 ||
+           most_gpu_rows(sweep) == 1 ||
+           fail(error, "--gpu-panel cusolver needs P = 1, but a grid has P = %" PRId64,
+                most_gpu_rows(sweep));
 }
 
 static bool derive_side(const char *name, struct list given, int ranks, struct list *other,
@@ -51,7 +93,7 @@ static bool derive_side(const char *name, struct list given, int ranks, struct l
 bool choose_grids(struct sweep *sweep, int ranks, struct error *error)
 {
     if (sweep->rows.count == 0 && sweep->columns.count == 0)
-        sweep->rows = list_of(squarest_rows(ranks));
+        choose_rows(sweep, ranks);
     if (sweep->columns.count == 0)
         return derive_side("P", sweep->rows, ranks, &sweep->columns, error);
     if (sweep->rows.count == 0)
@@ -80,30 +122,28 @@ static int64_t longest_side(const struct sweep *sweep)
     return larger(list_largest(sweep->rows), list_largest(sweep->columns));
 }
 
-/* With P > 1 the host factorises the panels, at a cost that grows with NB and must stay hidden. */
-static int64_t gpu_block(int64_t n, int64_t rows, int64_t side)
+/* The host's panel has a cost that grows with NB and must stay hidden. DGEMM gains from a larger
+ * NB, which one GPU can afford once the tail is a small part of its work. */
+static int64_t gpu_block(int64_t n, int64_t rows, int64_t columns, enum gpu_panel panel)
 {
-    return balanced_block(rows > 1 ? 512 : 1024, n, side);
+    int64_t fastest = rows > 1 || panel == GPU_PANEL_HOST ? 512
+                      : columns > 1 || n < 65536          ? 1024
+                                                          : 2048;
+    return balanced_block(fastest, n, larger(rows, columns));
 }
 
 static int64_t gpu_block_for(const struct sweep *sweep, int64_t n)
 {
-    return gpu_block(n, list_largest(sweep->rows), longest_side(sweep));
+    int64_t columns = sweep->gpu_rows > 0
+                          ? sweep->rows.values[0] * sweep->columns.values[0] / sweep->gpu_rows
+                          : list_largest(sweep->columns);
+    return gpu_block(n, most_gpu_rows(sweep), columns, sweep->gpu.panel);
 }
 
 int64_t usual_block(const struct trial_spec *spec)
 {
-    int64_t side = larger(spec->p, spec->q);
-    return spec->backend == BACKEND_CUDA ? gpu_block(spec->n, spec->p, side)
-                                         : choose_block(spec->n, side);
-}
-
-static int64_t cuda_count(const struct sweep *sweep)
-{
-    int64_t count = 0;
-    for (int64_t i = 0; i < sweep->backends.count; i++)
-        count += sweep->backends.values[i] == BACKEND_CUDA;
-    return count;
+    return spec->backend == BACKEND_CUDA ? gpu_block(spec->n, spec->p, spec->q, spec->gpu.panel)
+                                         : choose_block(spec->n, larger(spec->p, spec->q));
 }
 
 static int64_t block_for(const struct sweep *sweep, int64_t n)

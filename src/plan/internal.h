@@ -96,6 +96,9 @@ void choose_variant(struct sweep *sweep);
 /* Fills the rows, the columns or both, whichever are empty, so that each grid uses all ranks. */
 bool choose_grids(struct sweep *sweep, int ranks, struct error *error);
 
+/* Whether --gpu-panel suits the grids. */
+bool check_gpu_panel(const struct sweep *sweep, struct error *error);
+
 /* For order n on a grid whose longer side is `side`. */
 int64_t choose_block(int64_t n, int64_t side);
 

@@ -66,6 +66,21 @@ static bool set_blas(const char *text, struct options *options, struct error *er
            fail(error, "a shared library's name or path");
 }
 
+static bool set_gpu_panel(const char *text, struct options *options, struct error *error)
+{
+    int64_t panel = find_name(text, strlen(text), gpu_panel_names, GPU_PANEL_COUNT);
+    options->gpu.panel = (enum gpu_panel)larger(panel, GPU_PANEL_AUTO);
+    return panel >= 0 ||
+           fail(error, "auto, cusolver or host%s",
+                strcasecmp(text, "device") ? "" : " (this version has no panel kernel of its own)");
+}
+
+static bool set_gpu_settings(const char *text, struct options *options, struct error *error)
+{
+    options->gpu_settings_given = true;
+    return parse_gpu_settings(text, options->gpu.settings, error);
+}
+
 static bool set_kernel(const char *text, struct options *options, struct error *error)
 {
     options->kernel = find_isa(text, strlen(text));
@@ -180,6 +195,9 @@ const struct option_row option_rows[] = {
     {"smt", NULL, set_smt, .help = "a thread on every hardware thread, not one per core"},
     {"backend", "LIST", set_backend, .help = "auto, native, blas or cuda"},
     {"blas", "LIBRARY", set_blas, .help = "run on this BLAS, such as libblis.so or libmkl_rt.so"},
+    {"gpu-panel", "WHO", set_gpu_panel, .help = "who factorises on cuda: auto, cusolver or host"},
+    {"gpu-settings", "S", set_gpu_settings,
+     .help = "how cuda updates, as in inverse=0,tail=0,streams=1"},
     {"kernel", "NAME", set_kernel, .help = "native's kernel: auto, c, sse4.2, avx, avx2 or avx512"},
     {"isa", "LIST", set_isa, .help = "ceiling of the process: auto, sse4.2, avx, avx2 or avx512"},
     {"isa-audit", NULL, set_isa_audit,

@@ -17,7 +17,7 @@ struct option_row {
 
 bool command_takes(enum command command, const struct option_row *row);
 
-enum { OPTION_COUNT = 29, SPELLING_SIZE = 40 };
+enum { OPTION_COUNT = 31, SPELLING_SIZE = 40 };
 extern const struct option_row option_rows[];
 
 #endif

@@ -188,6 +188,7 @@ static bool settle_shm(struct options *options, struct error *error)
 bool options_parse(int argc, char **argv, struct options *options, struct error *error)
 {
     *options = (struct options){.files = allocate(argc, sizeof *options->files),
+                                .gpu = gpu_usual_method(),
                                 .placement.bind = true,
                                 .kernel = ISA_UNKNOWN,
                                 .repeat = 1,

@@ -32,7 +32,8 @@ static void add_grids(struct space *space, int ranks)
 struct space space_of(const struct options *options, const struct sweep *sweep, int ranks)
 {
     struct space space = {.start = sweep_trial(sweep, 0), .blocks = options->blocks};
-    if (options->rows.count + options->columns.count == 0)
+    bool one_row = space.start.backend == BACKEND_CUDA && options->gpu.panel == GPU_PANEL_CUSOLVER;
+    if (options->rows.count + options->columns.count == 0 && !one_row)
         add_grids(&space, ranks);
     else
         for (int64_t i = 0; i < sweep->rows.count; i++)
@@ -92,7 +93,8 @@ static struct choices choices_for(const struct space *space, const struct trial_
 {
     static const int64_t nbmins[] = {2, 4, 8, 16, 32}, ndivs[] = {2, 3, 4};
     const struct variant *variant = &from->variant;
-    bool host_panels = from->backend != BACKEND_CUDA || from->p > 1;
+    bool host_panels =
+        from->backend != BACKEND_CUDA || from->p > 1 || from->gpu.panel == GPU_PANEL_HOST;
     bool recurses = host_panels && from->nb > variant->nbmin;
     bool routes_rows = from->p > 2; /* between two, doubling and the roll are the same exchange */
     switch (knob) {

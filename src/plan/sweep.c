@@ -50,6 +50,7 @@ struct trial_spec sweep_trial(const struct sweep *sweep, int64_t index)
                     .swap_threshold = sweep->swap_threshold},
         .shm = sweep->shm,
         .threshold = sweep->threshold,
+        .gpu = sweep->gpu,
     };
     spec.variant.ndiv = take_value(sweep->ndivs, &index);
     spec.variant.nbmin = take_value(sweep->nbmins, &index);
@@ -67,6 +68,10 @@ struct trial_spec sweep_trial(const struct sweep *sweep, int64_t index)
     spec.shm_isa = level.shm_isa;
     if (spec.backend == BACKEND_CUDA && sweep->gpu_block > 0)
         spec.nb = sweep->gpu_block;
+    if (spec.backend == BACKEND_CUDA && sweep->gpu_rows > 0) {
+        spec.q = spec.p * spec.q / sweep->gpu_rows;
+        spec.p = sweep->gpu_rows;
+    }
     return spec;
 }
 
@@ -121,6 +126,7 @@ static void apply_options(const struct options *options, bool auto_is_cuda, stru
     for (int64_t i = 0; i < sweep->backends.count; i++)
         if (sweep->backends.values[i] == BACKEND_AUTO)
             sweep->backends.values[i] = meaning_of_auto(options, auto_is_cuda);
+    sweep->gpu = options->gpu;
     sweep->shm = options->shm;
     choose_levels(sweep, options->ceilings, options->shm_isas);
     sweep->repeat = options->repeat;
@@ -170,8 +176,8 @@ bool sweep_build(const struct options *options, const struct sweep_machine *mach
         return false;
     apply_options(options, machine->auto_is_cuda, sweep);
     return check_ceilings(options, sweep, error) && choose_grids(sweep, machine->ranks, error) &&
-           pair_grids(&sweep->rows, &sweep->columns, error) && check_count(sweep, error) &&
-           choose_sizes(sweep, machine, error);
+           pair_grids(&sweep->rows, &sweep->columns, error) && check_gpu_panel(sweep, error) &&
+           check_count(sweep, error) && choose_sizes(sweep, machine, error);
 }
 
 void sweep_free(struct sweep *sweep)

@@ -155,3 +155,39 @@ bool parse_gflops(const char *text, double *gflops, struct error *error)
     return (*unit == '\0' && *gflops > 0) ||
            fail(error, "a number of GFLOP/s above 0, such as 2500 or 1.2e6");
 }
+
+static bool refuse_gpu_setting(struct error *error)
+{
+    fail(error, "NAME=NUMBER, or several separated by commas, with a NAME from");
+    for (int i = 0; i < GPU_SETTING_COUNT; i++) {
+        struct error start = *error;
+        fail(error, "%s %s", start.text, gpu_setting_rows[i].name);
+    }
+    return false;
+}
+
+bool parse_gpu_settings(const char *text, int64_t settings[GPU_SETTING_COUNT], struct error *error)
+{
+    bool given[GPU_SETTING_COUNT] = {false};
+    do {
+        text = skip_spaces(text);
+        size_t bytes = strcspn(text, " =,");
+        int i = 0;
+        while (i < GPU_SETTING_COUNT && find_name(text, bytes, &gpu_setting_rows[i].name, 1) < 0)
+            i++;
+        text = skip_spaces(text + bytes);
+        if (i == GPU_SETTING_COUNT || *text != '=')
+            return refuse_gpu_setting(error);
+        const struct gpu_setting_row *row = &gpu_setting_rows[i];
+        if (given[i])
+            return fail(error, "one value for %s", row->name);
+        given[i] = true;
+        const char *end = scan_whole(skip_spaces(text + 1), &settings[i]);
+        text = end ? skip_spaces(end) : NULL;
+        if (!text || settings[i] < row->least || settings[i] > row->most ||
+            (*text != ',' && *text != '\0'))
+            return fail(error, "a whole number from %" PRId64 " to %" PRId64 " for %s", row->least,
+                        row->most, row->name);
+    } while (*text++ == ',');
+    return true;
+}

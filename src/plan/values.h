@@ -11,6 +11,7 @@ bool parse_memory(const char *text, struct memory_request *memory, struct error 
 bool parse_time(const char *text, bool may_be_zero, double *seconds, struct error *error);
 bool parse_percentage(const char *text, double *fraction, struct error *error);
 bool parse_gflops(const char *text, double *gflops, struct error *error);
+bool parse_gpu_settings(const char *text, int64_t settings[GPU_SETTING_COUNT], struct error *error);
 bool parse_names(const char *text, int64_t (*find)(const char *, size_t), struct list *list);
 
 /* Which name the first `bytes` of `text` are, in any letter case; or -1. */

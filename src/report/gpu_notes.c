@@ -1,6 +1,7 @@
 /* The notes on a launch's GPUs, and on how each fared in a trial. */
 #include "internal.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 void note_gpus(FILE *stream, const struct setup_record *setup)
@@ -45,18 +46,60 @@ static struct line readings_line(const struct gpu_record *gpu)
     return any_known ? line : (struct line){"sensors unknown"};
 }
 
-void note_gpu_readings(FILE *stream, const struct trial_record *record)
+static void note_readings(FILE *stream, int rank, const struct gpu_record *gpu)
 {
-    for (int rank = 0; rank < smaller(record->rank_count, MOST_RANKS_NAMED); rank++) {
-        const struct gpu_record *gpu = &record->ranks[rank].gpu;
-        struct line line = readings_line(gpu);
-        const char *separator = ", clock held down by ";
-        for (int bit = 0; gpu->throttles > 0 && bit < THROTTLE_COUNT; bit++) {
-            if (gpu->throttles >> bit & 1) {
-                line_add(&line, "%s%s", separator, throttle_names[bit]);
-                separator = " and ";
-            }
+    struct line line = readings_line(gpu);
+    const char *separator = ", clock held down by ";
+    for (int bit = 0; gpu->throttles > 0 && bit < THROTTLE_COUNT; bit++) {
+        if (gpu->throttles >> bit & 1) {
+            line_add(&line, "%s%s", separator, throttle_names[bit]);
+            separator = " and ";
         }
-        report_note(stream, "GPU of rank %d: %s", rank, line.text);
+    }
+    report_note(stream, "GPU of rank %d: %s", rank, line.text);
+}
+
+static void note_times(FILE *stream, const struct rank_record *rank)
+{
+    const struct gpu_times *times = &rank->gpu.times;
+    struct line line = {""};
+    for (int part = 0; part < PART_COUNT; part++)
+        if (times->seconds[part] > 0)
+            line_add(&line, "%s %.3f (%.3f), ", gpu_part_names[part], times->seconds[part],
+                     times->exposed_seconds[part]);
+    if (isnan(rank->seconds[PHASE_WAIT]))
+        report_note(stream, "GPU time of rank %d: unknown", rank->rank);
+    else
+        report_note(stream, "GPU time of rank %d in seconds (and exposed): %sidle %.3f", rank->rank,
+                    line.text, rank->seconds[PHASE_WAIT]);
+}
+
+static void note_dgemm(FILE *stream, int rank, const struct gpu_record *gpu)
+{
+    struct line with_nb = {""};
+    if (isfinite(gpu->dgemm_nb_gflops))
+        line_add(&with_nb, ", and %.1f with k = NB", gpu->dgemm_nb_gflops);
+    if (isfinite(gpu->dgemm_after_gflops))
+        report_note(stream, "DGEMM of rank %d straight after the solve: %.1f GFLOP/s%s", rank,
+                    gpu->dgemm_after_gflops, with_nb.text);
+}
+
+struct line gpu_settings_line(const struct gpu_method *method)
+{
+    struct line line = {""};
+    for (int i = 0; i < GPU_SETTING_COUNT; i++)
+        line_add(&line, "%s%s=%" PRId64, i > 0 ? "," : "", gpu_setting_rows[i].name,
+                 method->settings[i]);
+    return line;
+}
+
+void note_gpu_trial(FILE *stream, const struct trial_record *record)
+{
+    report_note(stream, "GPU panel: %s; settings: %s", gpu_panel_names[record->spec.gpu.panel],
+                gpu_settings_line(&record->spec.gpu).text);
+    for (int rank = 0; rank < smaller(record->rank_count, MOST_RANKS_NAMED); rank++) {
+        note_readings(stream, rank, &record->ranks[rank].gpu);
+        note_times(stream, &record->ranks[rank]);
+        note_dgemm(stream, rank, &record->ranks[rank].gpu);
     }
 }

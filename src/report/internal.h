@@ -33,7 +33,10 @@ void note_ceiling(FILE *stream, const struct ceiling_record *ceiling);
 /* ---- gpu_notes.c ---- */
 
 void note_gpus(FILE *stream, const struct setup_record *setup);
-void note_gpu_readings(FILE *stream, const struct trial_record *record);
+void note_gpu_trial(FILE *stream, const struct trial_record *record);
+
+/* As --gpu-settings takes them. */
+struct line gpu_settings_line(const struct gpu_method *method);
 
 /* ---- monitor_notes.c ---- */
 

@@ -150,35 +150,6 @@ static json_t *host_json(const struct host_record *host)
     return object;
 }
 
-static json_t *gpu_identity_json(const struct gpu_identity *identity)
-{
-    json_t *object = json_object();
-    set(object, "name", text(identity->name));
-    set(object, "pci", text(identity->pci));
-    set(object, "uuid", text(identity->uuid));
-    return object;
-}
-
-static void set_gpus(json_t *object, const struct setup_record *setup)
-{
-    json_t *gpus = setup->gpus ? json_array() : json_null();
-    for (int rank = 0; setup->gpus && rank < setup->ranks; rank++) {
-        const struct gpu_use *use = &setup->gpus[rank];
-        json_t *gpu = gpu_identity_json(&use->identity);
-        set(gpu, "rank", json_integer(rank));
-        set(gpu, "host", text(use->host));
-        set(gpu, "memory_bytes", json_integer(use->identity.memory_bytes));
-        set(gpu, "ranks", json_integer(use->ranks));
-        set(gpu, "busy", use->busy ? json_true() : json_false());
-        json_array_append_new(gpus, gpu);
-    }
-    set(object, "gpus", gpus);
-    set(object, "cuda", text_or_null(setup->cuda));
-    /* A GPU that might emulate is refused. */
-    set(object, "fp64_emulation", setup->gpus ? json_false() : json_null());
-    set(object, "auto", text_or_null(setup->backend_choice));
-}
-
 char *report_setup_json(const struct setup_record *setup)
 {
     json_t *hosts = json_array();
@@ -195,6 +166,7 @@ char *report_setup_json(const struct setup_record *setup)
     set(object, "blas_file", text_or_null(setup->blas_file));
     set(object, "hosts", hosts);
     set_gpus(object, setup);
+    set(object, "auto", text_or_null(setup->backend_choice));
     set(object, "ceiling", ceiling_json(&setup->ceiling));
     set(object, "environment", environment_json(setup->environment));
     return line_of(object);
@@ -218,21 +190,6 @@ static json_t *traffic_json(const struct traffic sent[TRAFFIC_COUNT])
             json_pack("{s:I, s:I}", "messages", (json_int_t)sent[kind].messages, "bytes",
                       (json_int_t)sent[kind].bytes));
     return kinds;
-}
-
-static json_t *gpu_json(const struct gpu_record *gpu)
-{
-    if (!*gpu->identity.uuid)
-        return json_null();
-    json_t *object = gpu_identity_json(&gpu->identity);
-    for (int i = 0; i < GPU_READING_COUNT; i++)
-        set(object, gpu_reading_names[i], number(gpu->readings[i]));
-    json_t *throttles = gpu->throttles >= 0 ? json_array() : json_null();
-    for (int bit = 0; gpu->throttles > 0 && bit < THROTTLE_COUNT; bit++)
-        if (gpu->throttles >> bit & 1)
-            json_array_append_new(throttles, json_string(throttle_names[bit]));
-    set(object, "throttles", throttles);
-    return object;
 }
 
 static json_t *shm_json(enum shm in_force)
@@ -288,6 +245,7 @@ static void set_request(json_t *object, const struct trial_spec *spec, struct tr
     set(object, "threshold", number(spec->threshold));
     set(object, "guard", json_boolean(spec->guard));
     set(object, "backend", json_string(backend_names[spec->backend]));
+    set_gpu_method(object, spec);
     set(object, "rank_memory_bytes", whole_number(memory.rank_bytes));
     set(object, "total_memory_bytes", whole_number(memory.total_bytes));
     set(object, "gpu_memory_bytes", whole_number(memory.gpu_bytes));

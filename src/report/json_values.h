@@ -45,6 +45,12 @@ char *line_of(json_t *record);
 json_t *ceiling_json(const struct ceiling_record *ceiling);
 void set_trial_ceiling(json_t *object, const struct trial_record *record);
 
+/* ---- gpu_json.c ---- */
+
+void set_gpus(json_t *object, const struct setup_record *setup);
+void set_gpu_method(json_t *object, const struct trial_spec *spec);
+json_t *gpu_json(const struct gpu_record *gpu);
+
 /* ---- monitor_json.c ---- */
 
 void set_trial_monitoring(json_t *object, const struct trial_record *record);

@@ -195,7 +195,7 @@ void report_trial_notes(FILE *stream, const struct trial_record *record)
     note_laggard(stream, record);
     note_monitoring(stream, record);
     if (record->spec.backend == BACKEND_CUDA)
-        note_gpu_readings(stream, record);
+        note_gpu_trial(stream, record);
 }
 
 /* ---- A dry run ---- */

@@ -145,6 +145,10 @@ static void write_options(FILE *stream, const struct launch_line *line)
     fprintf(stream, " --backend %s", backend_names[spec->backend]);
     if (options->blas)
         write_argument(stream, "--blas ", options->blas);
+    if (options->gpu.panel != GPU_PANEL_AUTO)
+        fprintf(stream, " --gpu-panel %s", gpu_panel_names[options->gpu.panel]);
+    if (options->gpu_settings_given)
+        fprintf(stream, " --gpu-settings %s", gpu_settings_line(&options->gpu).text);
     if (options->kernel != ISA_UNKNOWN)
         fprintf(stream, " --kernel %s", isa_names[options->kernel]);
     if (spec->ceiling != NO_CEILING)

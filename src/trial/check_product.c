@@ -55,13 +55,14 @@ static struct product lay_out(struct product_request request, int threads, char 
     const struct backend *backend = backend_for(request.backend);
     int64_t n = request.n, depth = smaller(n, backend->offload ? GPU_DEPTH : CPU_DEPTH);
     int64_t stride = odd_stride(n);
-    int64_t pieces = divide_up(n, backend->update_columns(threads));
+    int64_t pieces = divide_up(n, backend->update_columns(threads, &request.gpu));
     int64_t piece_columns = round_up(divide_up(n, pieces), backend->column_unit);
     int64_t band_rows = divide_up(backend->offload ? GPU_BAND : CPU_BAND, stride);
 
-    struct product product = {backend,
-                              .shape = {threads, depth + n, depth, piece_columns, n, .panels = 1},
-                              .n = n, .depth = depth, .a = {NULL, depth + n, n, stride}};
+    struct product product = {
+        backend,
+        .shape = {threads, depth + n, depth, piece_columns, n, .panels = 1, .gpu = request.gpu},
+        .n = n, .depth = depth, .a = {NULL, depth + n, n, stride}};
     product.moves = (struct row_move *)take(memory, &product.host_bytes, 2 * depth);
     product.l11 = take_tiles(&product, memory, depth);
     product.l21[0] = take_tiles(&product, memory, n);

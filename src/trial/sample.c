@@ -124,5 +124,9 @@ struct trial_record trial_sample(MPI_Comm comm, const struct trial_spec *spec,
 {
     struct worker sampler = *worker;
     sampler.sampling = sampling;
-    return trial_run(comm, spec, &sampler);
+    /* A few steps of a small system stand for those of a large one, whose panels are NB wide. */
+    struct trial_spec sampled = *spec;
+    if (sampling->steps > 0)
+        sampled.gpu.settings[GPU_TAIL] = 0;
+    return trial_run(comm, &sampled, &sampler);
 }

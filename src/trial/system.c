@@ -2,6 +2,9 @@
 
 #include "comm.h"
 
+#include <math.h>
+#include <stdlib.h>
+
 enum backend_kind trial_backend(enum backend_kind asked)
 {
     if (asked != BACKEND_AUTO)
@@ -17,12 +20,16 @@ bool trial_prepare_backend(enum backend_kind kind, const struct worker *worker, 
 static struct lu_shape shape_of(const struct trial_spec *spec, struct position at, int threads,
                                 int agreed_threads)
 {
+    int64_t tail = spec->backend == BACKEND_CUDA ? spec->gpu.settings[GPU_TAIL] : 0;
     return (struct lu_shape){matrix_share(spec->n, at),
                              spec->variant,
                              backend_for(trial_backend(spec->backend)),
                              threads,
                              agreed_threads,
-                             spec->guard};
+                             spec->guard,
+                             spec->gpu,
+                             .tail_order = llround((double)tail * sqrt((double)spec->p * spec->q)),
+                             .tail_nb = spec->gpu.settings[GPU_NARROW]};
 }
 
 static const int64_t most_bytes = (INT64_C(1) << 60) - 1;
@@ -66,10 +73,10 @@ enum isa system_copy_isa(const struct trial_spec *spec, const struct worker *wor
     return spec->shm_isa == ISA_UNKNOWN ? system_isa(spec, worker->isa) : spec->shm_isa;
 }
 
-bool system_needs_threads(const struct trial_spec *spec, const struct grid *grid)
+bool system_offloads_panels(const struct trial_spec *spec)
 {
-    struct lu_shape shape = shape_of(spec, grid->at, 1, 1);
-    return !lu_offloads_panels(&shape);
+    struct lu_shape shape = shape_of(spec, position_of(spec, 0), 1, 1);
+    return lu_offloads_panels(&shape);
 }
 
 static bool refuse_memory(const struct system *system, const struct trial_spec *spec,
@@ -80,9 +87,9 @@ static bool refuse_memory(const struct system *system, const struct trial_spec *
     MPI_Comm_rank(system->grid->all, &rank);
     double host_bytes = (double)(trial_bytes(spec, rank, team_size(system->team)) + library_bytes);
     if (system->shape.backend->offload)
-        return fail(
-            error, "rank %d on %s was refused %.1f MiB on its GPU or %.1f MiB of pinned memory",
-            rank, host, (double)trial_gpu_bytes(spec, rank) / mebibyte, host_bytes / mebibyte);
+        return fail(error, "rank %d on %s was refused %.1f MiB on its GPU or %.1f MiB on its host",
+                    rank, host, (double)trial_gpu_bytes(spec, rank) / mebibyte,
+                    host_bytes / mebibyte);
     return fail(error, "rank %d on %s was refused %.1f MiB of memory; see ulimit -v", rank, host,
                 host_bytes / mebibyte);
 }
@@ -129,11 +136,32 @@ void system_close(struct system *system)
         shape->backend->release(shape->matrix.local.data, matrix_bytes(&shape->matrix));
 }
 
-bool system_generate(struct system *system)
+static bool generate(const struct system *system, struct entries entries)
 {
     const struct backend *backend = system->shape.backend;
-    backend->generate(system->device, URGENT_SLOT + 1, system->entries, system->shape.matrix.local);
+    backend->generate(system->device, URGENT_SLOT + 1, entries, system->shape.matrix.local);
     return system_await(system);
+}
+
+bool system_generate(struct system *system)
+{
+    return generate(system, system->entries);
+}
+
+/* Nothing may touch the real system before the clock starts, so the columns get other states. */
+bool system_warm_up(struct system *system, int64_t order)
+{
+    struct entries other = system->entries;
+    uint64_t *states = allocate(other.columns, sizeof *states);
+    for (int64_t j = 0; j < other.columns; j++)
+        states[j] = ~other.column_states[j];
+    other.column_states = states;
+    bool generated = generate(system, other);
+    free(states);
+    if (generated)
+        lu_warm_up(system->lu, order);
+    comm_begin_activity(ACTIVITY_GENERATE);
+    return generated;
 }
 
 bool system_await(const struct system *system)

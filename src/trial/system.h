@@ -15,8 +15,8 @@ struct system {
     struct entries entries;
 };
 
-/* Pure: false if the leader and its device do all the work. */
-bool system_needs_threads(const struct trial_spec *spec, const struct grid *grid);
+/* Pure: whether the device factorises the panels, so that it and the leader do all the work. */
+bool system_offloads_panels(const struct trial_spec *spec);
 
 /* Pure: `widest`, or the trial's ceiling if that is lower. */
 enum isa system_isa(const struct trial_spec *spec, enum isa widest);
@@ -29,8 +29,9 @@ bool system_open(struct system *system, const struct trial_spec *spec, const str
                  struct team *team, const struct worker *worker, struct error *error);
 void system_close(struct system *system);
 
-/* Both are false on all ranks if a request to stop cut the work short. The second waits for the
- * slot after the urgent one. */
+/* These are false on all ranks if a request to stop cut the work short. The first is lu_warm_up on
+ * another system, and the last waits for the slot after the urgent one. */
+bool system_warm_up(struct system *system, int64_t order);
 bool system_generate(struct system *system);
 bool system_await(const struct system *system);
 

@@ -70,22 +70,17 @@ static void record_fault(struct trial *trial, const struct fault *fault)
     }
 }
 
-/* A GPU's libraries load each kernel when it is first used, which takes longer than a small solve.
- * So another, smaller system goes first. If it lacks memory, the trial itself will say so. */
-static void rehearse(struct trial *trial, struct team *team)
+/* A GPU's libraries load each kernel when it is first used, which takes longer than a small solve
+ * and may wait for all other work. A sample of a few steps leaves its first untimed instead. */
+static bool warm_up_and_generate(struct trial *trial, double *warm_seconds)
 {
-    enum { LARGEST_REHEARSAL = 8192 };
-    struct trial_spec spec = trial->record.spec;
-    spec.n = smaller(spec.n / 2, LARGEST_REHEARSAL);
-    struct system system;
-    if (system_open(&system, &spec, &trial->grid, team, trial->worker, &(struct error){""}) &&
-        system_generate(&system)) {
-        struct lu_result result = lu_solve(system.lu, (struct lu_observer){0});
-        record_fault(trial, &result.fault);
-        if (result.fault.cause != FAULT_NONE)
-            fail(&trial->record.fault.detail, "in the warm-up solve, %s", result.fault.detail.text);
-    }
-    system_close(&system);
+    enum { EVERY_STEP_BELOW = 8192 };
+    const struct sampling *sampling = trial->worker->sampling;
+    double start = clock_seconds();
+    bool needed = trial->offload && !(sampling && sampling->steps > 0);
+    bool warm = !needed || system_warm_up(&trial->system, EVERY_STEP_BELOW);
+    *warm_seconds = clock_seconds() - start;
+    return warm && system_generate(&trial->system);
 }
 
 static void report_progress(void *context, struct span columns, const int64_t *pivot_rows)
@@ -139,7 +134,7 @@ static struct lu_result timed_solve(struct trial *trial)
     double busy = 0;
     for (int phase = 0; phase < PHASE_COUNT; phase++)
         busy += mine->seconds[phase];
-    mine->seconds[PHASE_WAIT] = fmax(record->seconds - busy, 0);
+    mine->seconds[PHASE_WAIT] = isnan(busy) ? NAN : fmax(record->seconds - busy, 0);
     mine->update_gflops =
         result.update_flops > 0 ? 1e-9 * result.update_flops / mine->seconds[PHASE_UPDATE] : NAN;
     return result;
@@ -223,6 +218,9 @@ static bool solve_and_check(struct trial *trial)
     struct lu_result result = timed_solve(trial);
 
     comm_begin_activity(ACTIVITY_CHECK);
+    if (trial->offload && !result.stopped)
+        trial->offload->repeat_peak(trial->system.shape.matrix.local, record->spec.nb,
+                                    &trial->mine.gpu);
     double start = clock_seconds();
     record_fault(trial, &result.fault);
     if (result.stopped || result.fault.cause != FAULT_NONE)
@@ -244,18 +242,11 @@ static void run_stages(struct team *team, void *context)
     comm_begin_activity(ACTIVITY_GENERATE);
     if (trial->offload && !sampling)
         trial->offload->peak_gflops(); /* while there is room to measure it */
-    if (trial->offload && !(sampling && sampling->steps > 0)) {
-        rehearse(trial, team);
-        comm_begin_activity(ACTIVITY_GENERATE);
-    }
-    double start = clock_seconds();
-    if (record->fault.cause != FAULT_NONE) {
-        mark_stopped(trial);
-        return;
-    }
+    double start = clock_seconds(), warm_seconds = 0;
     if (system_open(system, &record->spec, &trial->grid, team, trial->worker, &record->reason)) {
-        bool generated = system_generate(system);
-        record->generate_seconds = largest_on_any_rank(trial, clock_seconds() - start);
+        bool generated = warm_up_and_generate(trial, &warm_seconds);
+        record->generate_seconds =
+            largest_on_any_rank(trial, clock_seconds() - start - warm_seconds);
         if (generated && sampling && system_sample(system, sampling, &record->seconds))
             record->status = TRIAL_UNCHECKED;
         else if (!generated || sampling || !solve_and_check(trial))
@@ -272,6 +263,17 @@ static bool join_grid(struct trial *trial, MPI_Comm comm)
     return member;
 }
 
+static bool choose_panel(struct trial_spec *spec, struct error *error)
+{
+    if (spec->backend != BACKEND_CUDA)
+        return true;
+    bool offloads = system_offloads_panels(spec);
+    if (spec->gpu.panel == GPU_PANEL_CUSOLVER && !offloads)
+        return fail(error, "--gpu-panel cusolver needs P = 1, and N x NB below 2^31");
+    spec->gpu.panel = offloads ? GPU_PANEL_CUSOLVER : GPU_PANEL_HOST;
+    return true;
+}
+
 struct trial_record trial_run(MPI_Comm comm, const struct trial_spec *spec, struct worker *worker)
 {
     struct trial trial = {.worker = worker, .record = record_blank(spec, TRIAL_SKIPPED)};
@@ -279,12 +281,13 @@ struct trial_record trial_run(MPI_Comm comm, const struct trial_spec *spec, stru
     int backend = trial_backend(spec->backend);
     comm_allreduce(&backend, 1, MPI_INT, MPI_MAX, comm);
     trial.record.spec.backend = (enum backend_kind)backend;
-    bool ready = trial_prepare_backend(trial.record.spec.backend, worker, &trial.record.reason);
+    bool ready = choose_panel(&trial.record.spec, &trial.record.reason) &&
+                 trial_prepare_backend(trial.record.spec.backend, worker, &trial.record.reason);
 
     MPI_Comm_rank(comm, &trial.rank);
     if (comm_all_ok(ready, &trial.record.reason, comm) && join_grid(&trial, comm)) {
         struct placement placement = *worker->placement;
-        if (!system_needs_threads(&trial.record.spec, &trial.grid))
+        if (system_offloads_panels(&trial.record.spec))
             placement.threads = placement.groups = 1;
         trial.offload = backend_for(trial.record.spec.backend)->offload;
         team_lead(&placement, run_stages, &trial);

@@ -99,6 +99,50 @@ GPU-a2010203-0405-0607-0809-0a0b0c0d0e0f$" out
     same "$(trials .backend)" "native blas"
 }
 
+@test "auto leaves GPUs that are slower than the CPUs, and cuda takes them" {
+    simulate 1
+    export SIMULATED_FP64_RATIO=100000
+    alone 0 -n 100 --json results.json
+    has 1 "^# back end: auto is $cpu_backend, because the GPUs are slower in FP64 .*nominally 1 GFLOP/s" out
+    has 1 '^# warning: the GPUs are not used, .*; --backend cuda takes them$' err
+    alone 0 -n 100 --backend auto,cuda --json results.json
+    has 0 '' err
+    same "$(trials .backend)" "$cpu_backend $cpu_backend cuda"
+}
+
+@test "--gpu-panel host goes round cuSOLVER, in every command" {
+    simulate 1
+    export SIMULATED_FAILURE=cusolverDnXgetrf_bufferSize SHAKEDOWN_GPU_PANEL=host
+    alone 0 -n 257 --json results.json --gpu-settings 'tail = 0, streams=1'
+    has_netlibs_norms
+    has 1 '^# GPU panel: host; settings: inverse=256,tail=0,narrow=512,piece=8192,streams=1,align=1$' out
+    same "$(trials '.gpu_panel, .gpu_settings.streams')" "host 1"
+    alone 1 accept -n 200 --threads 1 # with no rate, there is no verdict on the host
+    has 3 '^# round .: no rate, 0 wrong$' out
+    alone 4 -n 257 --gpu-panel auto
+
+    alone 0 -n 100 --backend native --json results.json
+    has 1 '^# warning: --gpu-panel has no effect, because no GPU is used$' err
+    same "$(trials 'select(.backend == "native") | .gpu_panel, .gpu_settings')" "null null"
+}
+
+@test "the MIG instances of one GPU are not taken for a shared GPU" {
+    simulate 2
+    SIMULATED_MIG=1 on 2 0 -n 100 --json results.json
+    same "$(setup_field '.gpus[] | .pci, .uuid[:6], .ranks')" "ffff:a0:00.0 MIG-a0 1 ffff:a0:00.0 MIG-a1 1"
+}
+
+@test "a GPU on another NUMA node gets a warning" {
+    simulate 1
+    needs_namespaces
+    mkdir -p bus/pci/devices/ffff:a0:00.0
+    # Only CPU 8191 is near.
+    { printf 80000000 && printf ',00000000%.0s' {1..255} && echo; } >bus/pci/devices/ffff:a0:00.0/local_cpus
+    # shellcheck disable=SC2016
+    exits 0 "${as_root[@]}" unshare --mount sh -c 'mount --bind bus /sys/bus && exec "$0" -n 100' "$program"
+    has 1 '^# warning: .*rank 0 runs on another NUMA node than its GPU ffff:a0:00.0' err
+}
+
 @test "cuda is refused if a GPU cannot be found or set up" {
     simulate 0
     alone 1 -n 100 --backend cuda
@@ -136,7 +180,7 @@ GPU-a2010203-0405-0607-0809-0a0b0c0d0e0f$" out
     alone 0 -m 90% -b 32 --json results.json
     alone 0 -m 18M -b 32 --json results.json
     on 2 0 -m 90% -b 32 --backend cuda --json results.json
-    same "$(trials '.gpu_memory_bytes * .q / 20 / 1048576 | . > 0.83 and . < 0.95')" "true true true"
+    same "$(trials '.gpu_memory_bytes * .p * .q / 20 / 1048576 | . > 0.83 and . < 0.95')" "true true true"
 }
 
 @test "an N that does not fit on a GPU is skipped, with the largest that does" {
@@ -168,17 +212,34 @@ GPU-a2010203-0405-0607-0809-0a0b0c0d0e0f$" out
 
 @test "the simulation catches the loss of each event wait" {
     simulate 2
-    same "$(cat "$top"/src/backend/cuda/*.c | grep -c cudaStreamWaitEvent)" 3
-    # With P > 1, the first wait to be reached is the gathering's. With P = 1, the update's two are.
-    for loss in '2 1 1' '1 2 1' '1 2 2'; do
+    same "$(cat "$top"/src/backend/cuda/*.c | grep -c cudaStreamWaitEvent)" 4
+    # With P > 1, the first wait to be reached is the gathering's. With P = 1, the update's three are.
+    for loss in '2 1 1' '1 2 1' '1 2 2' '1 2 3'; do
         read -r p q wait <<<"$loss"
         SIMULATED_LOST_WAIT=$wait run timeout 60 "${mpirun[@]}" -np 2 "$program" --backend cuda \
-            -n 257 -b 16 -p "$p" -q "$q" --quiet
+            -n 601 -b 16 --gpu-settings piece=128 -p "$p" -q "$q" --quiet
         echo "$p x $q without wait $wait: status $status"
         ((status != 0))
         [[ $output == *FAILED* || $output == *"simulation: "* ]]
     done
-    SIMULATED_LOST_WAIT=4 on 2 0 --backend cuda -n 257 -b 16 -p 1,2 -q 2,1
+}
+
+@test "the order in which the streams work changes no digit" {
+    simulate 4
+    for seed in 1 2 3 4 5; do
+        SIMULATED_SEED=$seed on 4 0 -n 601 -b 24 -p 1,1,2 -q 1,2,2 --guard --json results.json \
+            --gpu-settings inverse=16,tail=200,narrow=8,piece=128
+    done
+    same "$(trials '"\(.p)x\(.q):\(.residual)"' | tr ' ' '\n' | sort | uniq -c | awk '{ print $1 }' | xargs)" "5 5 5"
+}
+
+@test "memory that cannot be pinned gives one warning, and the trials go on" {
+    simulate 1
+    SIMULATED_FAILURE=cudaHostRegister alone 0 -n 100,257 --json results.json
+    has_netlibs_norms
+    has 1 '' err
+    has 1 "^# warning: host $HOSTNAME: GPU .*: cudaHostRegister: .* unpinned, which lowers" err
+    same "$(trials '.ranks[0].gpu.pinned')" "false false"
 }
 
 # ---- Reports ----
@@ -192,7 +253,7 @@ GPU-a2010203-0405-0607-0809-0a0b0c0d0e0f$" out
 
     SIMULATED_NO_NVML=1 on 2 0 -n 100 --json results.json
     has 2 '^# GPU of rank .: sensors unknown$' out
-    same "$(trials '.ranks[0].gpu | map(values) | length')" "16 3"
+    same "$(trials '.ranks[0].gpu | map(values) | length')" "19 6"
 
     # The schema wants a speed of a trial that passed, and the simulation gives none.
     same "$(jq -c 'if .kind == "trial" then .gflops = 1 else . end' results.json | judge)" \
@@ -214,17 +275,4 @@ GPU-a2010203-0405-0607-0809-0a0b0c0d0e0f$" out
     [[ $HOSTTYPE != x86_64 ]] || has 1 '^# CPU side: .*kernel c in place of .*HELD BACK' out
     alone 0 -n 64 --backend native,blas
     has 0 'speed-up' out
-}
-
-# ---- Building ----
-
-@test "make says so when there is no nvcc, and otherwise compiles the kernel" {
-    planned() { MAKEFLAGS='' exits 0 make --dry-run -C "$top" BUILD="$PWD/build" "$@"; }
-    planned NVCC=
-    has 1 'Built without --backend cuda: there is no nvcc' out
-    has 0 'backend/cuda|cusolver' out
-    simulate 1
-    planned
-    has 0 'Built without --backend cuda' out
-    has 1 'kernel\.cu' out
 }

@@ -44,13 +44,14 @@ flip_in() {
     has 0 'guard' out
 }
 
-@test "a GPU that errs is named, in the warm-up solve too" {
+@test "a GPU that errs in the solve is named, and the warm-up leaves nothing behind" {
     simulate 1
-    SIMULATED_LOST_TRSM=1 alone 2 --guard -n 400 -b 20 --json results.json
-    SIMULATED_LOST_TRSM=30 alone 2 --guard -n 400 -b 20 --json results.json
-    same "$(trials '.backend, .status')" "cuda stopped cuda stopped"
-    same "$(faults '[.cause, .ranks[].rank, (.detail | test("warm-up"))]' | paste -s -d ' ')" \
-        '["matrix",0,true] ["matrix",0,false]'
+    # The warm-up calls trsm 39 times, and so does the solve. Urgent pieces and inversions alternate.
+    for call in 1 51 52; do
+        SIMULATED_LOST_TRSM=$call alone $((call > 1 ? 2 : 0)) --guard -n 400 -b 20 --json results.json
+    done
+    same "$(trials '.status')" "passed stopped stopped"
+    same "$(faults '[.cause, .ranks[].rank]' | paste -s -d ' ')" '["matrix",0] ["matrix",0]'
 }
 
 @test "a signal under the guard accuses nobody" {

@@ -45,6 +45,9 @@ static void check_limits(const struct options *options)
     require(options->min_host_gflops >= 0 && isfinite(options->min_host_gflops));
     require(options->shm_isas.count == 0 || options->shm == SHM_WINDOW);
     require((!options->json || *options->json) && (!options->output || *options->output));
+    for (int i = 0; i < GPU_SETTING_COUNT; i++)
+        require(options->gpu.settings[i] >= gpu_setting_rows[i].least &&
+                options->gpu.settings[i] <= gpu_setting_rows[i].most);
     for (int64_t i = 0; i < options->file_count; i++)
         require(*options->files[i]);
 }

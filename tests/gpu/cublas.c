@@ -50,8 +50,8 @@ static bool is_valid(cublasOperation_t op, int rows, int columns, int ld)
 
 static double *operand(const double *device, cublasOperation_t op, int rows, int columns, int ld)
 {
-    return op == CUBLAS_OP_N ? reach_matrix(device, rows, columns, ld)
-                             : reach_matrix(device, columns, rows, ld);
+    return op == CUBLAS_OP_N ? reach_operand(device, rows, columns, ld)
+                             : reach_operand(device, columns, rows, ld);
 }
 
 static cublasStatus_t defer_call(cublasHandle_t handle, void (*work)(void *), struct call call)
@@ -90,12 +90,6 @@ cublasStatus_t cublasSetMathMode(cublasHandle_t handle, cublasMath_t mode)
     return status_of(__func__);
 }
 
-cublasStatus_t cublasGetMathMode(cublasHandle_t handle, cublasMath_t *mode)
-{
-    *mode = handle->mode;
-    return status_of(__func__);
-}
-
 cublasStatus_t cublasGetProperty(libraryPropertyType type, int *value)
 {
     *value = (int)type;
@@ -112,6 +106,8 @@ const char *cublasGetStatusString(cublasStatus_t status)
 static void do_gemm(void *operands)
 {
     const struct call *c = operands;
+    if (c->c == c->a || c->c == c->b)
+        misuse("DGEMM does not work in place");
     dgemm_(&c->op_a, &c->op_b, &c->m, &c->n, &c->k, &c->alpha, c->a, &c->lda, c->b, &c->ldb,
            &c->beta, c->c, &c->ldc);
 }
@@ -124,6 +120,9 @@ cublasStatus_t cublasDgemm(cublasHandle_t handle, cublasOperation_t transa,
     if (fails_on_device("cublasDgemm") || !is_valid(transa, m, k, lda) ||
         !is_valid(transb, k, n, ldb) || !is_valid(CUBLAS_OP_N, m, n, ldc))
         return CUBLAS_STATUS_INVALID_VALUE;
+    simulated_usage.products++;
+    simulated_usage.odd_products += m > 1 && n > 1 && (m % 2 || n % 2);
+    simulated_usage.gemm_heights |= height_bit(n);
     return defer_call(handle, do_gemm,
                       (struct call){.op_a = op_letter(transa),
                                     .op_b = op_letter(transb),
@@ -137,7 +136,7 @@ cublasStatus_t cublasDgemm(cublasHandle_t handle, cublasOperation_t transa,
                                     .beta = *beta,
                                     .a = operand(A, transa, m, k, lda),
                                     .b = operand(B, transb, k, n, ldb),
-                                    .c = reach_matrix(C, m, n, ldc)});
+                                    .c = reach_operand(C, m, n, ldc)});
 }
 
 static void do_trsm(void *operands)
@@ -155,6 +154,7 @@ cublasStatus_t cublasDtrsm(cublasHandle_t handle, cublasSideMode_t side, cublasF
     if (fails_on_device("cublasDtrsm") || !is_valid(trans, order, order, lda) ||
         !is_valid(CUBLAS_OP_N, m, n, ldb))
         return CUBLAS_STATUS_INVALID_VALUE;
+    simulated_usage.trsm_columns += side == CUBLAS_SIDE_LEFT ? n : m;
     static int64_t calls;
     if (++calls == simulated_setting("SIMULATED_LOST_TRSM", 0))
         return CUBLAS_STATUS_SUCCESS;
@@ -168,8 +168,8 @@ cublasStatus_t cublasDtrsm(cublasHandle_t handle, cublasSideMode_t side, cublasF
                                     .lda = lda,
                                     .ldc = ldb,
                                     .alpha = *alpha,
-                                    .a = reach_matrix(A, order, order, lda),
-                                    .c = reach_matrix(B, m, n, ldb)});
+                                    .a = reach_operand(A, order, order, lda),
+                                    .c = reach_operand(B, m, n, ldb)});
 }
 
 static void do_gemv(void *operands)
@@ -194,9 +194,9 @@ cublasStatus_t cublasDgemv(cublasHandle_t handle, cublasOperation_t trans, int m
                                     .ldc = incy,
                                     .alpha = *alpha,
                                     .beta = *beta,
-                                    .a = reach_matrix(A, m, n, lda),
-                                    .b = reach_matrix(x, 1, trans == CUBLAS_OP_N ? n : m, incx),
-                                    .c = reach_matrix(y, 1, trans == CUBLAS_OP_N ? m : n, incy)});
+                                    .a = reach_operand(A, m, n, lda),
+                                    .b = reach_operand(x, 1, trans == CUBLAS_OP_N ? n : m, incx),
+                                    .c = reach_operand(y, 1, trans == CUBLAS_OP_N ? m : n, incy)});
 }
 
 static void do_trsv(void *operands)
@@ -218,8 +218,8 @@ cublasStatus_t cublasDtrsv(cublasHandle_t handle, cublasFillMode_t uplo, cublasO
                                     .n = n,
                                     .lda = lda,
                                     .ldc = incx,
-                                    .a = reach_matrix(A, n, n, lda),
-                                    .c = reach_matrix(x, 1, n, incx)});
+                                    .a = reach_operand(A, n, n, lda),
+                                    .c = reach_operand(x, 1, n, incx)});
 }
 
 static double entry(const double *matrix, char op, int64_t ld, int64_t i, int64_t j)
@@ -259,5 +259,5 @@ cublasStatus_t cublasDgeam(cublasHandle_t handle, cublasOperation_t transa,
                                     .beta = *beta,
                                     .a = operand(A, transa, m, n, lda),
                                     .b = operand(B, transb, m, n, ldb),
-                                    .c = reach_matrix(C, m, n, ldc)});
+                                    .c = reach_operand(C, m, n, ldc)});
 }

@@ -40,6 +40,15 @@ cusolverStatus_t cusolverDnSetStream(cusolverDnHandle_t handle, cudaStream_t str
     return status_of(__func__);
 }
 
+#if CUSOLVER_VER_MAJOR >= 12
+cusolverStatus_t cusolverDnSetMathMode(cusolverDnHandle_t handle, cusolverMathMode_t mode)
+{
+    if (!handle || mode != CUSOLVER_DEFAULT_MATH)
+        misuse("cuSOLVER is not computing in native FP64");
+    return status_of(__func__);
+}
+#endif
+
 cusolverStatus_t cusolverDnCreateParams(cusolverDnParams_t *params)
 {
     *params = allocate(1, 1);
@@ -106,7 +115,7 @@ cusolverStatus_t cusolverDnXgetrf(cusolverDnHandle_t handle, cusolverDnParams_t 
     struct factorisation operands = {(int)m,
                                      (int)n,
                                      (int)lda,
-                                     reach_matrix(A, m, n, lda),
+                                     reach_operand(A, m, n, lda),
                                      reach(ipiv, smaller(m, n) * (int64_t)sizeof *ipiv),
                                      reach(info, sizeof *info),
                                      reach(bufferOnDevice, (int64_t)workspaceInBytesOnDevice),
@@ -114,6 +123,7 @@ cusolverStatus_t cusolverDnXgetrf(cusolverDnHandle_t handle, cusolverDnParams_t 
                                      workspace_bytes(m, n)};
     defer(handle->stream, do_getrf, &operands, sizeof operands);
     simulated_usage.factorisations++;
+    simulated_usage.getrf_heights |= height_bit(m);
     return CUSOLVER_STATUS_SUCCESS;
 }
 

@@ -61,6 +61,14 @@ double *reach_matrix(const double *device, int64_t width, int64_t lines, int64_t
     return reach(device, extent(width, lines, stride) * (int64_t)sizeof(double));
 }
 
+double *reach_operand(const double *device, int64_t width, int64_t lines, int64_t stride)
+{
+    simulated_usage.widest_span = larger(simulated_usage.widest_span, extent(width, lines, stride));
+    if (simulated_usage.widest_span > INT32_MAX)
+        misuse("a library's offsets may overflow");
+    return reach_matrix(device, width, lines, stride);
+}
+
 /* ---- Allocation ---- */
 
 cudaError_t cudaMalloc(void **devPtr, size_t size)
@@ -165,9 +173,13 @@ static cudaError_t defer_copy(struct copy copy, enum cudaMemcpyKind kind, cudaSt
     int64_t bytes = (int64_t)(copy.width * copy.height);
     simulated_usage.bytes_uploaded += from_device ? 0 : bytes;
     simulated_usage.bytes_downloaded += to_device ? 0 : bytes;
+    int64_t unpinned_before = simulated_usage.unpinned_copies;
     copy.from = reach_either(copy.from, copy.from_pitch, &copy);
     copy.to = reach_either(copy.to, copy.to_pitch, &copy);
     defer(stream, do_copy, &copy, sizeof copy);
+    /* With pageable memory, a copy may or may not be done before the call returns. */
+    if (simulated_usage.unpinned_copies > unpinned_before)
+        maybe_finish(stream);
     return cudaSuccess;
 }
 
@@ -184,7 +196,7 @@ cudaError_t cudaMemcpy2DAsync(void *dst, size_t dpitch, const void *src, size_t 
                               cudaStream_t stream)
 {
     if (fails_on_device(__func__) || width > dpitch || width > spitch || dpitch > INT32_MAX ||
-        spitch > INT32_MAX)
+        spitch > INT32_MAX || (is_on_device(dst) && is_on_device(src)))
         return cudaErrorInvalidPitchValue;
     return defer_copy((struct copy){dst, src, dpitch, spitch, width, height}, kind, stream);
 }

@@ -1,5 +1,6 @@
 /* The simulation must never yield a speed. The linker routes every trial through here, which
  * forgets all the times of one on a simulated GPU. */
+#include "../../src/backend/gpu.h"
 #include "trial.h"
 
 #include <math.h>
@@ -20,6 +21,7 @@ struct trial_record untimed_trial_run(MPI_Comm comm, const struct trial_spec *sp
     record.seconds = record.gflops = record.generate_seconds = record.check_seconds = NAN;
     for (int rank = 0; rank < record.rank_count; rank++) {
         record.ranks[rank].update_gflops = NAN;
+        record.ranks[rank].gpu.times = gpu_times_of(&(struct gpu_interval){.end = NAN}, 1);
         for (int phase = 0; phase < PHASE_COUNT; phase++)
             record.ranks[rank].seconds[phase] = NAN;
     }

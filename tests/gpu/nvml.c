@@ -1,8 +1,9 @@
 /* A stand-in for libnvidia-ml.so.1. GPU k's clock is 1000 + k MHz, so that readings can be traced
- * to their GPU, and odd GPUs have no ECC. */
+ * to their GPU, and odd GPUs have no ECC. A copy of it stands in for libcuda.so.1. */
 #include "../../src/backend/cuda/nvml_calls.h"
 #include "simulation.h"
 
+#include <cuda.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -90,4 +91,19 @@ int nvmlDeviceGetComputeRunningProcesses_v3(struct nvmlDevice_st *device, unsign
         return INVALID_ARGUMENT;
     *count = device->number == simulated_setting("SIMULATED_BUSY", -1);
     return *count > 0 ? NVML_ERROR_INSUFFICIENT_SIZE : NVML_SUCCESS;
+}
+
+/* ---- The driver ---- */
+
+CUresult cuDeviceGet(CUdevice *device, int ordinal)
+{
+    *device = simulated_gpu(ordinal);
+    return *device >= 0 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+}
+
+CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice dev)
+{
+    for (size_t i = 0; i < sizeof uuid->bytes; i++)
+        uuid->bytes[i] = (char)(i == 0 ? SIMULATED_FIRST_BUS + dev : (int)i);
+    return CUDA_SUCCESS;
 }

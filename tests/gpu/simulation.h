@@ -7,7 +7,11 @@
  *   SIMULATED_GPUS=K          how many the host has (8); CUDA_VISIBLE_DEVICES picks from them
  *   SIMULATED_MIB=M           the memory of each, beyond what the module leaves to the libraries
  *   SIMULATED_FAILURE=NAME    calls of that function fail; with NAME:K, from its Kth call on
- *   SIMULATED_HANG=K          once its Kth factorisation is queued, cudaEventQuery says "not ready"
+ *   SIMULATED_STUCK=NAME      likewise, but the call never returns
+ *   SIMULATED_HANG=K          once its Kth factorisation is queued, no more work is done
+ *   SIMULATED_SEED=K          another random order of the streams' work
+ *   SIMULATED_FP64_RATIO=K    how many times slower than FP32 it says that it is (2)
+ *   SIMULATED_MIG=1           the GPUs are instances of one, with its address and its UUID
  *   SIMULATED_LOST_WAIT=K     the Kth place that calls cudaStreamWaitEvent has no effect
  *   SIMULATED_LOST_GETRS=1    cusolverDnXgetrs has no effect
  *   SIMULATED_LOST_TRSM=K     the Kth call of cublasDtrsm has no effect
@@ -16,6 +20,7 @@
 #ifndef SHAKEDOWN_TESTS_SIMULATION_H
 #define SHAKEDOWN_TESTS_SIMULATION_H
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 
@@ -25,6 +30,13 @@ struct simulated_usage {
     int64_t unpinned_copies; /* on a real GPU these stall the host */
     int64_t bytes_uploaded, bytes_downloaded;
     int64_t factorisations;
+    int64_t products, odd_products; /* calls of DGEMM; those with an odd side longer than 1 */
+    int64_t trsm_columns;           /* the right-hand sides of all calls of trsm */
+    int64_t widest_span;            /* of an operand of cuBLAS or cuSOLVER, in entries */
+    /* A bit for each power of two that the height of a panel, or of a product, was near. */
+    uint64_t getrf_heights, gemm_heights;
+    /* If a test sets it, each operation takes a millisecond by the events' clock. */
+    bool counts_operations;
 };
 extern struct simulated_usage simulated_usage;
 
@@ -33,6 +45,9 @@ static inline int64_t simulated_setting(const char *name, int64_t otherwise)
     const char *text = getenv(name);
     return text ? strtol(text, NULL, 10) : otherwise;
 }
+
+/* The host's number for a visible GPU, or -1. */
+int simulated_gpu(int index);
 
 /* GPU k is on PCI bus FIRST_BUS + k. */
 enum { SIMULATED_FIRST_BUS = 0xa0 };

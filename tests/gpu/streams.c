@@ -26,15 +26,19 @@ struct CUstream_st {
 struct CUevent_st {
     struct mark mark;
     bool keeps_time;
+    int64_t stamp; /* the operations that were done when the stream reached it */
 };
 
 enum { MOST_STREAMS = 16, HIGHEST_PRIORITY = -5 };
 static struct CUstream_st streams[MOST_STREAMS];
 static int stream_count;
+static int64_t operations_done;
 
 static int random_below(int limit)
 {
-    static uint64_t seed = 1;
+    static uint64_t seed;
+    if (seed == 0)
+        seed = (uint64_t)simulated_setting("SIMULATED_SEED", 1);
     seed = seed * UINT64_C(2862933555777941757) + UINT64_C(3037000493);
     return (int)((seed >> 33) % (uint64_t)limit);
 }
@@ -51,11 +55,25 @@ static struct mark end_of(cudaStream_t stream)
     return (struct mark){stream, stream->queued};
 }
 
+static void take_stamp(void *operands)
+{
+    (*(cudaEvent_t *)operands)->stamp = operations_done;
+}
+
+static bool has_hung(void)
+{
+    bool hung = simulated_usage.factorisations >= simulated_setting("SIMULATED_HANG", INT64_MAX);
+    if (hung)
+        hang();
+    return hung;
+}
+
 static void run_first(cudaStream_t stream)
 {
     struct operation *operation = stream->first;
     if (operation->work)
         operation->work(operation->operands);
+    operations_done += operation->work && operation->work != take_stamp;
     stream->first = operation->next;
     stream->done++;
     free(operation);
@@ -64,6 +82,8 @@ static void run_first(cudaStream_t stream)
 static void run_to(struct mark mark)
 {
     while (!reached(mark)) {
+        if (has_hung())
+            never_return();
         run_to(mark.stream->first->after);
         run_first(mark.stream);
     }
@@ -87,6 +107,12 @@ void defer(cudaStream_t stream, void (*work)(void *operands), const void *operan
     *(stream->first ? &stream->last->next : &stream->first) = operation;
     stream->last = operation;
     stream->queued++;
+}
+
+void maybe_finish(cudaStream_t stream)
+{
+    if (random_below(2) == 0 && !has_hung())
+        run_to(end_of(stream));
 }
 
 bool all_streams_idle(void)
@@ -178,6 +204,8 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream)
 {
     if (fails_on_device(__func__) || !event)
         return cudaErrorInvalidResourceHandle;
+    if (event->keeps_time && simulated_usage.counts_operations)
+        defer(stream, take_stamp, &event, sizeof(cudaEvent_t));
     event->mark = end_of(stream);
     return cudaSuccess;
 }
@@ -186,7 +214,7 @@ cudaError_t cudaEventQuery(cudaEvent_t event)
 {
     if (fails_on_device(__func__))
         return cudaErrorLaunchFailure;
-    if (simulated_usage.factorisations >= simulated_setting("SIMULATED_HANG", INT64_MAX))
+    if (has_hung())
         return cudaErrorNotReady;
     if (random_below(6) == 0)
         run_to(event->mark);
@@ -208,6 +236,6 @@ cudaError_t cudaEventElapsedTime(float *ms, cudaEvent_t start, cudaEvent_t end)
     if (fails_on_device(__func__) || !start->keeps_time || !end->keeps_time ||
         !start->mark.stream || !end->mark.stream)
         return cudaErrorInvalidResourceHandle;
-    *ms = NAN;
+    *ms = simulated_usage.counts_operations ? (float)(end->stamp - start->stamp) : NAN;
     return reached(start->mark) && reached(end->mark) ? cudaSuccess : cudaErrorNotReady;
 }

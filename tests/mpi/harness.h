@@ -5,6 +5,7 @@
 
 #include "../../src/trial/system.h"
 #include "comm.h"
+#include "comm/stop.h"
 #include "made_up_placement.h"
 #include "seeded.h"
 
@@ -37,13 +38,22 @@ static inline void abandon_tests(const struct error *cause)
     abort();
 }
 
+static int gpu_warnings;
+
+static inline void count_warning(const struct error *warning)
+{
+    gpu_warnings += *warning->text != '\0';
+}
+
 static inline void take_simulated_gpu(void)
 {
     struct gpu_offer offer;
     struct error error;
+    struct gpu_hooks hooks = {abandon_tests, count_warning, comm_await_device, stop_is_requested,
+                              abandon_tests};
     unsetenv("CUDA_VISIBLE_DEVICES");
     if (!gpu_survey(&offer, &error) ||
-        !gpu_take((struct gpu_claim){.index = world_rank(), .abandon = abandon_tests}, &error))
+        !gpu_take((struct gpu_claim){.index = world_rank(), .hooks = hooks}, &error))
         abandon_tests(&error);
 }
 
@@ -91,7 +101,8 @@ static inline struct trial_spec usual_spec(int64_t n, int64_t nb, int p, int q)
                                .variant = {MAP_ROW_MAJOR, 1, BROADCAST_RING_MODIFIED, ORDER_CROUT,
                                            ORDER_RIGHT, 2, 4, SWAP_MIXED, 64},
                                .backend = BACKEND_NATIVE,
-                               .threshold = 16};
+                               .threshold = 16,
+                               .gpu = gpu_usual_method()};
 }
 
 /* A trial taken apart, so that a test can act between its stages. `body` runs on the grid's ranks
@@ -154,6 +165,17 @@ static inline struct experiment random_experiment(uint64_t *seed, int64_t n, int
     spec.variant.nbmin = between(seed, 0, 4) ? between(seed, 1, 9) : between(seed, 1, 100);
     spec.variant.swap = between(seed, 0, 2);
     spec.variant.swap_threshold = between(seed, 0, 100);
+
+    /* From a sequence of their own, and at sizes that matter in such small systems. */
+    uint64_t other = *seed ^ UINT64_C(0x5bd1e995);
+    int64_t *settings = spec.gpu.settings;
+    spec.gpu.panel = between(&other, 0, 3) ? GPU_PANEL_AUTO : GPU_PANEL_HOST;
+    settings[GPU_INVERSE] = between(&other, 0, 3) ? between(&other, 1, nb + 1) : 0;
+    settings[GPU_TAIL] = between(&other, 0, 2) ? between(&other, 0, n) : 0;
+    settings[GPU_NARROW] = between(&other, divide_up(nb, 4), nb + 1);
+    settings[GPU_PIECE] = between(&other, 128, 1000);
+    settings[GPU_STREAMS] = between(&other, 1, 2);
+    settings[GPU_ALIGN] = between(&other, 0, 1);
 
     /* Ranks differ in their kernels and their threads. */
     uint64_t own = (uint64_t)between(seed, 0, INT32_MAX) * (uint64_t)(world_rank() + 1);

@@ -88,24 +88,175 @@ static void each_panel_crosses_the_bus_once_and_from_pinned_memory(void **state)
                 "traffic");
 }
 
-static void solve_with_a_low_limit(struct experiment *experiment, struct system *system)
+/* ---- What the libraries are given ---- */
+
+/* The body's context is the limit. */
+static void solve_within_limit(struct experiment *experiment, struct system *system)
 {
-    struct offload *offload = (struct offload *)system->shape.backend->offload;
-    int64_t limit = offload->largest_panel, before = simulated_usage.factorisations;
-    offload->largest_panel = experiment->spec.n * experiment->spec.nb;
+    int64_t limit = *(const int64_t *)experiment->context;
+    simulated_usage.widest_span = simulated_usage.factorisations = 0;
     struct lu_result result = lu_solve(system->lu, (struct lu_observer){0});
-    offload->largest_panel = limit;
+    bool fits = experiment->spec.p == 1 && limit > 2 * experiment->spec.n * experiment->spec.nb;
     experiment->holds = verdict_on(experiment, system, result).status == TRIAL_PASSED &&
-                        simulated_usage.factorisations == before;
+                        simulated_usage.widest_span <= limit &&
+                        (simulated_usage.factorisations > 0) == fits;
 }
 
-static void a_panel_too_large_for_cusolver_goes_to_the_host(void **state)
+/* From a limit that only the matrix passes, to one that every operand does. */
+static void no_operand_spans_more_than_the_limit(void **state)
 {
     (void)state;
-    for (int grid = 0; grid < 2; grid++)
-        conduct(
-            (struct experiment){.spec = gpu_spec(203, 27, grid), .body = solve_with_a_low_limit},
-            "passes without cuSOLVER");
+    static const int64_t limits[] = {40000, 5000, 1100};
+    struct offload *offload = (struct offload *)backend_for(BACKEND_CUDA)->offload;
+    for (int i = 0; i < 2 * COUNT_OF(limits) * COUNT_OF(grids); i++) {
+        struct trial_spec spec = gpu_spec(403, 40, i % COUNT_OF(grids));
+        spec.gpu.settings[GPU_INVERSE] = i / COUNT_OF(grids) % 2 ? 16 : 0;
+        int64_t limit = offload->largest_operand = limits[i / COUNT_OF(grids) / 2];
+        conduct((struct experiment){.spec = spec, .body = solve_within_limit, .context = &limit},
+                "spans, and a panel that is too large goes to the host");
+    }
+    offload->largest_operand = INT32_MAX;
+}
+
+/* The body's context gets the usage of the solve alone. */
+static void note_usage(struct experiment *experiment, struct system *system)
+{
+    struct simulated_usage *usage = &simulated_usage;
+    usage->factorisations = usage->products = usage->odd_products = usage->trsm_columns = 0;
+    struct lu_result result = lu_solve(system->lu, (struct lu_observer){0});
+    *(struct simulated_usage *)experiment->context = *usage;
+    experiment->holds = verdict_on(experiment, system, result).status == TRIAL_PASSED;
+}
+
+/* Of N = 601 and NB = 64 on one rank, with one setting changed. */
+static struct simulated_usage usage_with(enum gpu_setting setting, int64_t value)
+{
+    struct simulated_usage usage = {0};
+    struct trial_spec spec = gpu_spec(601, 64, 0);
+    spec.gpu.settings[GPU_NARROW] = 24;
+    spec.gpu.settings[GPU_TAIL] = 0;
+    spec.gpu.settings[setting] = value;
+    conduct((struct experiment){.spec = spec, .body = note_usage, .context = &usage}, "passes");
+    comm_broadcast(&usage, sizeof usage, 0, MPI_COMM_WORLD);
+    return usage;
+}
+
+static void each_setting_changes_the_calls(void **state)
+{
+    (void)state;
+    assert_int_equal(usage_with(GPU_ALIGN, 1).odd_products, 0);
+    assert_true(usage_with(GPU_ALIGN, 0).odd_products >= 9);
+
+    /* With inverses, trsm has each panel's own columns and the next panel's; else all, with b. */
+    assert_int_equal(usage_with(GPU_INVERSE, 16).trsm_columns, 601 + (601 - 64));
+    assert_int_equal(usage_with(GPU_INVERSE, 0).trsm_columns, 9 * 602 - 64 * 45 + 1);
+
+    /* The last 217 columns are three blocks of 24, 24 and 16, and one of 24 and 1. */
+    assert_int_equal(usage_with(GPU_TAIL, 0).factorisations, 10);
+    assert_int_equal(usage_with(GPU_TAIL, 217).factorisations, 6 + 3 * 3 + 2);
+    assert_int_equal(usage_with(GPU_TAIL, 216).factorisations, 7 + 2 * 3 + 2);
+
+    assert_true(usage_with(GPU_PIECE, 128).products > usage_with(GPU_PIECE, 8192).products);
+}
+
+static void warm_up_then_solve(struct experiment *experiment, struct system *system)
+{
+    struct simulated_usage *usage = &simulated_usage;
+    usage->getrf_heights = usage->gemm_heights = 0;
+    usage->factorisations = 0;
+    bool warmed = system_warm_up(system, 100) && system_generate(system);
+    struct simulated_usage warm = *usage;
+    struct lu_result result = lu_solve(system->lu, (struct lu_observer){0});
+    int64_t solve_panels = usage->factorisations - warm.factorisations;
+    experiment->holds = warmed && verdict_on(experiment, system, result).status == TRIAL_PASSED &&
+                        result.fault.cause == FAULT_NONE;
+    if (experiment->spec.q == 1)
+        experiment->holds &= usage->getrf_heights == warm.getrf_heights &&
+                             usage->gemm_heights == warm.gemm_heights &&
+                             warm.factorisations <= solve_panels / 2;
+}
+
+static void the_warm_up_meets_every_class_of_height_in_few_steps(void **state)
+{
+    (void)state;
+    for (int i = 0; i < 2 * COUNT_OF(grids); i++) {
+        struct trial_spec spec = gpu_spec(1100, 16, i % COUNT_OF(grids));
+        spec.guard = i >= COUNT_OF(grids);
+        spec.variant.depth = i % 3;
+        spec.gpu.settings[GPU_TAIL] = 300;
+        spec.gpu.settings[GPU_NARROW] = 8;
+        conduct((struct experiment){.spec = spec, .body = warm_up_then_solve}, "warmed up");
+    }
+}
+
+/* ---- Time ---- */
+
+/* The simulation does one operation at a time, so a part lasts at least as long as its own. */
+static void time_by_operations(struct experiment *experiment, struct system *system)
+{
+    const struct offload *offload = system->shape.backend->offload;
+    const struct trial_spec *spec = &experiment->spec;
+    struct rank_record record = {0};
+    simulated_usage.counts_operations = true;
+    simulated_usage.factorisations = 0;
+    offload->watch_begin(system->device);
+    lu_solve(system->lu, (struct lu_observer){0});
+    offload->watch_end(system->device, &record);
+    simulated_usage.counts_operations = false;
+
+    const double *seconds = record.gpu.times.seconds;
+    bool expected[PART_COUNT];
+    for (int part = 0; part < PART_COUNT; part++)
+        expected[part] = part == PART_GETRF        ? spec->p == 1
+                         : part == PART_HOST_PANEL ? spec->p > 1
+                         : part == PART_GUARD      ? spec->guard
+                                                   : true;
+    experiment->holds = 1e3 * seconds[PART_GETRF] > (double)simulated_usage.factorisations - 0.5 &&
+                        record.seconds[PHASE_UPDATE] >= seconds[PART_GEMM];
+    for (int part = 0; part < PART_COUNT; part++)
+        experiment->holds &= (seconds[part] > 0) == expected[part];
+}
+
+static void every_part_is_timed_by_events(void **state)
+{
+    (void)state;
+    for (int grid = 0; grid < COUNT_OF(grids); grid++) {
+        struct trial_spec spec = gpu_spec(700, 16, grid);
+        spec.guard = grid % 2;
+        conduct((struct experiment){.spec = spec, .body = time_by_operations}, "parts");
+    }
+}
+
+/* ---- Memory and messages ---- */
+
+static void memory_that_cannot_be_pinned_changes_nothing_but_a_warning(void **state)
+{
+    (void)state;
+    for (int grid = 0; grid < COUNT_OF(grids); grid++) {
+        struct trial_spec spec = gpu_spec(300, 24, grid);
+        spec.guard = true;
+        struct trial_record pinned = run_trial(&spec, 1, ISA_C);
+        setenv("SIMULATED_FAILURE", "cudaHostRegister", true);
+        struct trial_record unpinned = run_trial(&spec, 1, ISA_C);
+        unsetenv("SIMULATED_FAILURE");
+        require(unpinned.status == TRIAL_PASSED && unpinned.residual == pinned.residual &&
+                    gpu_warnings == (world_rank() < spec.p * spec.q || gpu_warnings > 0) &&
+                    (world_rank() > 0 || (pinned.ranks->gpu.pinned && !unpinned.ranks->gpu.pinned)),
+                "the same solution", &spec);
+        record_free(&pinned);
+        record_free(&unpinned);
+    }
+}
+
+static void cusolver_by_name_takes_no_grid_of_two_rows(void **state)
+{
+    (void)state;
+    struct trial_spec spec = gpu_spec(100, 16, 2);
+    spec.gpu.panel = GPU_PANEL_CUSOLVER;
+    struct trial_record record = run_trial(&spec, 1, ISA_C);
+    assert_int_equal(record.status, TRIAL_SKIPPED);
+    assert_string_equal(record.reason.text,
+                        "--gpu-panel cusolver needs P = 1, and N x NB below 2^31");
 }
 
 static void the_window_and_short_messages_change_nothing(void **state)
@@ -129,10 +280,11 @@ static void the_window_and_short_messages_change_nothing(void **state)
     }
 }
 
+/* One event lasts as long as the process. */
 static bool nothing_is_held(void)
 {
     return simulated_usage.allocations == 0 && simulated_usage.pinned_ranges == 0 &&
-           simulated_usage.events == 0;
+           simulated_usage.events == 1;
 }
 
 static void a_trial_takes_the_memory_that_it_announces(void **state)
@@ -178,7 +330,12 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_host_read_of_device_memory_is_caught),
         cmocka_unit_test(each_panel_crosses_the_bus_once_and_from_pinned_memory),
-        cmocka_unit_test(a_panel_too_large_for_cusolver_goes_to_the_host),
+        cmocka_unit_test(no_operand_spans_more_than_the_limit),
+        cmocka_unit_test(each_setting_changes_the_calls),
+        cmocka_unit_test(the_warm_up_meets_every_class_of_height_in_few_steps),
+        cmocka_unit_test(every_part_is_timed_by_events),
+        cmocka_unit_test(memory_that_cannot_be_pinned_changes_nothing_but_a_warning),
+        cmocka_unit_test(cusolver_by_name_takes_no_grid_of_two_rows),
         cmocka_unit_test(the_window_and_short_messages_change_nothing),
         cmocka_unit_test(a_trial_takes_the_memory_that_it_announces),
         cmocka_unit_test(a_trial_that_is_refused_memory_is_skipped),

@@ -20,7 +20,7 @@ static void assert_choices(const char *expected, const char *const *ranks)
                 offers[rank].gpus[offers[rank].count++] =
                     (struct offered_gpu){.identity.uuid = {(char)(*letter | ' ')},
                                          .busy = letter[1] == '!',
-                                         .near = *letter < 'a'};
+                                         .nearness = *letter < 'a' ? DEVICE_NEAR : DEVICE_FAR};
     gpu_assign(offers, count, choices);
     char found[MOST_RANKS + 1] = "";
     for (int rank = 0; rank < count; rank++)
@@ -78,12 +78,12 @@ static void nearness_comes_from_the_devices_local_cpus(void **state)
     struct topology *host = open_host(TWO_SOCKETS);
     struct thread_place place = {cpus("4,12"), 0};
     struct placement placement = {.threads = 1, .places = &place, .topology = host};
-    assert_true(placement_is_near(&placement, root, "0000:3b:00.0"));
-    assert_false(placement_is_near(&placement, root, "0000:af:00.0"));
+    assert_int_equal(placement_nearness(&placement, root, "0000:3b:00.0"), DEVICE_NEAR);
+    assert_int_equal(placement_nearness(&placement, root, "0000:af:00.0"), NEARNESS_UNKNOWN);
     place.cpus = cpus("32");
-    assert_true(placement_is_near(&placement, root, "0000:3b:00.0"));
+    assert_int_equal(placement_nearness(&placement, root, "0000:3b:00.0"), DEVICE_NEAR);
     place.cpus = cpus("0-3");
-    assert_false(placement_is_near(&placement, root, "0000:3b:00.0"));
+    assert_int_equal(placement_nearness(&placement, root, "0000:3b:00.0"), DEVICE_FAR);
     topology_close(host);
 
     for (; strlen(path) >= strlen(root); *strrchr(path, '/') = '\0')

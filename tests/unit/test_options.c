@@ -233,6 +233,16 @@ static void refusals_name_their_cause(void **state)
         {"--budget 1m", "--budget is not an option of run"},
         {"tune --json r.json", "--json is not an option of tune"},
         {"tune HPL.dat", "tune reads no file"},
+        {"--gpu-panel gpu", "--gpu-panel: expected auto, cusolver or host, found"},
+        {"--gpu-panel device", "this version has no panel kernel of its own"},
+        {"--gpu-settings tale=0", "a NAME from inverse tail narrow piece streams align, found"},
+        {"--gpu-settings tail", "expected NAME=NUMBER"},
+        {"--gpu-settings tail=0,", "expected NAME=NUMBER"},
+        {"--gpu-settings tail=16,384", "expected NAME=NUMBER"},
+        {"--gpu-settings tail=16k", "a whole number from 0 to 100000000 for tail"},
+        {"--gpu-settings streams=3", "a whole number from 1 to 2 for streams"},
+        {"--gpu-settings narrow=0", "a whole number from 1 to"},
+        {"--gpu-settings align=0,align=1", "expected one value for align"},
     };
     for (int64_t i = 0; i < COUNT_OF(cases); i++)
         refuse_words(cases[i][0], cases[i][1]);

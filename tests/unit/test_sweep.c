@@ -206,6 +206,47 @@ static void too_many_trials_are_refused(void **state)
     assert_says(&error, "at most 1000000 trials");
 }
 
+static void gpus_get_a_tall_grid_and_their_own_block(void **state)
+{
+    (void)state;
+    const struct {
+        int ranks;
+        const char *words, *last_trial;
+    } cases[] = {{1, "cuda -n 65535", "1x1 1024"},
+                 {1, "cuda -n 65536", "1x1 2048"},
+                 {1, "cuda -n 65536 --gpu-panel host", "1x1 512"},
+                 {2, "cuda -n 99999", "2x1 512"},
+                 {4, "cuda -n 99999", "4x1 512"},
+                 {7, "cuda -n 99999", "7x1 512"},
+                 {8, "cuda -n 99999", "4x2 512"},
+                 {8, "cuda -n 99999 -p 1", "1x8 1024"},
+                 {8, "cuda -n 99999 --gpu-panel cusolver", "1x8 1024"},
+                 {8, "native,cuda -n 99999", "4x2 512"},
+                 {8, "native,cuda -n 99999 --gpu-panel cusolver", "1x8 1024"},
+                 {8, "cuda,native -n 99999", "2x4 384"},
+                 {25, "cuda -n 99999", "5x5 512"},
+                 {64, "cuda -n 99999", "16x4 512"}};
+    for (int64_t i = 0; i < COUNT_OF(cases); i++) {
+        char text[100];
+        snprintf(text, sizeof text, "--backend %s", cases[i].words);
+        assert_true(build(cases[i].ranks, text));
+        struct trial_spec spec = sweep_trial(&sweep, sweep_count(&sweep) - 1);
+        snprintf(text, sizeof text, "%dx%d %" PRId64, spec.p, spec.q, spec.nb);
+        assert_string_equal(text, cases[i].last_trial);
+    }
+    assert_false(build(4, "--backend cuda -n 9 -p 1,2 --gpu-panel cusolver"));
+    assert_says(&error, "--gpu-panel cusolver needs P = 1, but a grid has P = 2");
+}
+
+static void gpu_settings_reach_the_trial(void **state)
+{
+    (void)state;
+    assert_true(build(1, "-n 9 --gpu-settings Tail=1e4,inverse=0 --gpu-panel HOST"));
+    struct gpu_method method = sweep_trial(&sweep, 0).gpu;
+    assert_int_equal(method.panel, GPU_PANEL_HOST);
+    assert_list((struct list){method.settings, GPU_SETTING_COUNT}, "0 10000 512 8192 2 1");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -217,6 +258,8 @@ int main(void)
         cmocka_unit_test(memory_gives_one_size_that_fits_every_trial),
         cmocka_unit_test(memory_alone_chooses_a_block_that_suits_the_size),
         cmocka_unit_test(a_named_kernel_makes_auto_native),
+        cmocka_unit_test(gpus_get_a_tall_grid_and_their_own_block),
+        cmocka_unit_test(gpu_settings_reach_the_trial),
         cmocka_unit_test(too_many_trials_are_refused),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);

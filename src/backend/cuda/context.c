@@ -3,8 +3,11 @@
 #include "sensors.h"
 
 #include <ctype.h>
+#include <cuda.h>
+#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct gpu gpu;
 static char description[NAME_SIZE];
@@ -12,28 +15,62 @@ static char description[NAME_SIZE];
 /* ---- The survey ---- */
 
 /* As nvidia-smi writes it. */
-static void write_uuid(const cudaUUID_t *uuid, char *text)
+static void write_uuid(const CUuuid *uuid, bool is_instance, char *text)
 {
-    text += sprintf(text, "GPU");
+    text += sprintf(text, is_instance ? "MIG" : "GPU");
     for (int i = 0; i < COUNT_OF(uuid->bytes); i++) {
         bool starts_group = i == 0 || (i >= 4 && i <= 10 && i % 2 == 0);
         text += sprintf(text, "%s%02x", starts_group ? "-" : "", (unsigned char)uuid->bytes[i]);
     }
 }
 
+/* Only the driver's call is promised to tell the MIG instances of one GPU apart. The module is not
+ * linked to the driver, which the host that builds it may lack. */
+static bool read_uuid(int index, CUuuid *uuid, struct error *error)
+{
+    void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
+    CUresult (*get_device)(CUdevice *, int) = dlsym(driver, "cuDeviceGet");
+    CUresult (*get_uuid)(CUuuid *, CUdevice) = dlsym(driver, "cuDeviceGetUuid_v2");
+    CUdevice device = 0;
+    if (!get_device || !get_uuid)
+        return fail(error, "the NVIDIA driver is older than CUDA 11.4");
+    return (get_device(&device, index) == CUDA_SUCCESS && get_uuid(uuid, device) == CUDA_SUCCESS) ||
+           fail(error, "the NVIDIA driver gives GPU %d no UUID", index);
+}
+
 static bool identify(int index, struct gpu_identity *identity, struct error *error)
 {
     struct cudaDeviceProp properties;
+    CUuuid uuid = {0};
     if (!TRY(cudaGetDeviceProperties(&properties, index), error) ||
-        !TRY(cudaDeviceGetPCIBusId(identity->pci, sizeof identity->pci, index), error))
+        !TRY(cudaDeviceGetPCIBusId(identity->pci, sizeof identity->pci, index), error) ||
+        !read_uuid(index, &uuid, error))
         return false;
     /* As Linux writes it. */
     for (char *digit = identity->pci; *digit; digit++)
         *digit = (char)tolower(*digit);
     snprintf(identity->name, sizeof identity->name, "%.*s", (int)sizeof identity->name - 1,
              properties.name);
-    write_uuid(&properties.uuid, identity->uuid);
+    write_uuid(&uuid, strstr(properties.name, " MIG "), identity->uuid);
     identity->memory_bytes = (int64_t)properties.totalGlobalMem;
+    return true;
+}
+
+static bool rate(int index, double *gflops, struct error *error)
+{
+    struct gpu_design design = {0};
+    const struct {
+        enum cudaDeviceAttr attribute;
+        int *value;
+    } questions[] = {{cudaDevAttrComputeCapabilityMajor, &design.major},
+                     {cudaDevAttrComputeCapabilityMinor, &design.minor},
+                     {cudaDevAttrMultiProcessorCount, &design.multiprocessors},
+                     {cudaDevAttrClockRate, &design.kilohertz},
+                     {cudaDevAttrSingleToDoublePrecisionPerfRatio, &design.fp32_over_fp64}};
+    for (int64_t i = 0; i < COUNT_OF(questions); i++)
+        if (!TRY(cudaDeviceGetAttribute(questions[i].value, questions[i].attribute, index), error))
+            return false;
+    *gflops = gpu_nominal_gflops(design);
     return true;
 }
 
@@ -59,7 +96,8 @@ bool cuda_survey(struct gpu_offer *offer, struct error *error)
     if (!count_gpus(&count, error))
         return false;
     for (int i = 0; i < count && i < MOST_GPUS; i++) {
-        if (!identify(i, &offer->gpus[i].identity, error))
+        if (!identify(i, &offer->gpus[i].identity, error) ||
+            !rate(i, &offer->gpus[i].nominal_gflops, error))
             return false;
         offer->gpus[i].busy = sensors_see_processes(offer->gpus[i].identity.pci);
     }
@@ -69,34 +107,40 @@ bool cuda_survey(struct gpu_offer *offer, struct error *error)
 
 /* ---- Taking one ---- */
 
-/* The default mode is native FP64, tensor cores included. The pedantic one would halve the rate. */
-static bool open_lane(struct lane *lane, int priority, struct error *error)
+/* The default mode is native FP64, tensor cores included; the pedantic one would halve the rate.
+ * cuBLAS has no way to ask what arithmetic a call has used. */
+static bool open_blas(struct lane *lane, struct error *error)
 {
-    cublasMath_t mode = CUBLAS_DEFAULT_MATH;
-    return TRY(cudaStreamCreateWithPriority(&lane->stream, cudaStreamNonBlocking, priority),
-               error) &&
-           TRY(cublasCreate(&lane->blas), error) &&
+    return TRY(cublasCreate(&lane->blas), error) &&
            TRY(cublasSetStream(lane->blas, lane->stream), error) &&
-           TRY(cublasSetMathMode(lane->blas, CUBLAS_DEFAULT_MATH), error) &&
-           TRY(cublasGetMathMode(lane->blas, &mode), error) &&
-           (mode == CUBLAS_DEFAULT_MATH ||
-            fail(error, "cuBLAS stays in math mode %d, which may not be native FP64", (int)mode));
+           TRY(cublasSetMathMode(lane->blas, CUBLAS_DEFAULT_MATH), error);
 }
 
-/* A lower number is a higher priority. */
-static bool open_streams(struct error *error)
+/* Before CUDA 13, cuSOLVER has no mode of its own. */
+static bool open_solver(struct error *error)
+{
+    return TRY(cusolverDnCreate(&gpu.solver), error) &&
+           TRY(cusolverDnSetStream(gpu.solver, gpu.slots[URGENT_SLOT].stream), error) &&
+#if CUSOLVER_VER_MAJOR >= 12
+           TRY(cusolverDnSetMathMode(gpu.solver, CUSOLVER_DEFAULT_MATH), error) &&
+#endif
+           TRY(cusolverDnCreateParams(&gpu.solver_options), error);
+}
+
+/* A lower number is a higher priority. It has no effect on copies. */
+static bool open_lanes(struct error *error)
 {
     int lowest = 0, highest = 0;
-    bool ok =
-        TRY(cudaDeviceGetStreamPriorityRange(&lowest, &highest), error) &&
-        open_lane(&gpu.bulk, lowest, error) &&
-        TRY(cudaStreamCreateWithPriority(&gpu.uploads, cudaStreamNonBlocking, highest), error);
-    for (int slot = 0; ok && slot < SLOTS; slot++)
-        ok = open_lane(&gpu.slots[slot], slot == URGENT_SLOT ? highest : (lowest + highest) / 2,
-                       error);
-    return ok && TRY(cusolverDnCreate(&gpu.solver), error) &&
-           TRY(cusolverDnSetStream(gpu.solver, gpu.slots[URGENT_SLOT].stream), error) &&
-           TRY(cusolverDnCreateParams(&gpu.solver_options), error);
+    bool ok = TRY(cudaDeviceGetStreamPriorityRange(&lowest, &highest), error);
+    for (int i = 0; ok && i < LANES; i++) {
+        struct lane *lane = &gpu.lanes[i];
+        int priority = i == URGENT_SLOT ? highest : i < SLOTS ? (lowest + highest) / 2 : lowest;
+        lane->number = i;
+        ok = TRY(cudaStreamCreateWithPriority(&lane->stream, cudaStreamNonBlocking, priority),
+                 error) &&
+             (lane == &gpu.uploads || open_blas(lane, error));
+    }
+    return ok && TRY(cudaEventCreateWithFlags(&gpu.awaited, cudaEventDisableTiming), error);
 }
 
 static bool describe(struct error *error)
@@ -119,9 +163,10 @@ bool cuda_take(struct gpu_claim claim, struct error *error)
 {
     struct cudaFuncAttributes attributes;
     gpu.claim = claim;
+    watch_calls();
     return identify(claim.index, &gpu.identity, error) && TRY(cudaSetDevice(claim.index), error) &&
-           TRY(cudaFuncGetAttributes(&attributes, task_kernel()), error) && open_streams(error) &&
-           describe(error);
+           TRY(cudaFuncGetAttributes(&attributes, task_kernel()), error) && open_lanes(error) &&
+           open_solver(error) && describe(error);
 }
 
 /* The libraries load kernels and take workspace as they go, so some is left to them. */

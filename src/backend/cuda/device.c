@@ -1,22 +1,18 @@
-/* A trial's memory and events. */
+/* A trial's memory and slots. */
 #include "module.h"
 
 #include <stdlib.h>
 
-/* Running out of memory is the one failure that the job survives. */
-static bool granted(cudaError_t status, const char *call)
-{
-    if (status == cudaErrorMemoryAllocation)
-        cudaGetLastError();
-    else
-        insist(runtime_fault(status), call);
-    return status == cudaSuccess;
-}
-
 void *cuda_allocate(int64_t bytes)
 {
     void *memory = NULL;
-    return granted(cudaMalloc(&memory, (size_t)larger(bytes, 1)), "cudaMalloc") ? memory : NULL;
+    cudaError_t status = WATCHED(cudaMalloc(&memory, (size_t)larger(bytes, 1)));
+    if (status != cudaErrorMemoryAllocation) {
+        insist(runtime_fault(status), "cudaMalloc");
+        return memory;
+    }
+    cudaGetLastError(); /* or a library would take it for its own */
+    return NULL;
 }
 
 void cuda_release(void *memory, int64_t bytes)
@@ -35,24 +31,25 @@ static cudaEvent_t new_event(void)
 struct device *cuda_open(struct team *team, enum isa isa, struct device_shape shape)
 {
     (void)team;
-    int64_t doubles = SLOTS * gpu_u_doubles(shape) + gpu_vector_doubles(shape);
+    int64_t doubles = gpu_own_doubles(shape);
     double *memory = cuda_allocate((doubles + 1) * (int64_t)sizeof(double));
     if (!memory)
         return NULL;
+    double *inverses = memory + SLOTS * gpu_u_doubles(shape);
     struct device *device = allocate(1, sizeof *device);
     *device = (struct device){.shape = shape,
                               .kernel = gpu.kernel_for(isa),
                               .memory = memory,
-                              .vectors = memory + SLOTS * gpu_u_doubles(shape),
-                              .published = allocate(shape.panels, sizeof(cudaEvent_t)),
+                              .vectors = inverses + shape.panels * gpu_inverse_doubles(shape),
+                              .panels = allocate(shape.panels, sizeof *device->panels),
                               .marks = allocate(2 * shape.panel_columns, sizeof(bool)),
-                              .solver_info = (int *)(memory + doubles),
-                              .host_doing = PHASE_WAIT};
+                              .solver_info = (int *)(memory + doubles)};
     for (int slot = 0; slot < SLOTS; slot++)
-        device->slots[slot] = (struct slot){PHASE_WAIT, new_event(), new_event(),
-                                            memory + slot * gpu_u_doubles(shape)};
+        device->slots[slot] =
+            (struct slot){false, new_event(), new_event(), memory + slot * gpu_u_doubles(shape)};
     for (int64_t panel = 0; panel < shape.panels; panel++)
-        device->published[panel] = new_event();
+        device->panels[panel] = (struct published_panel){
+            new_event(), new_event(), false, inverses + panel * gpu_inverse_doubles(shape)};
 
     /* The first panel is the largest, and the query reads none of it. */
     struct view first = {memory, shape.panel_columns, shape.rows, shape.rows};
@@ -69,29 +66,59 @@ void cuda_close(struct device *device)
         MUST(cudaEventDestroy(device->slots[slot].prepared));
         MUST(cudaEventDestroy(device->slots[slot].done));
     }
-    for (int64_t panel = 0; panel < device->shape.panels; panel++)
-        MUST(cudaEventDestroy(device->published[panel]));
+    for (int64_t panel = 0; panel < device->shape.panels; panel++) {
+        MUST(cudaEventDestroy(device->panels[panel].uploaded));
+        MUST(cudaEventDestroy(device->panels[panel].inverted));
+    }
     MUST(cudaFree(device->workspace.memory));
     MUST(cudaFree(device->memory));
     free(device->host_workspace.memory);
-    free(device->published);
+    free(device->panels);
     free(device->marks);
     free(device);
+}
+
+/* Copies work from pageable memory too, though the host then waits for each. If the GPU itself is
+ * at fault, the next call says so. */
+static bool pin(void *memory, int64_t bytes)
+{
+    static bool warned;
+    struct error cause, warning;
+    if (TRY(cudaHostRegister(memory, (size_t)bytes, cudaHostRegisterDefault), &cause))
+        return true;
+    cudaGetLastError();
+    fail(&warning, "%s; going on with %.1f MiB of host memory unpinned, which lowers the score",
+         cause.text, (double)bytes / (1 << 20));
+    if (!warned)
+        gpu.claim.hooks.warn(&warning);
+    warned = true;
+    return false;
 }
 
 bool cuda_mirror(struct device *device, void *memory, int64_t bytes)
 {
     device->mirrored = memory;
     device->twin = cuda_allocate(bytes);
-    if (device->twin && granted(cudaHostRegister(memory, (size_t)bytes, cudaHostRegisterDefault),
-                                "cudaHostRegister"))
-        return true;
-    MUST(cudaFree(device->twin));
-    return false;
+    device->pinned = device->twin && pin(memory, bytes);
+    return device->twin;
 }
 
 void cuda_unmirror(struct device *device)
 {
-    MUST(cudaHostUnregister(device->mirrored));
+    if (device->pinned)
+        MUST(cudaHostUnregister(device->mirrored));
     MUST(cudaFree(device->twin));
+}
+
+void occupy(struct device *device, int slot, struct lane lane)
+{
+    mark(device, lane, PART_NONE);
+    MUST(cudaEventRecord(device->slots[slot].done, lane.stream));
+    device->slots[slot].busy = true;
+}
+
+bool cuda_finished(struct device *device, int slot)
+{
+    device->slots[slot].busy = device->slots[slot].busy && !is_complete(device->slots[slot].done);
+    return !device->slots[slot].busy;
 }

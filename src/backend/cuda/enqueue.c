@@ -33,22 +33,68 @@ void enqueue_copy(cudaStream_t stream, struct view from, struct view to)
                                (size_t)from.rows, cudaMemcpyDefault, stream));
 }
 
-/* With beta 0 the second operand is not read, and it may be the result itself. */
-void enqueue_transpose(struct lane lane, struct view from, struct view to)
+/* Whole tiles of cuBLAS's kernels, where there is room for one. */
+int64_t band_rows(int64_t stride)
 {
-    const double one = 1, zero = 0;
-    if (!is_empty(from))
-        MUST(cublasDgeam(lane.blas, CUBLAS_OP_T, CUBLAS_OP_N, (int)from.rows, (int)from.columns,
-                         &one, from.data, (int)from.stride, &zero, to.data, (int)to.stride, to.data,
-                         (int)to.stride));
+    enum { KERNEL_TILE = 128 };
+    int64_t rows = larger(gpu.offload->largest_operand / stride, 1);
+    return rows >= KERNEL_TILE ? rows - rows % KERNEL_TILE : rows;
 }
 
-/* To cuBLAS: C' -= U' L'. */
-void enqueue_product(struct lane lane, struct view lt, struct view u, struct view c)
+/* With beta 0 the second operand is not read, and it may be the result itself. */
+static void enqueue_geam(struct lane lane, struct view from, struct view to)
 {
-    const double one = 1, minus_one = -1;
-    if (!is_empty(c))
-        MUST(cublasDgemm(lane.blas, CUBLAS_OP_N, CUBLAS_OP_T, (int)c.columns, (int)c.rows,
-                         (int)u.rows, &minus_one, u.data, (int)u.stride, lt.data, (int)lt.stride,
-                         &one, c.data, (int)c.stride));
+    const double one = 1, zero = 0;
+    MUST(cublasDgeam(lane.blas, CUBLAS_OP_T, CUBLAS_OP_N, (int)from.rows, (int)from.columns, &one,
+                     from.data, (int)from.stride, &zero, to.data, (int)to.stride, to.data,
+                     (int)to.stride));
+}
+
+void enqueue_transpose(struct lane lane, struct view from, struct view to)
+{
+    int64_t height = band_rows(from.stride), width = band_rows(to.stride);
+    for (int64_t i = 0; i < from.rows; i += height) {
+        for (int64_t j = 0; j < from.columns; j += width) {
+            struct span rows = band(i, height, from.rows), columns = band(j, width, from.columns);
+            enqueue_geam(lane, block(from, rows, columns), block(to, columns, rows));
+        }
+    }
+}
+
+/* To cuBLAS: C' = alpha U' L' + beta C'. */
+static void enqueue_gemm(struct lane lane, struct product p)
+{
+    MUST(cublasDgemm(lane.blas, CUBLAS_OP_N, CUBLAS_OP_T, (int)p.c.columns, (int)p.c.rows,
+                     (int)p.u.rows, &p.alpha, p.u.data, (int)p.u.stride, p.lt.data,
+                     (int)p.lt.stride, &p.beta, p.c.data, (int)p.c.stride));
+}
+
+void enqueue_product(struct lane lane, struct product product)
+{
+    if (is_empty(product.c))
+        return;
+    struct span columns = span(0, product.c.columns);
+    int64_t height = band_rows(product.c.stride);
+    int64_t depth = band_rows(larger(product.lt.stride, product.u.stride));
+    for (int64_t i = 0; i < product.c.rows; i += height) {
+        for (int64_t k = 0; k < product.u.rows; k += depth) {
+            struct span rows = band(i, height, product.c.rows);
+            struct span inner = band(k, depth, product.u.rows);
+            enqueue_gemm(lane, (struct product){product.alpha, block(product.lt, inner, rows),
+                                                block(product.u, inner, columns),
+                                                k == 0 ? product.beta : 1,
+                                                block(product.c, rows, columns)});
+        }
+    }
+}
+
+/* cuBLAS's manual wants both sides of C in multiples of 16 bytes. b makes one of them odd. */
+void enqueue_aligned_product(const struct device *device, struct lane lane, struct product product)
+{
+    int64_t unit = device->shape.gpu.settings[GPU_ALIGN] ? 2 : 1;
+    int64_t rows = product.c.rows, columns = product.c.columns;
+    int64_t even_rows = rows - rows % unit, even_columns = columns - columns % unit;
+    enqueue_product(lane, part_of(product, span(0, even_rows), span(0, even_columns)));
+    enqueue_product(lane, part_of(product, span(even_rows, rows), span(0, even_columns)));
+    enqueue_product(lane, part_of(product, span(0, rows), span(even_columns, columns)));
 }

@@ -1,8 +1,5 @@
-/* Generating the matrix, and measuring it for the check, which shares no arithmetic with cuBLAS.
- * Neither is timed, but a slot must be doing something to be waited for. */
+/* Generating the matrix, and measuring it for the check, which shares no arithmetic with cuBLAS. */
 #include "module.h"
-
-static const enum phase untimed = PHASE_SOLVE;
 
 /* The device's vectors are dealt out in turn; see gpu_vector_doubles. */
 static void *deal(double **next, int64_t doubles)
@@ -31,7 +28,7 @@ void cuda_generate(struct device *device, int slot, struct entries entries, stru
     double *next = device->vectors;
     enqueue_task(stream, (struct task){TASK_GENERATE, entries.rows, entries.columns, .a = a,
                                        .entries = upload_entries(stream, &next, entries)});
-    occupy(device, slot, stream, untimed);
+    occupy(device, slot, gpu.slots[slot]);
 }
 
 void cuda_measure(struct device *device, int slot, struct entries entries, struct measures sums)
@@ -52,5 +49,5 @@ void cuda_measure(struct device *device, int slot, struct entries entries, struc
     enqueue_bytes(stream, task.sums.products, sums.products, entries.rows * unit);
     enqueue_bytes(stream, task.sums.row_sums, sums.row_sums, entries.rows * unit);
     enqueue_bytes(stream, task.sums.column_sums, sums.column_sums, entries.columns * unit);
-    occupy(device, slot, stream, untimed);
+    occupy(device, slot, gpu.slots[slot]);
 }

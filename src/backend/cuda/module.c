@@ -42,6 +42,7 @@ static void fill_tables(struct backend *backend, struct offload *offload,
                         const struct kernel *(*host_kernel_for)(enum isa isa))
 {
     gpu.kernel_for = host_kernel_for;
+    gpu.offload = offload;
 
     backend->open = cuda_open;
     backend->close = cuda_close;
@@ -72,6 +73,7 @@ static void fill_tables(struct backend *backend, struct offload *offload,
     offload->watch_begin = cuda_watch_begin;
     offload->watch_end = cuda_watch_end;
     offload->peak_gflops = cuda_peak_gflops;
+    offload->repeat_peak = cuda_repeat_peak;
 }
 
 __attribute__((visibility("default"))) const struct gpu_module shakedown_gpu_module = {

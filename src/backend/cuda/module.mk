@@ -15,7 +15,8 @@ TEST_FLAGS += -DSIMULATED_GPU
 GPU_SETTINGS = $(NVCC_PATH) $(CUDA_ARCHITECTURES) $(CUDA_LDFLAGS) $(MODULE_SOURCES)
 
 # A module shares no symbol with the program, so it has its own copy of what it needs.
-module_objects = $(patsubst %.c,$(BUILD)/$(1)/%.o,$(MODULE_SOURCES) src/base/clock.c src/base/error.c)
+module_objects = $(patsubst %.c,$(BUILD)/$(1)/%.o,$(MODULE_SOURCES) src/base/clock.c src/base/error.c \
+    src/backend/gpu_figures.c)
 compile_module = $(MPICC) $(call flags_for,$<) $(CFLAGS) -fPIC -fvisibility=hidden -MMD -MP -c $< -o $@
 
 all: $(BUILD)/$(MODULE) $(BUILD)/cusolver-solve

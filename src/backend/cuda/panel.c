@@ -36,32 +36,39 @@ void cuda_factorise(struct device *device, int slot, struct factorisation panel)
 
     insist(reserve_workspace(device, work) ? NULL : "no memory for its workspace",
            "cusolverDnXgetrf");
+    mark(device, lane, PART_TRANSPOSE);
     enqueue_transpose(lane, panel.a, work);
+    mark(device, lane, PART_GETRF);
     MUST(cusolverDnXgetrf(gpu.solver, gpu.solver_options, work.columns, width, CUDA_R_64F,
                           work.data, work.stride, pivots, CUDA_R_64F, device->workspace.memory,
                           device->workspace.bytes, device->host_workspace.memory,
                           device->host_workspace.bytes, device->solver_info));
+    mark(device, lane, PART_TRANSPOSE);
     enqueue_transpose(lane, block(work, top, top), block(panel.a, top, top));
     if (work.data != l11.data)
         enqueue_transpose(lane, block(panel.a, top, top), l11);
 
-    /* The diagonal shows a zero pivot as cuSOLVER's info does, and a NaN too. */
+    /* The diagonal shows a zero pivot as cuSOLVER's info does. It shows a NaN too, unless a
+     * cuSOLVER before CUDA 13.4 has dropped it; that is left to the residual and the guard. */
+    mark(device, lane, PART_DOWNLOAD);
     enqueue_bytes(lane.stream, pivots, panel.pivots, width * (int64_t)sizeof *pivots);
     enqueue_copy(lane.stream, (struct view){l11.data, width, 1, l11.stride + 1},
                  (struct view){panel.diagonal, width, 1, 1});
     if (panel.fetches)
         enqueue_bytes(lane.stream, l11.data, panel.l11.data, width * l11.stride * unit);
-    occupy(device, slot, lane.stream, PHASE_PANEL);
+    occupy(device, slot, lane);
 }
 
 void cuda_fetch(struct device *device, int slot, struct view from, struct tiles to)
 {
     struct lane lane = gpu.slots[slot];
     struct view host = transposed(to), twin = twin_view(device, host);
+    mark(device, lane, PART_TRANSPOSE);
     enqueue_transpose(lane, from, twin);
+    mark(device, lane, PART_DOWNLOAD);
     enqueue_copy(lane.stream, twin, host);
-    occupy(device, slot, lane.stream, PHASE_PANEL);
-    note_host_phase(device, PHASE_PANEL);
+    occupy(device, slot, lane);
+    mark_host(device, PART_HOST_PANEL);
 
     size_t padding_bytes = (size_t)(round_up(to.rows, TILE) - to.rows) * sizeof(double);
     for (int64_t j = 0; j < to.columns; j++)
@@ -72,5 +79,5 @@ void cuda_copy(struct device *device, struct view from, struct view to)
 {
     (void)device;
     enqueue_copy(gpu.slots[URGENT_SLOT].stream, from, to);
-    MUST(cudaStreamSynchronize(gpu.slots[URGENT_SLOT].stream));
+    await_stream(gpu.slots[URGENT_SLOT].stream);
 }

@@ -6,58 +6,64 @@
 #define PEAK_SIDE 8192
 #endif
 
-struct probe {
-    struct view lt, u, c;
-    cudaEvent_t start, end;
-};
+static const int64_t side = PEAK_SIDE;
+
+/* Three squares, each below the last. */
+static void scramble(double *memory)
+{
+    struct view all = {memory, 3 * side, side, side};
+    enqueue_task(gpu.bulk[0].stream, (struct task){TASK_SCRAMBLE, all.rows, all.columns, .a = all});
+}
 
 /* By the device's own clock. */
-static double time_products(const struct probe *probe, int64_t count)
+static double time_products(struct product product, int64_t count)
 {
+    struct lane lane = gpu.bulk[0];
+    cudaEvent_t start = NULL, end = NULL;
     float milliseconds = 0;
-    MUST(cudaEventRecord(probe->start, gpu.bulk.stream));
+    MUST(cudaEventCreateWithFlags(&start, cudaEventDefault));
+    MUST(cudaEventCreateWithFlags(&end, cudaEventDefault));
+    MUST(cudaEventRecord(start, lane.stream));
     for (int64_t i = 0; i < count; i++)
-        enqueue_product(gpu.bulk, probe->lt, probe->u, probe->c);
-    MUST(cudaEventRecord(probe->end, gpu.bulk.stream));
-    MUST(cudaEventSynchronize(probe->end));
-    MUST(cudaEventElapsedTime(&milliseconds, probe->start, probe->end));
+        enqueue_product(lane, product);
+    MUST(cudaEventRecord(end, lane.stream));
+    await_stream(lane.stream);
+    MUST(cudaEventElapsedTime(&milliseconds, start, end));
+    MUST(cudaEventDestroy(start));
+    MUST(cudaEventDestroy(end));
     return 1e-3 * milliseconds;
 }
 
-/* Runs double in length. The one that counts follows about as long again under load, so the clock
- * has settled; the first never counts, since it loads the kernel. */
-static double sustained_gflops(const struct probe *probe)
+/* The first product loads the kernel. Then the load lasts for `settling_seconds`, so that the clock
+ * settles, before the run that counts. */
+static double sustained_gflops(double *memory, int64_t k, double settling_seconds, double seconds)
 {
-    const double long_enough_seconds = 1.5;
-    int64_t count = 1;
-    double seconds = 0, side = (double)probe->c.rows;
-    time_products(probe, count);
-    do {
-        count *= 2;
-        seconds = time_products(probe, count);
-    } while (seconds < long_enough_seconds);
-    return 2e-9 * side * side * side * (double)count / seconds;
+    enum { MOST_PRODUCTS = 10000 };
+    struct product product = {-1,
+                              {memory, k, side, side},
+                              {memory + side * side, k, side, side},
+                              1,
+                              {memory + 2 * side * side, side, side, side}};
+    const double plan[] = {0, 0, settling_seconds, seconds};
+    double each_seconds = NAN;
+    for (int64_t i = 0; i < COUNT_OF(plan); i++) {
+        if (gpu.claim.hooks.is_stopping())
+            return NAN;
+        double count = fmin(fmax(ceil(plan[i] / each_seconds), 1), MOST_PRODUCTS);
+        each_seconds = time_products(product, (int64_t)count) / count;
+    }
+    return 2e-9 * (double)(side * side * k) / each_seconds;
 }
 
 /* Smaller matrices would understate it, so without room for these it is unknown. */
 static double measure(void)
 {
-    const int64_t side = PEAK_SIDE;
-    struct view all = {cuda_allocate(3 * side * side * (int64_t)sizeof(double)), 3 * side, side,
-                       side};
-    if (!all.data)
+    double *memory = cuda_allocate(3 * side * side * (int64_t)sizeof(double));
+    if (!memory)
         return NAN;
-    struct span columns = span(0, side);
-    struct probe probe = {.lt = block(all, span(0, side), columns),
-                          .u = block(all, span(side, 2 * side), columns),
-                          .c = block(all, span(2 * side, 3 * side), columns)};
-    MUST(cudaEventCreateWithFlags(&probe.start, cudaEventDefault));
-    MUST(cudaEventCreateWithFlags(&probe.end, cudaEventDefault));
-    enqueue_task(gpu.bulk.stream, (struct task){TASK_SCRAMBLE, all.rows, all.columns, .a = all});
-    double gflops = sustained_gflops(&probe);
-    MUST(cudaEventDestroy(probe.start));
-    MUST(cudaEventDestroy(probe.end));
-    MUST(cudaFree(all.data));
+    scramble(memory);
+    double gflops = sustained_gflops(memory, side, 1.5, 1.5);
+    MUST(cudaFree(memory));
     return gflops;
 }
 
@@ -70,4 +76,16 @@ double cuda_peak_gflops(void)
         gflops = gpu.claim.shared ? NAN : measure();
     measured = true;
     return gflops;
+}
+
+/* A smaller solve is over before the GPU is hot, and sooner than this would be. */
+void cuda_repeat_peak(struct view matrix, int64_t nb, struct gpu_record *record)
+{
+    const int64_t least_order = 6 * side;
+    if (gpu.claim.shared || matrix.rows * matrix.columns < least_order * least_order)
+        return;
+    scramble(matrix.data);
+    record->dgemm_after_gflops = sustained_gflops(matrix.data, side, 0.25, 0.5);
+    if (nb <= side)
+        record->dgemm_nb_gflops = sustained_gflops(matrix.data, nb, 0.1, 0.5);
 }

@@ -52,6 +52,6 @@ void insist(const char *fault, const char *call)
     struct error error;
     if (succeeded(fault, call, &error))
         return;
-    gpu.claim.abandon(&error);
+    gpu.claim.hooks.abandon(&error);
     _Exit(EXIT_CUT_SHORT);
 }

@@ -3,32 +3,47 @@
 
 static const int64_t unit = sizeof(double);
 
+/* y -= A x */
+static void enqueue_gemv(struct lane lane, struct view a, const double *x, double *y)
+{
+    const double one = 1, minus_one = -1;
+    int64_t height = band_rows(a.stride);
+    for (int64_t i = 0; i < a.rows; i += height)
+        MUST(cublasDgemv(lane.blas, CUBLAS_OP_T, (int)a.columns,
+                         (int)length(band(i, height, a.rows)), &minus_one, row_of(a, i),
+                         (int)a.stride, x, 1, &one, y + i, 1));
+}
+
 /* Two slots may have the same x, so each takes its own copy. */
 void cuda_subtract_product(struct device *device, int slot, struct view a, const double *x,
                            double *y)
 {
-    const double one = 1, minus_one = -1;
     if (a.rows == 0)
         return;
     struct lane lane = gpu.slots[slot];
     double *own_x = device->slots[slot].u, *twin_y = twin_of(device, y);
+    mark(device, lane, PART_SOLVE);
     enqueue_bytes(lane.stream, x, own_x, a.columns * unit);
     enqueue_bytes(lane.stream, y, twin_y, a.rows * unit);
-    MUST(cublasDgemv(lane.blas, CUBLAS_OP_T, (int)a.columns, (int)a.rows, &minus_one, a.data,
-                     (int)a.stride, own_x, 1, &one, twin_y, 1));
+    enqueue_gemv(lane, a, own_x, twin_y);
     enqueue_bytes(lane.stream, twin_y, y, a.rows * unit);
-    occupy(device, slot, lane.stream, PHASE_SOLVE);
+    occupy(device, slot, lane);
 }
 
 void cuda_solve_upper(struct device *device, struct view u, const double *y, double *x)
 {
     struct lane lane = gpu.slots[URGENT_SLOT];
     double *twin_x = twin_of(device, x);
-    note_host_phase(device, PHASE_SOLVE);
+    mark(device, lane, PART_SOLVE);
     enqueue_bytes(lane.stream, y, twin_x, u.rows * unit);
-    MUST(cublasDtrsv(lane.blas, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_T, CUBLAS_DIAG_NON_UNIT,
-                     (int)u.rows, u.data, (int)u.stride, twin_x, 1));
+    for (int64_t end = u.rows; end > 0; end -= band_rows(u.stride)) {
+        struct span rows = span(larger(end - band_rows(u.stride), 0), end);
+        MUST(cublasDtrsv(lane.blas, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_T, CUBLAS_DIAG_NON_UNIT,
+                         (int)length(rows), block(u, rows, rows).data, (int)u.stride,
+                         twin_x + rows.begin, 1));
+        enqueue_gemv(lane, block(u, span(0, rows.begin), rows), twin_x + rows.begin, twin_x);
+    }
     enqueue_bytes(lane.stream, twin_x, x, u.rows * unit);
-    MUST(cudaStreamSynchronize(lane.stream));
-    note_host_phase(device, PHASE_WAIT);
+    mark(device, lane, PART_NONE);
+    await_stream(lane.stream);
 }

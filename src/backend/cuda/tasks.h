@@ -8,8 +8,10 @@
 #include <math.h>
 
 enum task_kind {
-    TASK_GENERATE,    /* a = entries */
-    TASK_SCRAMBLE,    /* a = numbers like them */
+    TASK_GENERATE, /* a = entries */
+    TASK_SCRAMBLE, /* a = numbers like them */
+    TASK_COPY, /* a = u. A 2D memcpy within a device may refuse a pitch that it did not choose */
+    TASK_IDENTITY,    /* a = identity matrices, each below the last */
     TASK_SUM_ROWS,    /* the check's products and row sums; element (0, i) is row i */
     TASK_SUM_COLUMNS, /* its column sums */
     TASK_GATHER,      /* as in struct gathering */
@@ -131,6 +133,12 @@ ALSO_ON_DEVICE static inline void do_element(const struct task *task, int64_t i,
         break;
     case TASK_SCRAMBLE:
         *element(task->a, i, j) = scrambled(i * task->columns + j);
+        break;
+    case TASK_COPY:
+        *element(task->a, i, j) = *element(task->u, i, j);
+        break;
+    case TASK_IDENTITY:
+        *element(task->a, i, j) = (int)i % (int)task->columns == j;
         break;
     case TASK_SUM_ROWS:
         sum_row(task, j);

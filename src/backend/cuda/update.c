@@ -1,4 +1,4 @@
-/* Applying a panel. A piece is swapped and solved on its slot's stream, while the bulk lane is
+/* Applying a panel. A piece is swapped and solved on its slot's stream, while a bulk lane is
  * still multiplying the piece before it. */
 #include "module.h"
 
@@ -6,14 +6,17 @@
 
 void cuda_publish(struct device *device, int64_t panel, const void *memory, int64_t bytes)
 {
-    enqueue_bytes(gpu.uploads, memory, twin_of(device, memory), bytes);
-    MUST(cudaEventRecord(device->published[panel], gpu.uploads));
-    note_host_phase(device, PHASE_WAIT);
+    mark_host(device, PART_NONE);
+    mark(device, gpu.uploads, bytes > 0 ? PART_UPLOAD : PART_NONE);
+    enqueue_bytes(gpu.uploads.stream, memory, twin_of(device, memory), bytes);
+    mark(device, gpu.uploads, PART_NONE);
+    MUST(cudaEventRecord(device->panels[panel].uploaded, gpu.uploads.stream));
+    device->panels[panel].has_inverses = false;
 }
 
 void wait_for_panel(const struct device *device, cudaStream_t stream, int64_t panel)
 {
-    MUST(cudaStreamWaitEvent(stream, device->published[panel], 0));
+    MUST(cudaStreamWaitEvent(stream, device->panels[panel].uploaded, 0));
 }
 
 /* Only the rows that cross between ranks cross the bus. They lie in a few runs. */
@@ -35,12 +38,13 @@ void cuda_gather(struct device *device, int slot, struct gathering gathering)
     cudaStream_t stream = gpu.slots[slot].stream;
     struct view staged = twin_view(device, gathering.staged);
     wait_for_panel(device, stream, gathering.panel);
+    mark(device, gpu.slots[slot], PART_SWAP);
     enqueue_task(stream, (struct task){TASK_GATHER, staged.rows, staged.columns, gathering.a,
                                        staged, .gathered = twin_of(device, gathering.rows)});
     for (int64_t i = 0; i < staged.rows; i++)
         device->marks[i] = gathering.rows[i] != NO_ROW;
     copy_marked_rows(device, stream, staged, gathering.staged);
-    occupy(device, slot, stream, PHASE_SWAP);
+    occupy(device, slot, gpu.slots[slot]);
 }
 
 static struct view upload_staged(struct device *device, cudaStream_t stream,
@@ -61,13 +65,15 @@ static struct view upload_staged(struct device *device, cudaStream_t stream,
     return staged;
 }
 
-/* U = L \ U. To cuBLAS: X L' = U'. */
-static void enqueue_solve(struct lane lane, struct view lt, struct view u)
+/* With two lanes, the next piece's DGEMM fills the multiprocessors that this one leaves idle as it
+ * ends. */
+static struct lane hand_over_to_bulk(const struct device *device, int slot)
 {
-    const double one = 1;
-    MUST(cublasDtrsm(lane.blas, CUBLAS_SIDE_RIGHT, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_T,
-                     CUBLAS_DIAG_UNIT, (int)u.columns, (int)u.rows, &one, lt.data, (int)lt.stride,
-                     u.data, (int)u.stride));
+    struct lane bulk = gpu.bulk[device->shape.gpu.settings[GPU_STREAMS] > 1 ? slot % 2 : 0];
+    mark(device, gpu.slots[slot], PART_NONE);
+    MUST(cudaEventRecord(device->slots[slot].prepared, gpu.slots[slot].stream));
+    MUST(cudaStreamWaitEvent(bulk.stream, device->slots[slot].prepared, 0));
+    return bulk;
 }
 
 void cuda_update(struct device *device, int slot, struct update update)
@@ -75,28 +81,31 @@ void cuda_update(struct device *device, int slot, struct update update)
     struct lane lane = gpu.slots[slot];
     struct span columns = span(0, update.a.columns);
     struct span below = span(update.a.rows - update.l21.rows, update.a.rows);
-    struct view u = {device->slots[slot].u, update.l11.rows, columns.end,
-                     gpu_u_stride(columns.end)};
+    struct view a12 = a12_of(device, slot, &update);
 
+    MUST(cudaStreamWaitEvent(lane.stream, device->panels[update.panel].uploaded, 0));
+    enqueue_inversion(device, slot, &update);
+    mark(device, lane, PART_SWAP);
     struct view staged = upload_staged(device, lane.stream, &update);
-    MUST(cudaStreamWaitEvent(lane.stream, device->published[update.panel], 0));
-    enqueue_task(lane.stream, (struct task){TASK_SWAP, u.rows, u.columns, update.a, staged, u,
+    enqueue_task(lane.stream, (struct task){TASK_SWAP, a12.rows, a12.columns, update.a, staged, a12,
                                             .moves = twin_of(device, update.moves)});
-    enqueue_solve(lane, twin_view(device, transposed(update.l11)), u);
+    mark(device, lane, PART_TRSM);
+    struct view u = enqueue_u12(device, slot, &update);
+    if (update.keeps_u) {
+        struct view home = block(update.a, span(below.begin - u.rows, below.begin), columns);
+        mark(device, lane, PART_SWAP);
+        enqueue_task(lane.stream, (struct task){TASK_COPY, u.rows, u.columns, home, .u = u});
+    }
     if (update.weights)
         enqueue_weighing(
-            device, lane.stream,
+            device, lane,
             (struct weighing){.a = u, .weights = update.weights, .sums = update.u_sums});
-    if (update.keeps_u)
-        enqueue_copy(lane.stream, u,
-                     block(update.a, span(below.begin - u.rows, below.begin), columns));
 
-    if (slot != URGENT_SLOT) {
-        MUST(cudaEventRecord(device->slots[slot].prepared, lane.stream));
-        lane = gpu.bulk;
-        MUST(cudaStreamWaitEvent(lane.stream, device->slots[slot].prepared, 0));
-    }
-    enqueue_product(lane, twin_view(device, transposed(update.l21)), u,
-                    block(update.a, below, columns));
-    occupy(device, slot, lane.stream, PHASE_UPDATE);
+    if (slot != URGENT_SLOT)
+        lane = hand_over_to_bulk(device, slot);
+    mark(device, lane, PART_GEMM);
+    enqueue_aligned_product(device, lane,
+                            (struct product){-1, twin_view(device, transposed(update.l21)), u, 1,
+                                             block(update.a, below, columns)});
+    occupy(device, slot, lane);
 }

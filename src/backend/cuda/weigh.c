@@ -8,11 +8,13 @@ static void *upload(const struct device *device, cudaStream_t stream, const void
     return twin_of(device, host);
 }
 
-void enqueue_weighing(const struct device *device, cudaStream_t stream, struct weighing weighing)
+void enqueue_weighing(const struct device *device, struct lane lane, struct weighing weighing)
 {
+    cudaStream_t stream = lane.stream;
     struct view a = weighing.a;
     if (a.rows == 0 || a.columns == 0)
         return;
+    mark(device, lane, PART_GUARD);
     struct weighing twin = {.a = a};
     twin.sums = upload(device, stream, weighing.sums, a.rows, sizeof *twin.sums);
     twin.weights = upload(device, stream, weighing.weights, a.columns, sizeof *twin.weights);
@@ -24,8 +26,8 @@ void enqueue_weighing(const struct device *device, cudaStream_t stream, struct w
 
 void cuda_weigh(struct device *device, int slot, struct weighing weighing)
 {
-    enqueue_weighing(device, gpu.slots[slot].stream, weighing);
-    occupy(device, slot, gpu.slots[slot].stream, PHASE_GUARD);
+    enqueue_weighing(device, gpu.slots[slot], weighing);
+    occupy(device, slot, gpu.slots[slot]);
 }
 
 void cuda_weigh_panel(struct device *device, int slot, struct panel_weighing weighing)
@@ -36,8 +38,9 @@ void cuda_weigh_panel(struct device *device, int slot, struct panel_weighing wei
     twin.x = upload(device, stream, weighing.x, twin.l.columns, sizeof *twin.x);
     twin.products = twin_of(device, weighing.products);
     wait_for_panel(device, stream, weighing.panel);
+    mark(device, gpu.slots[slot], PART_GUARD);
     enqueue_task(stream, (struct task){TASK_WEIGH_PANEL, 1, twin.l.rows, .panel = twin});
     enqueue_bytes(stream, twin.products, weighing.products,
                   twin.l.rows * (int64_t)sizeof *twin.products);
-    occupy(device, slot, stream, PHASE_GUARD);
+    occupy(device, slot, gpu.slots[slot]);
 }

@@ -8,7 +8,7 @@
 /* ---- One trial, chosen as `run` would ---- */
 
 struct request {
-    int ranks, rows; /* 0 rows: the squarest grid */
+    int ranks;
     int64_t n;
     int threads;
     double rank_bytes, gpu_bytes; /* for each rank; N is lowered until they do */
@@ -45,7 +45,6 @@ static bool build(const struct options *given, bool on_gpu, struct request reque
     struct options options = *given;
     options.sizes = (struct list){&request.n, lowered ? 0 : 1};
     options.memory = (struct memory_request){.fraction = lowered ? 1 : 0};
-    options.rows = (struct list){&(int64_t){request.rows}, request.rows > 0 ? 1 : 0};
     struct sweep_machine machine = {request.ranks, largest_n, &request, on_gpu};
     struct sweep sweep;
     bool built = sweep_build(&options, &machine, &sweep, error);
@@ -92,12 +91,10 @@ static bool is_sized_by_user(const struct options *options)
 /* From the kind of processor and not from a measurement, so that every launch solves the same. */
 static int64_t default_n(const struct host_verdict *host, enum isa isa)
 {
-    static const double flops_per_cycle[ISA_COUNT] = {2, 4, 8, 16, 32};
-    const double seconds = 15, hertz = 2.5e9;
+    const double seconds = 15;
     enum { WHOLE_BLOCKS = 768 };
-    double cores = (double)smaller(host->threads, host->hardware.cores);
-    return round_up((int64_t)cbrt(1.5 * seconds * hertz * flops_per_cycle[isa] * cores),
-                    WHOLE_BLOCKS);
+    double gflops = cpu_nominal_gflops(isa, smaller(host->threads, host->hardware.cores));
+    return round_up((int64_t)cbrt(1.5e9 * seconds * gflops), WHOLE_BLOCKS);
 }
 
 static struct request request_of_host(const struct sizes *sizes, int index)
@@ -106,7 +103,7 @@ static struct request request_of_host(const struct sizes *sizes, int index)
     const struct options *options = sizes->options;
     const struct host_verdict *host = &sizes->verdict->hosts[index];
     const struct room *room = &sizes->rooms[index];
-    struct request request = {host->ranks, 0, LARGEST_VALUE, room->threads, INFINITY, INFINITY};
+    struct request request = {host->ranks, LARGEST_VALUE, room->threads, INFINITY, INFINITY};
     double bytes = (double)options->memory.bytes, share = options->memory.fraction;
     if (options->sizes.count > 0) {
         request.n = options->sizes.values[0];
@@ -149,7 +146,7 @@ void sizes_free(struct sizes *sizes)
 struct trial_spec spec_of_host(const struct sizes *sizes, int index)
 {
     const struct host_verdict *host = &sizes->verdict->hosts[index];
-    return spec_for(sizes, (struct request){host->ranks, 0, sizes->n[host->kind],
+    return spec_for(sizes, (struct request){host->ranks, sizes->n[host->kind],
                                             sizes->rooms[index].threads, INFINITY, INFINITY});
 }
 
@@ -172,21 +169,19 @@ struct trial_spec spec_of_gpu(const struct sizes *sizes, int index)
     const struct gpu_verdict *gpu = &sizes->verdict->gpus[index];
     const struct host_verdict *host = &sizes->verdict->hosts[gpu->host];
     int64_t n = (int64_t)((double)sizes->n[host->kind] / sqrt(host->hardware.gpus));
-    return spec_for(sizes, (struct request){gpu->ranks, 0, larger(n, 1),
+    return spec_for(sizes, (struct request){gpu->ranks, larger(n, 1),
                                             sizes->rooms[gpu->host].threads, INFINITY, INFINITY});
 }
 
 /* 127 hosts of two ranks would make a grid of 2 x 127, and look like a bad network. */
-static void choose_grid(struct request *request)
+static void leave_ranks_spare(struct request *request)
 {
     enum { LONGEST_ASPECT = 16 };
     for (;; request->ranks--)
         for (int64_t rows = (int64_t)sqrt(request->ranks);
              rows * rows * LONGEST_ASPECT >= request->ranks; rows--)
-            if (request->ranks % rows == 0) {
-                request->rows = (int)rows;
+            if (request->ranks % rows == 0)
                 return;
-            }
 }
 
 /* At the same memory for each rank, the time grows as the root of their number. Unless the user has
@@ -204,7 +199,7 @@ struct trial_spec spec_of_group(const struct sizes *sizes, const int *hosts, int
         request.ranks += host->ranks;
         limit_to_room(&request, sizes, hosts[i]);
     }
-    choose_grid(&request);
+    leave_ranks_spare(&request);
     double n =
         fmin(sqrt(squares * request.ranks), cbrt(longest_in_host_solves * cubes * request.ranks));
     request.n = smaller(llround(n), LARGEST_VALUE);

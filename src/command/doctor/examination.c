@@ -30,14 +30,14 @@ static int64_t order_within(double wanted, int64_t bytes)
     return round_up((int64_t)fmax(fmin(wanted, sqrt((double)bytes / 4 / sizeof(double))), 1), TILE);
 }
 
-static int64_t most_host_bytes(struct examination_sizes sizes, int threads)
+static int64_t most_host_bytes(const struct launch *launch, struct examination_sizes sizes)
 {
     int64_t most = 0;
     for (enum backend_kind kind = BACKEND_NATIVE; kind < BACKEND_COUNT; kind++) {
-        struct product_request request = {kind,
-                                          .n = kind == BACKEND_CUDA ? sizes.gpu_n : sizes.cpu_n};
+        struct product_request request = {
+            kind, .n = kind == BACKEND_CUDA ? sizes.gpu_n : sizes.cpu_n, launch->gpus.method};
         if (request.n > 0 && (kind != BACKEND_BLAS || blas_file()))
-            most = larger(most, product_bytes(request, threads).host);
+            most = larger(most, product_bytes(request, launch->placement.threads).host);
     }
     return most;
 }
@@ -52,13 +52,13 @@ static int64_t own_gpu_bytes(const struct launch *launch)
 static bool fits(const struct launch *launch, struct examination_sizes sizes,
                  int64_t available_bytes, struct error *error)
 {
-    double needed = (double)most_host_bytes(sizes, launch->placement.threads);
+    double needed = (double)most_host_bytes(launch, sizes);
     comm_allreduce(&needed, 1, MPI_DOUBLE, MPI_SUM, launch->host);
     double has = (double)available_bytes;
     bool on_gpu = needed <= has && sizes.gpu_n > 0;
     if (on_gpu) {
-        needed =
-            (double)product_bytes((struct product_request){BACKEND_CUDA, .n = sizes.gpu_n}, 1).gpu;
+        struct product_request request = {BACKEND_CUDA, .n = sizes.gpu_n, launch->gpus.method};
+        needed = (double)product_bytes(request, 1).gpu;
         has = (double)own_gpu_bytes(launch);
     }
     return needed <= has ||
@@ -124,8 +124,8 @@ static bool time_product(struct visit *visit, struct team *team, enum backend_ki
     struct product_rates rates;
     int before = visit->mistakes.count;
     host->n = visit->sizes.cpu_n;
-    bool ok = check_product(team, (struct product_request){backend, host->kernel, host->n}, comm,
-                            &rates, &visit->mistakes);
+    bool ok = check_product(team, (struct product_request){backend, host->kernel, .n = host->n},
+                            comm, &rates, &visit->mistakes);
     int wrong = visit->mistakes.count - before;
     comm_allreduce(&wrong, 1, MPI_INT, MPI_MAX, comm);
     host->figures[figure] = wrong ? NAN : rates.gflops;
@@ -165,9 +165,10 @@ static bool time_gpu(struct visit *visit, struct team *team)
 
     struct product_rates rates;
     struct mistakes mistakes = {0};
-    bool ok = check_product(
-        team, (struct product_request){BACKEND_CUDA, visit->survey.host.kernel, gpu->n},
-        launch->host, &rates, &mistakes);
+    bool ok = check_product(team,
+                            (struct product_request){BACKEND_CUDA, visit->survey.host.kernel,
+                                                     gpu->n, launch->gpus.method},
+                            launch->host, &rates, &mistakes);
     memcpy(gpu->wrong, mistakes.first, sizeof gpu->wrong);
     if (!isnan(peak_gflops) && mistakes.count == 0) {
         gpu->figures[FIGURE_GPU_PEAK] = peak_gflops;
@@ -189,7 +190,8 @@ static bool solve_on_gpu(struct visit *visit)
                                     .backend = BACKEND_CUDA,
                                     .ceiling = visit->session->launch.ceiling.isa,
                                     .shm_isa = ISA_UNKNOWN,
-                                    .threshold = 16};
+                                    .threshold = 16,
+                                    .gpu = visit->session->launch.gpus.method};
     if (!visit->session->launch.gpus.taken || *visit->gpu.wrong)
         return true;
     struct worker worker = visit->session->worker;

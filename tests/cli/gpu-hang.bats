@@ -1,0 +1,46 @@
+#!/usr/bin/env bats
+# A simulated GPU that hangs: the watchdog names it, and a signal still ends the job.
+
+# shellcheck source=tests/cli/faults.bash
+source "$BATS_TEST_DIRNAME/faults.bash"
+# shellcheck source=tests/cli/gpu.bash
+source "$BATS_TEST_DIRNAME/gpu.bash"
+
+# signal_once_hung NAME SIGNAL SETTING ARGUMENT...: leaves the streams and the status in files.
+signal_once_hung() {
+    local status=0 launch
+    timeout --signal=KILL 120 env "$3" "$program" "${@:4}" </dev/null >"$1.out" 2>"$1.err" &
+    launch=$!
+    until grep -qs 'the GPU hangs' "$1.err" || [[ ! -d /proc/$launch ]]; do sleep 0.1; done
+    pkill "-$2" --parent "$launch"
+    wait "$launch" || status=$?
+    echo "$status" >"$1.status"
+}
+
+# Each waits ten seconds, so they run at once.
+@test "a signal ends the job wherever the GPU hangs, and finished trials are kept" {
+    simulate 1
+    local sweep=(-n 100 --backend "native,cuda" --threads 1) jobs=()
+    signal_once_hung probe TERM SIMULATED_HANG=0 "${sweep[@]}" &
+    jobs+=($!)
+    signal_once_hung panel TERM SIMULATED_HANG=2 "${sweep[@]}" &
+    jobs+=($!)
+    signal_once_hung call TERM SIMULATED_STUCK=cusolverDnXgetrf:3 "${sweep[@]}" &
+    jobs+=($!)
+    signal_once_hung accept USR1 SIMULATED_HANG=14 accept -n 200 --threads 1 --json results.json &
+    wait "${jobs[@]}" $!
+
+    same "$(cat {probe,panel,call,accept}.status | xargs)" "4 4 4 4"
+    has 3 PASSED {probe,panel,call}.out
+    has 3 "^# error: host $HOSTNAME: GPU .*: nothing has finished for 10 s after the request to stop$" \
+        {probe,panel,accept}.err
+    has 1 "^# error: host $HOSTNAME: GPU .*: cusolverDnXgetrf: it has not returned for 10 s after" call.err
+    same "$(jq -r 'select(.kind == "verdict") | .hosts[].status' results.json)" silent
+}
+
+@test "a rank still answers the watchdog while its GPU hangs in the measurement of DGEMM" {
+    simulate 2
+    local run=("$program" -n 100 --threads 1 --json results.json --watchdog 6s)
+    exits 4 "${mpirun[@]}" -np 1 "${run[@]}" : -np 1 env SIMULATED_HANG=0 "${run[@]}"
+    same "$(faults '[.cause, .phase, .ranks[].rank]')" '["stalled","generate",1]'
+}
