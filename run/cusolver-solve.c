@@ -1,28 +1,13 @@
 /* The GPU's peer: cuSOLVER's getrf and getrs on the benchmark's system of order argv[1], on the
  * first visible GPU. Prints the best GFLOP/s of three solves by Linpack's count, if x is right. */
+#include "gpu-tools.h"
 #include "matrix.h"
 
-#include <cuda_runtime_api.h>
-#include <cusolverDn.h>
 #include <float.h>
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 /* Before CUDA 13.4, cuSOLVER's offsets overflow in a larger matrix. */
 enum { LARGEST_N = 46336 };
-
-/* Both libraries return 0 for success. */
-#define MUST(call) insist(call, #call)
-
-static void insist(int status, const char *call)
-{
-    if (status == 0)
-        return;
-    fprintf(stderr, "cusolver-solve: %.*s: status %d\n", (int)strcspn(call, "("), call, status);
-    exit(1);
-}
 
 /* [A|b], column-major, with columns aligned as a GPU likes them. */
 struct problem {
@@ -30,13 +15,6 @@ struct problem {
     size_t bytes;
     double *host, *device;
 };
-
-static void *on_device(size_t bytes)
-{
-    void *memory = NULL;
-    MUST(cudaMalloc(&memory, bytes > 0 ? bytes : 1));
-    return memory;
-}
 
 static struct problem generate(int64_t n)
 {
@@ -53,55 +31,28 @@ static struct problem generate(int64_t n)
     return problem;
 }
 
-struct solver {
-    cudaStream_t stream;
-    cudaEvent_t start, end;
-    cusolverDnHandle_t handle;
-    cusolverDnParams_t options;
-    size_t work_bytes, host_work_bytes;
-    void *work, *host_work;
-    int64_t *pivots;
-    int *info;
-};
-
-static struct solver open_solver(const struct problem *problem)
-{
-    struct solver s = {.pivots = on_device((size_t)problem->n * sizeof *s.pivots),
-                       .info = on_device(sizeof *s.info)};
-    MUST(cudaStreamCreateWithPriority(&s.stream, cudaStreamNonBlocking, 0));
-    MUST(cudaEventCreateWithFlags(&s.start, cudaEventDefault));
-    MUST(cudaEventCreateWithFlags(&s.end, cudaEventDefault));
-    MUST(cusolverDnCreate(&s.handle));
-    MUST(cusolverDnSetStream(s.handle, s.stream));
-    MUST(cusolverDnCreateParams(&s.options));
-    MUST(cusolverDnXgetrf_bufferSize(s.handle, s.options, problem->n, problem->n, CUDA_R_64F,
-                                     problem->device, problem->lda, CUDA_R_64F, &s.work_bytes,
-                                     &s.host_work_bytes));
-    s.work = on_device(s.work_bytes);
-    s.host_work = allocate((int64_t)s.host_work_bytes, 1);
-    return s;
-}
-
-/* Returns the seconds, which leave out the copies as Shakedown's leave out generation. */
-static double solve(const struct solver *s, const struct problem *problem, double *x)
+/* The best of three. The seconds leave out the copies, as Shakedown's leave out generation. */
+static double solve(const struct problem *problem, double *x)
 {
     int64_t n = problem->n, lda = problem->lda;
-    double *a = problem->device, *b = a + n * lda;
-    MUST(cudaMemcpyAsync(a, problem->host, problem->bytes, cudaMemcpyDefault, s->stream));
-    MUST(cudaStreamSynchronize(s->stream));
-
-    MUST(cudaEventRecord(s->start, s->stream));
-    MUST(cusolverDnXgetrf(s->handle, s->options, n, n, CUDA_R_64F, a, lda, s->pivots, CUDA_R_64F,
-                          s->work, s->work_bytes, s->host_work, s->host_work_bytes, s->info));
-    MUST(cusolverDnXgetrs(s->handle, s->options, CUBLAS_OP_N, n, 1, CUDA_R_64F, a, lda, s->pivots,
-                          CUDA_R_64F, b, lda, s->info));
-    MUST(cudaEventRecord(s->end, s->stream));
-
-    float milliseconds = 0;
-    MUST(cudaMemcpyAsync(x, b, (size_t)n * sizeof *x, cudaMemcpyDefault, s->stream));
-    MUST(cudaStreamSynchronize(s->stream));
-    MUST(cudaEventElapsedTime(&milliseconds, s->start, s->end));
-    return 1e-3 * milliseconds;
+    double *a = problem->device, *b = a + n * lda, seconds = NAN;
+    struct timed_stream timed = open_stream(0);
+    struct solver solver = open_solver(timed.stream);
+    struct getrf lu = open_getrf(solver, a, n, n, lda);
+    for (int run = 0; run < 3; run++) {
+        MUST(cudaMemcpyAsync(a, problem->host, problem->bytes, cudaMemcpyDefault, timed.stream));
+        MUST(cudaStreamSynchronize(timed.stream));
+        mark_start(timed);
+        enqueue_getrf(solver, &lu);
+        MUST(cusolverDnXgetrs(solver.handle, solver.options, CUBLAS_OP_N, n, 1, CUDA_R_64F, a, lda,
+                              lu.pivots, CUDA_R_64F, b, lda, solver.info));
+        mark_end(timed);
+        seconds = fmin(seconds, marked_seconds(timed));
+    }
+    MUST(cudaMemcpyAsync(x, b, (size_t)n * sizeof *x, cudaMemcpyDefault, timed.stream));
+    MUST(cudaStreamSynchronize(timed.stream));
+    close_getrf(&lu);
+    return seconds;
 }
 
 /* Unlike fmax, it keeps a NaN. */
@@ -136,20 +87,15 @@ static double scaled_residual(const struct problem *problem, const double *x)
 
 int main(int argc, char **argv)
 {
-    char *rest = NULL;
-    int64_t n = argc == 2 ? strtol(argv[1], &rest, 10) : 0;
-    if (n < 1 || n > LARGEST_N || *rest) {
+    int64_t n = argc == 2 ? count_in(argv[1], LARGEST_N) : 0;
+    if (n == 0) {
         fprintf(stderr, "usage: cusolver-solve N, from 1 to %d\n", LARGEST_N);
         return 1;
     }
-    setenv("CUBLAS_EMULATE_DOUBLE_PRECISION", "0", true);
-    MUST(cudaSetDevice(0));
+    take_gpu();
     struct problem problem = generate(n);
-    struct solver solver = open_solver(&problem);
-    double *x = allocate(n, sizeof *x), seconds = NAN;
-    for (int run = 0; run < 3; run++)
-        seconds = fmin(seconds, solve(&solver, &problem, x));
-
+    double *x = allocate(n, sizeof *x);
+    double seconds = solve(&problem, x);
     double residual = scaled_residual(&problem, x);
     free(x);
     if (!(residual < 16)) {

@@ -1,0 +1,409 @@
+/* Times the library calls that a solve on a GPU is made of, one case in each process, so that a
+ * call that hangs costs only the rest of its case. doc/gpu-check.md explains the tables. */
+#include "gpu-tools.h"
+
+#include <cublas_v2.h>
+#include <math.h>
+
+/* Sizes before they are shrunk. The last is the order of a solve that fills an H100. */
+enum { SHORTEST_PANEL = 1 << 13, TALLEST_PANEL = 1 << 19 };
+enum { PIECE_COLUMNS = 8192, PIECE_ROWS = 32768, FULL_N = 94208 };
+
+/* A prime above the tallest panel, so that repeating these numbers makes no two columns equal. */
+enum { RANDOM_COUNT = 1048573 };
+
+static int64_t shrink;
+static struct timed_stream urgent, bulk; /* of the highest and the lowest priority */
+static struct solver solver;             /* on the first */
+static cublasHandle_t blas;              /* on the second */
+static double *random_numbers;
+
+static int64_t shrunk(int64_t size)
+{
+    return divide_up(size, shrink);
+}
+
+static size_t bytes_of(int64_t doubles)
+{
+    return (size_t)doubles * sizeof(double);
+}
+
+/* Some memory is left to the libraries. */
+static bool fits(int64_t doubles)
+{
+    size_t free_bytes = 0, total_bytes = 0;
+    MUST(cudaMemGetInfo(&free_bytes, &total_bytes));
+    return bytes_of(doubles) + ((size_t)512 << 20) <= free_bytes;
+}
+
+/* Random, because pivoting depends on the data, and a GPU at its power limit is faster on zeros. */
+static void fill(struct timed_stream timed, double *data, int64_t count)
+{
+    for (int64_t done = 0; done < count; done += RANDOM_COUNT)
+        MUST(cudaMemcpyAsync(data + done, random_numbers,
+                             bytes_of(smaller(RANDOM_COUNT, count - done)), cudaMemcpyDefault,
+                             timed.stream));
+    MUST(cudaStreamSynchronize(timed.stream));
+}
+
+static void open_gpu(void)
+{
+    int lowest = 0, highest = 0;
+    take_gpu();
+    MUST(cudaDeviceGetStreamPriorityRange(&lowest, &highest));
+    urgent = open_stream(highest);
+    bulk = open_stream(lowest);
+    MUST(cublasCreate(&blas));
+    MUST(cublasSetStream(blas, bulk.stream));
+
+    double *host = allocate(RANDOM_COUNT, sizeof *host);
+    for (int64_t i = 0; i < RANDOM_COUNT; i++)
+        host[i] = drand48() - 0.5;
+    random_numbers = on_device(bytes_of(RANDOM_COUNT));
+    MUST(cudaMemcpyAsync(random_numbers, host, bytes_of(RANDOM_COUNT), cudaMemcpyDefault,
+                         bulk.stream));
+    MUST(cudaStreamSynchronize(bulk.stream));
+    free(host);
+}
+
+static void print_figure(double value)
+{
+    if (isfinite(value))
+        printf(" %10.2f", value);
+    else
+        printf(" %10s", "unknown");
+}
+
+/* ---- Timing one call ---- */
+
+struct timing {
+    double seconds;      /* on the device */
+    double host_seconds; /* until the call returned */
+};
+
+static double start_timing(struct timed_stream timed)
+{
+    mark_start(timed);
+    return clock_seconds();
+}
+
+/* A device that keeps no time is simulated, and then the host's time means nothing either. */
+static struct timing end_timing(struct timed_stream timed, double began)
+{
+    double host_seconds = clock_seconds() - began;
+    mark_end(timed);
+    double seconds = marked_seconds(timed);
+    return (struct timing){seconds, isnan(seconds) ? NAN : host_seconds};
+}
+
+/* ---- DGEMM, called as in the update: C -= A B' ---- */
+
+struct product {
+    int64_t m, n, k, ldc;
+    double *a, *b, *c;
+};
+
+static int64_t lda_of(struct product p)
+{
+    return round_up(p.m, 16);
+}
+
+static struct product piece(int64_t k)
+{
+    int64_t m = shrunk(PIECE_COLUMNS);
+    return (struct product){m, shrunk(PIECE_ROWS), k, .ldc = odd_stride(m)};
+}
+
+/* All three operands are in one allocation, at `a`. Returns false if there is no room. */
+static bool open_product(struct product *p)
+{
+    int64_t a_count = round_up(lda_of(*p) * p->k, 32);
+    int64_t b_count = round_up(odd_stride(p->n) * p->k, 32);
+    int64_t count = a_count + b_count + p->ldc * p->n;
+    if (!fits(count))
+        return false;
+    p->a = on_device(bytes_of(count));
+    p->b = p->a + a_count;
+    p->c = p->b + b_count;
+    fill(bulk, p->a, count);
+    return true;
+}
+
+static void enqueue_products(struct product p, int64_t count)
+{
+    const double one = 1, minus_one = -1;
+    for (int64_t i = 0; i < count; i++)
+        MUST(cublasDgemm(blas, CUBLAS_OP_N, CUBLAS_OP_T, (int)p.m, (int)p.n, (int)p.k, &minus_one,
+                         p.a, (int)lda_of(p), p.b, (int)odd_stride(p.n), &one, p.c, (int)p.ldc));
+}
+
+/* The seconds of one product, in a run of at least `least_seconds` after about as long again. */
+static double product_seconds(struct product p, double least_seconds)
+{
+    enqueue_products(p, 1);
+    for (int64_t count = 1;; count *= 2) {
+        mark_start(bulk);
+        enqueue_products(p, count);
+        mark_end(bulk);
+        double seconds = marked_seconds(bulk);
+        if (!(seconds < least_seconds))
+            return seconds / (double)count;
+    }
+}
+
+static void print_product(const char *name, struct product p, double least_seconds)
+{
+    printf("%-14s %6ld %6ld %6ld %6ld", name, p.m, p.n, p.k, p.ldc);
+    if (open_product(&p)) {
+        print_figure(2e-12 * (double)(p.m * p.n * p.k) / product_seconds(p, least_seconds));
+        MUST(cudaFree(p.a));
+    } else {
+        printf(" does not fit");
+    }
+    putchar('\n');
+}
+
+/* The first line is longest, to bring the GPU to its power limit. The last shows any drift. */
+static void probe_dgemm(int64_t nb)
+{
+    const double seconds = 0.1;
+    const int64_t quarters[] = {1, 2, 3, 6, 8, 16, 32};
+    const struct product p = piece(nb);
+    const int64_t wide = round_up(shrunk(FULL_N), 16);
+    printf("%-14s %6s %6s %6s %6s %10s\n", "DGEMM", "m", "n", "k", "ldc", "TFLOP/s");
+    print_product("base", p, 10 * seconds);
+    for (int i = 0; i < COUNT_OF(quarters); i++)
+        print_product("k", piece(divide_up(nb * quarters[i], 4)), seconds);
+    print_product("odd m", (struct product){(p.m - 1) | 1, p.n, nb, .ldc = p.ldc}, seconds);
+    print_product("odd n", (struct product){p.m, (p.n - 1) | 1, nb, .ldc = p.ldc}, seconds);
+    print_product("ldc = m", (struct product){p.m, p.n, nb, .ldc = p.m}, seconds);
+    print_product("ldc = 16 i", (struct product){p.m, p.n, nb, .ldc = wide}, seconds);
+    print_product("ldc = 16 i + 8", (struct product){p.m, p.n, nb, .ldc = wide + 8}, seconds);
+    print_product("odd ldc", (struct product){p.m, p.n, nb, .ldc = wide + 1}, seconds);
+    print_product("base again", p, seconds);
+}
+
+/* ---- trsm, called as in the update: X B' = A ---- */
+
+/* Each run gets new data, since solving again and again would overflow. */
+static double trsm_seconds(struct product p)
+{
+    const double one = 1;
+    double best = NAN;
+    for (int run = 0; run < 5; run++) {
+        fill(bulk, p.a, lda_of(p) * p.k);
+        mark_start(bulk);
+        MUST(cublasDtrsm(blas, CUBLAS_SIDE_RIGHT, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_T,
+                         CUBLAS_DIAG_UNIT, (int)p.m, (int)p.k, &one, p.b, (int)odd_stride(p.n), p.a,
+                         (int)lda_of(p)));
+        mark_end(bulk);
+        best = fmin(best, marked_seconds(bulk));
+    }
+    return best;
+}
+
+static void probe_trsm(int64_t nb)
+{
+    printf("%-6s %6s %6s %10s %10s %10s\n", "trsm", "m", "order", "trsm ms", "GEMM ms", "ratio");
+    for (int64_t quarters = 1; quarters <= 8; quarters *= 2) {
+        struct product p = piece(divide_up(nb * quarters, 4));
+        p.n = p.k;
+        printf("%-6s %6ld %6ld", "trsm", p.m, p.k);
+        if (open_product(&p)) {
+            double gemm = product_seconds(p, 0.02), trsm = trsm_seconds(p);
+            print_figure(1e3 * trsm);
+            print_figure(1e3 * gemm);
+            print_figure(trsm / gemm);
+            MUST(cudaFree(p.a));
+        } else {
+            printf(" does not fit");
+        }
+        putchar('\n');
+    }
+}
+
+/* ---- cuSOLVER's panel ---- */
+
+static struct timing time_getrf(const struct getrf *panel)
+{
+    int info = 0;
+    double began = start_timing(urgent);
+    enqueue_getrf(solver, panel);
+    struct timing timing = end_timing(urgent, began);
+    MUST(cudaMemcpyAsync(&info, solver.info, sizeof info, cudaMemcpyDefault, urgent.stream));
+    MUST(cudaStreamSynchronize(urgent.stream));
+    insist(info, "the info of cusolverDnXgetrf");
+    return timing;
+}
+
+static struct timing time_alone(const struct getrf *panel)
+{
+    fill(urgent, panel->a, panel->lda * panel->columns);
+    return time_getrf(panel);
+}
+
+/* The first run loads the kernels for this height. */
+static void print_alone(const struct getrf *panel)
+{
+    struct timing first = time_alone(panel), second = time_alone(panel);
+    print_figure(1e3 * first.seconds);
+    print_figure(1e3 * second.seconds);
+    print_figure(1e3 * second.host_seconds);
+    print_figure((double)panel->work_bytes / (1 << 20));
+}
+
+/* The panel starts just as a DGEMM has, so if it must wait for whole ones, that shows in full. */
+static void print_beside(const struct getrf *panel, struct product update, double each_seconds)
+{
+    time_alone(panel);
+    double alone = time_alone(panel).seconds;
+    int64_t count = 8 + (int64_t)fmin(fmax(3 * alone / each_seconds, 0), 500);
+
+    fill(urgent, panel->a, panel->lda * panel->columns);
+    enqueue_products(update, 1);
+    mark_start(bulk);
+    enqueue_products(update, count);
+    mark_end(bulk);
+    MUST(cudaEventSynchronize(bulk.start));
+    struct timing beside = time_getrf(panel);
+    double products = marked_seconds(bulk);
+
+    print_figure(1e3 * alone);
+    print_figure(1e3 * beside.seconds);
+    print_figure(1e3 * beside.host_seconds);
+    print_figure(1e3 * products);
+    print_figure(1e3 * (products - (double)count * each_seconds));
+}
+
+/* Beside the update, if there is one. Its workspace may be as large as the panel. */
+static void probe_panels(const char *name, int64_t nb, const struct product *update)
+{
+    double each_seconds = update ? product_seconds(*update, 0.2) : NAN;
+    solver = open_solver(urgent.stream);
+    for (int64_t height = SHORTEST_PANEL; height <= TALLEST_PANEL; height *= 2) {
+        int64_t rows = shrunk(height), lda = odd_stride(rows);
+        printf("%-6s %6ld %6ld", name, rows, nb);
+        fflush(stdout); /* so that a hang leaves its size in the log */
+        if (lda * nb > INT32_MAX || !fits(2 * lda * nb)) {
+            puts(lda * nb > INT32_MAX ? " has too many entries for cuSOLVER" : " does not fit");
+            continue;
+        }
+        struct getrf panel = open_getrf(solver, on_device(bytes_of(lda * nb)), rows, nb, lda);
+        if (update)
+            print_beside(&panel, *update, each_seconds);
+        else
+            print_alone(&panel);
+        putchar('\n');
+        close_getrf(&panel);
+        MUST(cudaFree(panel.a));
+    }
+}
+
+static void probe_getrf(int64_t nb)
+{
+    printf("%-6s %6s %6s %10s %10s %10s %10s\n", "getrf", "rows", "NB", "first ms", "ms", "host ms",
+           "work MiB");
+    probe_panels("getrf", nb, NULL);
+}
+
+static void probe_beside(int64_t nb)
+{
+    struct product update = piece(nb);
+    printf("%-6s %6s %6s %10s %10s %10s %10s %10s\n", "beside", "rows", "NB", "alone ms",
+           "beside ms", "host ms", "DGEMMs ms", "lost ms");
+    if (open_product(&update))
+        probe_panels("beside", nb, &update);
+    else
+        puts("beside: the DGEMM does not fit");
+}
+
+/* ---- The bus ---- */
+
+static void print_copy(const char *name, void *to, const void *from, size_t bytes)
+{
+    struct timing best = {NAN, NAN};
+    for (int run = 0; run < 3; run++) {
+        double began = start_timing(bulk);
+        MUST(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, bulk.stream));
+        struct timing timing = end_timing(bulk, began);
+        best = best.seconds < timing.seconds ? best : timing;
+    }
+    printf("%-20s", name);
+    print_figure((double)bytes / (1 << 20));
+    print_figure(1e-9 * (double)bytes / best.seconds);
+    print_figure(1e3 * best.host_seconds);
+    putchar('\n');
+}
+
+/* A host may refuse to pin memory, and the solver then goes on without. */
+static void probe_bus(int64_t nb)
+{
+    size_t bytes = bytes_of(shrunk(PIECE_ROWS) * nb);
+    void *device = on_device(bytes), *host = memset(allocate((int64_t)bytes, 1), 1, bytes);
+    printf("%-20s %10s %10s %10s\n", "bus", "MiB", "GB/s", "host ms");
+    print_copy("upload, not pinned", device, host, bytes);
+    print_copy("download, not pinned", host, device, bytes);
+    cudaError_t refusal = cudaHostRegister(host, bytes, cudaHostRegisterDefault);
+    if (refusal) {
+        printf("the host cannot pin memory: %s\n", cudaGetErrorString(refusal));
+    } else {
+        print_copy("upload, pinned", device, host, bytes);
+        print_copy("download, pinned", host, device, bytes);
+        MUST(cudaHostUnregister(host));
+    }
+    free(host);
+}
+
+/* ---- The round trip: a tiny kernel, then an event that the host polls, as the solver does ---- */
+
+static void probe_round_trip(int64_t nb)
+{
+    (void)nb;
+    enum { TRIPS = 1000 };
+    struct product tiny = {1, 1, 1, 1, random_numbers, random_numbers, on_device(bytes_of(1))};
+    cudaEvent_t done = NULL;
+    MUST(cudaEventCreateWithFlags(&done, cudaEventDisableTiming));
+    fill(bulk, tiny.c, 1);
+    product_seconds(tiny, 0);
+
+    double began = start_timing(bulk);
+    for (int trip = 0; trip < TRIPS; trip++) {
+        enqueue_products(tiny, 1);
+        MUST(cudaEventRecord(done, bulk.stream));
+        cudaError_t status = cudaErrorNotReady;
+        while (status == cudaErrorNotReady)
+            status = cudaEventQuery(done);
+        insist(status, "cudaEventQuery");
+    }
+    double seconds = end_timing(bulk, began).host_seconds;
+    MUST(cudaEventDestroy(done));
+    printf("round trip, microseconds");
+    print_figure(1e6 * seconds / TRIPS);
+    putchar('\n');
+}
+
+static const struct {
+    const char *name;
+    void (*probe)(int64_t nb);
+} cases[] = {{"getrf", probe_getrf}, {"beside", probe_beside}, {"dgemm", probe_dgemm},
+             {"trsm", probe_trsm},   {"bus", probe_bus},       {"round-trip", probe_round_trip}};
+
+int main(int argc, char **argv)
+{
+    enum { MOST = 8192 };
+    int64_t nb = argc > 2 ? count_in(argv[2], MOST) : 1024;
+    shrink = argc > 3 ? count_in(argv[3], MOST) : 1;
+    for (int i = 0; argc >= 2 && argc <= 4 && nb && shrink && i < COUNT_OF(cases); i++) {
+        if (strcmp(argv[1], cases[i].name) == 0) {
+            setvbuf(stdout, NULL, _IOLBF, 0);
+            open_gpu();
+            cases[i].probe(shrunk(nb));
+            return 0;
+        }
+    }
+    fprintf(stderr,
+            "usage: gpu-probe getrf|beside|dgemm|trsm|bus|round-trip [NB [DIVISOR of all sizes]], "
+            "each from 1 to %d\n",
+            MOST);
+    return 1;
+}
