@@ -1,103 +1,200 @@
 #!/usr/bin/env bats
-# run/gpu-check and its peer, on the simulation. They are meant for a real GPU.
+# What run/gpu-check runs, and how it judges. gpu-check-limits.bats has its hangs and deadlines.
 
-# shellcheck source=tests/cli/gpu.bash
-source "$BATS_TEST_DIRNAME/gpu.bash"
+# shellcheck source=tests/cli/gpu-check.bash
+source "$BATS_TEST_DIRNAME/gpu-check.bash"
 
-# check STATUS [STEP...]
-check() {
-    BUILD=${checked:-$simulation} OUT=$PWD/logs LARGEST_N=${LARGEST_N:-100} SIMULATED_MIB=4 \
-        PATIENCE=4 exits "$1" "$top/run/gpu-check" "${@:2}"
-}
-
-# script NAME: from the commands on standard input.
-script() {
-    { echo '#!/bin/bash' && cat; } >"$1"
-    chmod +x "$1"
-}
-
-# sanitizer ERRORS STATUS
+# sanitizer LINE...: a stand-in, which prints those lines after the program's.
 sanitizer() {
-    script sanitizer <<<"\"\${@:7}\"; echo '========= ERROR SUMMARY: $1 errors'; exit $2"
+    script sanitizer <<END
+while [[ \$1 == --* ]]; do shift 2; done
+"\$@" || exit
+printf '========= %s\n' $(printf '%q ' "$@")
+END
     export SANITIZER=$PWD/sanitizer
 }
 
-# tamper EDIT [PEER'S OUTPUT]: check a build whose records are edited by sed.
-tamper() {
-    checked=$PWD/tampered
-    mkdir -p "$checked"
-    touch "$checked/shakedown-cuda.so"
-    script "$checked/cusolver-solve" <<<"echo ${2:-}"
-    script "$checked/shakedown" <<END
-"$program" "\$@" || exit
-[[ \${OMPI_COMM_WORLD_RANK:-\$PMI_RANK} != 0 || \$* != *--json* ]] || sed -i -E '$1' "\${!#}"
-END
+# Leaves on the check's PATH only what a minimal root has. The launcher keeps its own.
+minimal_tools() {
+    local tool
+    tools=$PWD/tools
+    mkdir "$tools"
+    for tool in bash awk grep sed tar gzip setsid lscpu cat cp date df dirname env mkdir mktemp paste \
+        realpath rm sleep sort tail tee timeout tr uname uniq; do
+        ln -s "$(command -v $tool)" "$tools"
+    done
+    script launcher <<<"PATH='$PATH' exec ${MPIRUN:-mpirun} \"\$@\""
+    export MPIRUN=$PWD/launcher
 }
 
-@test "every step runs, and a speed that is unknown meets no target" {
+# records LAUNCHES: puts those of the launches that match the pattern in results.json.
+records() {
+    # shellcheck disable=SC2086 # it is a pattern
+    cat gpu-check/$1.json >results.json
+}
+
+# speeds GFLOPS DGEMM_AFTER DGEMM_BEFORE
+speeds() {
+    tamper "s/\"gflops\":null,\"peak_gflops\":null/\"gflops\":$1,\"peak_gflops\":$3/
+        s/\"dgemm_after_gflops\":null/\"dgemm_after_gflops\":$2/"
+}
+
+@test "every step runs with a minimal root's tools, and the simulation yields no speed" {
     simulate 1
-    sanitizer 0 0
-    check 2
-    has 4 '^(norms|odd|sanitizer|speedups) .* passed: ' out
-    has 2 '^(full|cusolver) .* TARGET MISSED: N=[0-9]+.*: unknown TFLOP/s, unknown' out
-    has 1 '^# CPU side: native' err
-    mv logs/norms.json results.json
+    sanitizer 'ERROR SUMMARY: 0 errors'
+    minimal_tools
+    mkdir kept
+    echo mine >kept/notes
+    SIMULATED_MIB=80 check 1
+    same "$(grep -oE '^[a-z]+ +[0-9]+ s  [A-Za-z ]+' summary | sed -E 's/ +[0-9]+ s  /:/' | xargs)" \
+        "$(echo host:recorded {start,first}:passed full:TARGET MISSED \
+            {probe,sweep,settings,grids,norms,guard,doctor}:passed accept:FAILED \
+            cusolver:TARGET MISSED {speedups,cpu,odd,sanitizer}:passed)"
+    has 1 '^accept .*not accepted: 1 host is not judged' summary
+    has 3 '^    N=[0-9]+ NB=[0-9]+: unknown TFLOP/s' summary
+    has 18 '^ +- +100 +unknown +unknown +unknown ' summary
+    has 0 '[0-9] TFLOP/s|[0-9]% of' summary
+    same "$(tail -n "$(wc -l <summary)" out)" "$(cat summary)"
+    (($(wc -c <summary) < 6000))
+    same "$(find kept -mindepth 1 | sort | xargs)" "kept/gpu-check.tar.gz kept/gpu-check.txt kept/notes"
+    same "$(cat kept/notes)" mine
+
+    records 'norms-*'
     has_netlibs_norms
-    same "$(trials '"\(.p)x\(.q)"' | tr ' ' '\n' | sort -u | xargs)" "1x1 1x2 2x1 2x2"
+    same "$(trials '"\(.p)x\(.q)"' | tr ' ' '\n' | uniq | xargs)" "1x1 1x2 2x1 2x2"
+    records 'sweep-*'
+    same "$(trials '"\(.nb)/\(.variant)"')" "$(echo {1024,1536,2048,768}/WR{1,2}1C2R4)"
+    records 'settings-*'
+    same "$(jq -c '.gpu_settings // empty' results.json | sort -u | wc -l)" 10
+    records 'guard-*'
+    same "$(trials .guard)" "true true"
 }
 
-@test "it is refused without a GPU, without its files, or with a bad setting" {
+@test "with no GPU, or no module, it says so and runs the CPU steps" {
+    local cores
     simulate 0
     check 1
-    has 1 '^gpu-check: no usable GPU: .*the NVIDIA driver finds no GPU' err
-    checked=$PWD check 1
-    has 1 "^gpu-check: there is no $PWD/shakedown" err
-    check 1 norms nroms
-    has 1 "^gpu-check: no step 'nroms'" err
-    LARGEST_N=1e4 check 1
-    has 1 '^gpu-check: LARGEST_N must be' err
-    has 0 '' out
+    has 1 '^start .* FAILED: no usable GPU: .*the NVIDIA driver finds no GPU' summary
+    has 14 ' skipped: there is no usable GPU$' summary
+    has 2 '^(host .* recorded: lscpu|cpu .* passed: )' summary
+    cores=$(sed -n 's/^cpu .* up to \([0-9]*\) cores/\1/p' summary)
+    records 'cpu-*x*'
+    same "$(trials '"\(.ranks | length)x\(.threads)"' | tr ' ' '\n' | sort)" \
+        "$(printf '1x%s\n%sx1\n' 1 1 $((cores < 4 ? 1 : 4)){,} "$cores"{,} | sort -u)"
+    has "$(trials .n | wc -w)" '^ +[0-9]+ +[0-9]+ +100 +[0-9.]+ +([0-9.]+%|unknown)$' summary
+
+    wrap shakedown <<<"exec \"\$real\" \"\$@\""
+    rm "$checked/shakedown-cuda.so"
+    check 1 full
+    has 1 "^start .* FAILED: no usable GPU: there is no $checked/shakedown-cuda.so" summary
+    check 0 host cpu
+    has 0 '^start' summary
 }
 
-@test "a wrong norm, a missing trial, a CUDA error and the sanitizer's findings each fail it" {
+@test "a bad setting is refused in one line, before anything is written" {
+    refused() {
+        check_command
+        exits 1 "${gpu_check[@]}" "${@:2}"
+        has 1 '' out err
+        has 1 "^gpu-check: $1" err
+        [[ ! -d kept ]]
+    }
     simulate 1
-    SIMULATED_FAILURE=cusolverDnXgetrf check 1 speedups
-    has 1 '^speedups .* FAILED: status 4' out
-    sanitizer 2 9
-    check 1 sanitizer
-    has 1 '^sanitizer .* FAILED: status 9' out
-    SANITIZER=$PWD/none check 1 sanitizer full
-    has 2 "FAILED: there is no $PWD/none|TARGET MISSED" out
-
-    tamper 's/"x_one":19\.4833/"x_one":19.4834/'
-    LARGEST_N=10 check 1 norms
-    has 1 'FAILED: N=7 NB=96 on 1x1 has 19.4834.* for 19.483348$' out
-    tamper 3d
-    LARGEST_N=10 check 1 norms
-    has 1 'FAILED: 15 of 16 trials passed' out
+    refused "no step 'nroms'" norms nroms
+    LARGEST_N=1e4 refused 'LARGEST_N must be'
+    PATIENCE=0 refused 'PATIENCE must be'
+    DEADLINE=10m refused 'DEADLINE must be'
+    checked=$PWD refused "there is no $PWD/shakedown"
+    touch kept
+    refused "cannot write in $PWD/kept"
 }
 
-@test "the targets are judged at their bounds" {
+@test "sizes shrink to fit a small GPU" {
     simulate 1
-    tamper 's/"gflops":null,"peak_gflops":null/"gflops":90,"peak_gflops":100/' 89
+    LARGEST_N='' SIMULATED_MIB=40 check 0 first sweep grids
+    has 1 '^first .* passed: .* N=[0-9]{3}, which is below 2\^31 entries' summary
+}
+
+@test "a norm is wrong beyond 1e-6, a trial must not be missing, and other launches still run" {
+    simulate 1
+    tamper 's/"x_one":19\.4833[0-9]*/"x_one":19.483367/'
+    LARGEST_N=10 check 0 first
+    tamper -e '/"p":1,"q":2/s/"x_one":19\.4833[0-9]*/"x_one":19.483368/' \
+        -e '/"n":3,"nb":96,"p":2,"q":1/d' -e '/"p":2,"q":2/s/"b_inf":[0-9.]*/"b_inf":null/'
+    LARGEST_N=10 check 1 norms
+    has 1 '^norms .* FAILED: 1x2: N=7 NB=96 on 1x2 has 19.483368 for 19.483348; also 2x1 2x2$' summary
+    has 1 '^norms-2x1 FAILED: 3 of 4 trials passed' out
+    has 1 '^norms-2x2 FAILED: .* has null for 0.356306' out
+}
+
+@test "a fault in cuSOLVER or in a setting is located, and the check goes on without it" {
+    simulate 1
+    SIMULATED_FAILURE=cusolverDnXgetrf check 1 first guard
+    has 1 '^first .* FAILED: cold: status 4: .*cusolverDnXgetrf.*; also n100 n100-plain$' summary
+    has 1 '^    n100 passes with --gpu-panel host, so' summary
+    has 1 '^guard .* passed' summary
+    records guard-1x1
+    same "$(trials .gpu_panel)" host
+
+    wrap shakedown <<<"[[ \$* == *inverse=0* ]] || export SIMULATED_FAILURE=cublasDgemm
+        exec \"\$real\" \"\$@\""
+    check 1 full
+    has 1 '^    m90 passes with --gpu-settings inverse=0,tail=0,streams=1,align=0, so' summary
+    SHAKEDOWN_GPU_SETTINGS=inverse=0 check 0 first
+    has 1 '^Asked for: --gpu-settings inverse=0$' summary
+}
+
+@test "the targets are judged at their bounds, against DGEMM after the solve if it is known" {
+    simulate 1
+    speeds 49500 50000 60000
+    wrap cusolver-solve <<<'echo 45000'
     check 0 full cusolver
-    has 2 'target met: .*(90.000% of sustained|1.011 times)' out
-    tamper 's/"gflops":null,"peak_gflops":null/"gflops":89.9,"peak_gflops":100/' 89.9
-    check 2 full cusolver
-    has 2 'TARGET MISSED: .*(89.900% of sustained|1.000 times)' out
+    has 3 ': 49.50 TFLOP/s; of DGEMM after 99.0%, before 82.5%, at k=NB unknown$' summary
+    has 1 "^cusolver .* target met: 49.50 TFLOP/s, 110.0% of cuSOLVER's" summary
+    wrap cusolver-solve <<<'echo 45000.1'
+    check 2 cusolver
+    speeds 47500 null 50000
+    check 0 full
+    has 1 '^full .* target met: 47.50 TFLOP/s, 95.0% of DGEMM before' summary
+    speeds 47499.9 50000 40000
+    check 2 full
+    has 1 '^full .* TARGET MISSED: 47.50 TFLOP/s, 95.0% of DGEMM after' summary
+    speeds 47500 null null
+    check 2 full
 }
 
-@test "the peer gives no speed for a wrong result, and names a call that fails" {
+@test "the sweep is ranked by speed, and leaves out a trial that failed" {
     simulate 1
-    exits 0 "$simulation/cusolver-solve" 257
-    has 1 '^-?nan$' out
-    SIMULATED_LOST_GETRS=1 exits 1 "$simulation/cusolver-solve" 257
-    has 1 'wrong result' out err
-    SIMULATED_FAILURE=cusolverDnXgetrs exits 1 "$simulation/cusolver-solve" 257
-    has 1 '^cusolver-solve: cusolverDnXgetrs: status' err
-    exits 1 "$simulation/cusolver-solve" 46337
-    has 1 '^usage: ' err
-    # The real one loads its libraries, and gets as far as looking for a GPU.
-    CUDA_VISIBLE_DEVICES='' exits 1 "$real_build/cusolver-solve" 10
-    has 1 '^cusolver-solve: cudaSetDevice: status' err
+    tamper -e 's/("nb":([0-9]+),.*"WR([12]).*"gflops"):null,"peak_gflops":null/\1:\2\3,"peak_gflops":4e4/' \
+        -e '/"nb":1536,.*"WR2/s/"passed"/"failed"/'
+    check 1 sweep
+    has 1 '^sweep .* FAILED: nb1536: 1 of 2 trials passed' summary
+    same "$(awk '/DEPTH=[12]$/ { print $1, $3, $4, $5, $6 }' summary)" "1 20.48 51.2% 100.0% NB=2048,DEPTH=2
+2 20.48 51.2% 100.0% NB=2048,DEPTH=1
+3 15.36 38.4% 75.0% NB=1536,DEPTH=1
+4 10.24 25.6% 50.0% NB=1024,DEPTH=2
+5 10.24 25.6% 50.0% NB=1024,DEPTH=1
+6 7.68 19.2% 37.5% NB=768,DEPTH=2
+7 7.68 19.2% 37.5% NB=768,DEPTH=1"
+}
+
+@test "the sanitizer fails the check for an error in our kernel only, and may be skipped" {
+    simulate 1
+    export LARGEST_N=10
+    sanitizer 'Invalid __global__ read of size 8 bytes' '    at do_task(task)+0x90' 'ERROR SUMMARY: 1 error'
+    check 1 sanitizer
+    has 1 '^sanitizer .* FAILED: ours: .*at do_task' summary
+    sanitizer 'Invalid __global__ read of size 8 bytes' '    at a_gemm()+0x90' 'ERROR SUMMARY: 1 error'
+    check 0 sanitizer
+    has 1 '^    all: 2 errors outside do_task' summary
+    script sanitizer <<<"echo '========= ERROR SUMMARY: 0 errors'"
+    check 1 sanitizer
+    has 1 '^sanitizer .* FAILED: ours: 0 of 6 trials passed' summary
+
+    script sanitizer <<<"echo '========= Error: Device not supported. Please refer to'; exit 1"
+    check 0 first sanitizer
+    has 1 '^sanitizer .* skipped: .*Device not supported$' summary
+    # Where everything is skipped, nothing has been shown.
+    SANITIZER=$PWD/none check 1 sanitizer
+    has 1 "^sanitizer .* skipped: there is no $PWD/none" summary
 }
