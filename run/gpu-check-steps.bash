@@ -226,7 +226,7 @@ step_sanitizer() {
 # A slower GPU has time for fewer than three solves.
 step_full() {
     local n gflops after before
-    locating solve m90 150 1 '[123]' -m 90% --repeat 3 --duration $((110 * patience))s
+    locating solve m90 150 1 '[123]' -m 90% --repeat 3 --duration $((125 * patience))s
     say "$(passed n nb gflops dgemm_after_gflops peak_gflops dgemm_nb_gflops | awk "$figures"'{
         printf "N=%s NB=%s: %s TFLOP/s; of DGEMM after %s, before %s, at k=NB %s\n", $1, $2,
             tflops($3), percent($3, $4), percent($3, $5), percent($3, $6) }')"

@@ -5,9 +5,10 @@
 #include <cublas_v2.h>
 #include <math.h>
 
-/* Sizes before they are shrunk. The last is the order of a solve that fills an H100. */
+/* Sizes before they are shrunk. FULL_N is the order of a solve that fills an H100; with that stride
+ * a piece spans just under 2^31 entries, as the solver's largest operands do. */
 enum { SHORTEST_PANEL = 1 << 13, TALLEST_PANEL = 1 << 19 };
-enum { PIECE_COLUMNS = 8192, PIECE_ROWS = 32768, FULL_N = 94208 };
+enum { PIECE_COLUMNS = 8192, PIECE_ROWS = 20480, FULL_N = 94208 };
 
 /* A prime above the tallest panel, so that repeating these numbers makes no two columns equal. */
 enum { RANDOM_COUNT = 1048573 };

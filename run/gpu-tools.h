@@ -93,6 +93,9 @@ static inline struct solver open_solver(cudaStream_t stream)
     struct solver solver = {.info = on_device(sizeof *solver.info)};
     MUST(cusolverDnCreate(&solver.handle));
     MUST(cusolverDnSetStream(solver.handle, stream));
+#if CUSOLVER_VER_MAJOR >= 12
+    MUST(cusolverDnSetMathMode(solver.handle, CUSOLVER_DEFAULT_MATH));
+#endif
     MUST(cusolverDnCreateParams(&solver.options));
     return solver;
 }

@@ -16,7 +16,7 @@ wait
 END
 }
 
-# hangs PROGRAM PATTERN: when its arguments match. It starts its ranks' work in the same way.
+# hangs PROGRAM PATTERN: whenever its arguments match.
 hangs() {
     make_hang
     wrap "$1" <<<"[[ \"\$*\" == $2 ]] && exec '$PWD/hang'; exec \"\$real\" \"\$@\""
@@ -101,11 +101,12 @@ END
 @test "when every solve on the GPU hangs, the deadline holds and the CPUs keep their share" {
     simulate 1
     pretend_clock
-    hangs shakedown '!(*start-cold*|*"--backend native "*)'
+    hangs shakedown '*"--backend cuda"*/gpu-check/!(start-*).json'
     check 1
     nothing_survives 10
-    (($(<clock) > 500 && $(<clock) <= 570 - 57))
-    has 1 '^first +180 s  FAILED: cold: no end within 50 s.*lack of time cut off ' summary
+    # All but the seconds that are kept for the archive.
+    same "$(<clock)" 562
+    has 1 '^sweep +100 s  FAILED: .*; also nb1024; lack of time cut off nb768 nb1536$' summary
     has 1 '^cpu .* passed' summary
     has 8 ' LEFT OUT: the deadline came first$' summary
     has 3 ' passed' summary

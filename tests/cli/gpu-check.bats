@@ -74,7 +74,7 @@ speeds() {
     local cores
     simulate 0
     check 1
-    has 1 '^start .* FAILED: no usable GPU: .*the NVIDIA driver finds no GPU' summary
+    has 1 '^start .* FAILED: no usable GPU: .*no GPU is visible' summary
     has 14 ' skipped: there is no usable GPU$' summary
     has 2 '^(host .* recorded: lscpu|cpu .* passed: )' summary
     cores=$(sed -n 's/^cpu .* up to \([0-9]*\) cores/\1/p' summary)
@@ -107,6 +107,16 @@ speeds() {
     checked=$PWD refused "there is no $PWD/shakedown"
     touch kept
     refused "cannot write in $PWD/kept"
+}
+
+@test "it runs from a copy of its own files, with the folders that cuda-libraries names" {
+    simulate 1
+    mkdir -p 'a copy'/{run,tests/data}
+    cp "$top"/run/gpu-check* 'a copy/run'
+    cp "$top/tests/data/netlib-norms.tsv" 'a copy/tests/data'
+    script 'a copy/run/cuda-libraries' <<<"echo \"/one:\$1\""
+    top="$PWD/a copy" check 0 host first
+    has 1 "^LD_LIBRARY_PATH=(.*:)?/one:$simulation/shakedown-cuda.so$" gpu-check/host-system.log
 }
 
 @test "sizes shrink to fit a small GPU" {

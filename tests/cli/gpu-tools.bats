@@ -18,7 +18,7 @@ probe() {
     has 7 '^beside +[0-9]+ +16( +unknown){5}$' out
     probe 0 dgemm
     has 15 ' [0-9]+ +unknown$' out
-    has 2 '^odd (m +127 +512|n +128 +511) ' out
+    has 2 '^odd (m +127 +320|n +128 +319) ' out
     probe 0 trsm
     has 4 '^trsm +128 +[0-9]+( +unknown){3}$' out
     probe 0 bus
