@@ -33,6 +33,8 @@ fault() {
 
 # ---- Killing ----
 
+readonly KILLING_SECONDS=5
+
 # family SESSION...: prints "PID SESSION" for each live process in those sessions or descended from
 # one that is. Open MPI gives each rank a process group of its own, and MPICH a session.
 family() {
@@ -51,18 +53,19 @@ family() {
         }'
 }
 
-# kill_launch SESSION: SIGTERM lets mpirun remove its files, and SIGKILL follows after a second.
-# Fails if a process outlives that, as one can inside the GPU's driver.
+# kill_launch SESSION: after SIGTERM, mpirun needs two seconds to remove its shared memory.
+# SIGKILL follows. Fails if a process outlives that, as one can inside the GPU's driver.
 kill_launch() {
-    local sessions=("$1") pids pid session signal
-    for signal in TERM 0 0 0 KILL{,,,,,,,,,,,}; do
+    local sessions=("$1") pids pid session quarter
+    for ((quarter = 0; quarter < 4 * KILLING_SECONDS; quarter++)); do
         pids=()
         while read -r pid session; do
             pids+=("$pid")
             [[ " ${sessions[*]} " == *" $session "* ]] || sessions+=("$session")
         done <<<"$(family "${sessions[@]}")"
         [[ -n ${pids[0]} ]] || return 0
-        kill -s "$signal" "${pids[@]}" 2>/dev/null
+        ((quarter > 0)) || kill -TERM "${pids[@]}"
+        ((quarter < 10)) || kill -KILL "${pids[@]}"
         sleep 0.25
     done
     return 1
