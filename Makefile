@@ -10,7 +10,6 @@ PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 BLAS_LIBRARY ?= libopenblas.so.0
 NVCC ?= nvcc
-NVCC_PATH := $(if $(NVCC),$(shell command -v $(NVCC)))
 export BUILD PKG_CONFIG PKG_CONFIG_PATH BLAS_LIBRARY
 
 ifneq ($(words $(BUILD) $(filter / $(CURDIR),$(abspath $(BUILD))) $(filter . ./,$(BUILD))),1)
@@ -69,6 +68,29 @@ FLAGS_src/kernel/avx512.c := -mavx512f -mfma
 
 flags_for = $(SOURCE_FLAGS) $(FLAGS_$(1)) $(if $(filter tests/%,$(1)),$(TEST_FLAGS))
 
+# ---- CUDA ----
+
+NVCC_PATH := $(if $(NVCC),$(shell command -v $(firstword $(NVCC))))
+
+# $(shell) does not see the variables of make's command line.
+TOOLKIT_VARIABLES := NVCC MPICC CUDA_HOME CUDA_ARCHITECTURES CUDA_CPPFLAGS CUDA_LDFLAGS \
+    NVCC_PREPEND_FLAGS NVCC_APPEND_FLAGS NVCC_CCBIN
+assignment = $(if $(filter undefined,$(origin $(1))),,$(1)='$(subst ','\'',$($(1)))')
+
+ifeq ($(NVCC_PATH),)
+TOOLKIT := there is no $(or $(firstword $(NVCC)),nvcc). NVCC=PATH names one
+else ifneq ($(filter-out clean dist uninstall,$(or $(MAKECMDGOALS),all)),)
+TOOLKIT := $(shell $(foreach name,$(TOOLKIT_VARIABLES),$(call assignment,$(name))) \
+    setup/find-cuda $(BUILD)/settings)
+endif
+
+# Trouble with CUDA fails the build only if the user chose an nvcc or allows no warning, and then
+# only after the program is built.
+INSISTS_ON_CUDA := $(and $(NVCC_PATH),$(filter-out nvcc,$(NVCC))$(filter-out file,$(origin NVCC))$\
+    $(filter -Werror,$(CFLAGS)))
+cuda_trouble = echo "Built without $(1)." $(if $(INSISTS_ON_CUDA),>&2; \
+    echo "The program for CPUs is ready. NVCC= builds it alone." >&2; exit 1)
+
 # ---- Files ----
 
 SOURCES := $(filter-out src/backend/cuda/%,$(wildcard src/*/*.c src/*/*/*.c))
@@ -89,14 +111,18 @@ TESTS ?= $(TEST_PROGRAMS) $(wildcard tests/cli/*.bats)
 .DELETE_ON_ERROR:
 .SUFFIXES:
 
+all: export WHY_NO_CUDA = $(TOOLKIT)
 all: $(BUILD)/shakedown $(BUILD)/xhpl
 	@setup/dependencies check blas || echo "Until it is there, only --backend native can run."
-	@$(if $(NVCC_PATH),:,echo "Built without --backend cuda: there is no nvcc. NVCC=PATH names one.")
+	@$(report_cuda)
 
 test-programs: $(TEST_PROGRAMS)
 
-ifneq ($(NVCC_PATH),)
+ifneq ($(filter usable=%,$(firstword $(TOOLKIT))),)
 include src/backend/cuda/module.mk
+else
+# The program would load the module of an earlier build.
+report_cuda = rm -f $(BUILD)/shakedown-cuda.so; $(call cuda_trouble,--backend cuda: $$WHY_NO_CUDA)
 endif
 
 # These two build in a second make, which sees what has just been installed.
@@ -124,7 +150,8 @@ tidy/%: FORCE
 
 clean:
 	rm -rf $(addprefix $(BUILD)/,src module tests run settings libshakedown.a shakedown xhpl \
-	    shakedown-cuda.so bench-dgesv cusolver-solve sanitized strict clang cross fuzz $(MPIS))
+	    shakedown-cuda.so bench-dgesv cusolver-solve gpu-probe sanitized strict clang cross fuzz \
+	    $(MPIS) $(CUDAS:%=cuda-%))
 
 # ---- Rules ----
 

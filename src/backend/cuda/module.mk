@@ -1,44 +1,59 @@
 # The cuda module, and the same source on the simulated runtime of tests/gpu. Both need nvcc.
 
-CUDA_HOME ?= $(patsubst %/bin/nvcc,%,$(realpath $(NVCC_PATH)))
-CUDA_ARCHITECTURES ?= -gencode=arch=compute_80,code=sm_80 \
-    -gencode=arch=compute_90,code=[sm_90,compute_90]
-CUDA_CPPFLAGS ?= -isystem $(CUDA_HOME)/include
-CUDA_LDFLAGS ?= -L$(CUDA_HOME)/lib64 -Xlinker -rpath=$(CUDA_HOME)/lib64
+# What setup/find-cuda found.
+toolkit = $(patsubst $(1)=%,%,$(filter $(1)=%,$(TOOLKIT)))
+CUDA_ARCHITECTURES ?= $(call toolkit,arch)
+CUDA_CPPFLAGS ?= $(call toolkit,cpp)
+CUDA_LDFLAGS ?= $(call toolkit,ld)
+
+# From CUDA 12.8 on, code for the V100 draws a warning.
+run_nvcc = $(call toolkit,nvcc) $(wordlist 2,$(words $(NVCC)),$(NVCC)) -Wno-deprecated-gpu-targets
 
 MODULE := shakedown-cuda.so
 MODULE_SOURCES := $(wildcard src/backend/cuda/*.c)
 SIMULATION_SOURCES := $(filter-out %/nvml.c,$(wildcard tests/gpu/*.c))
-ALL_SOURCES += $(MODULE_SOURCES) $(wildcard tests/gpu/*.c) run/cusolver-solve.c
-SOURCE_FLAGS += $(CUDA_CPPFLAGS)
-TEST_FLAGS += -DSIMULATED_GPU
-GPU_SETTINGS = $(NVCC_PATH) $(CUDA_ARCHITECTURES) $(CUDA_LDFLAGS) $(MODULE_SOURCES)
+GPU_TOOL_SOURCES := $(wildcard run/cusolver-solve.c run/gpu-probe.c)
+GPU_TOOLS := $(GPU_TOOL_SOURCES:run/%.c=%)
+ALL_SOURCES += $(MODULE_SOURCES) $(wildcard tests/gpu/*.c) $(GPU_TOOL_SOURCES)
+GPU_SETTINGS = $(firstword $(TOOLKIT)) $(CUDA_ARCHITECTURES) $(MODULE_SOURCES)
+
+# The program's own sources do not see the toolkit's headers.
+$(foreach source,$(MODULE_SOURCES) $(GPU_TOOL_SOURCES),$(eval FLAGS_$(source) += $$(CUDA_CPPFLAGS)))
+TEST_FLAGS += $(CUDA_CPPFLAGS) -DSIMULATED_GPU
 
 # A module shares no symbol with the program, so it has its own copy of what it needs.
 module_objects = $(patsubst %.c,$(BUILD)/$(1)/%.o,$(MODULE_SOURCES) src/base/clock.c src/base/error.c \
     src/backend/gpu_figures.c)
 compile_module = $(MPICC) $(call flags_for,$<) $(CFLAGS) -fPIC -fvisibility=hidden -MMD -MP -c $< -o $@
 
-all: $(BUILD)/$(MODULE) $(BUILD)/cusolver-solve
+# On the way to `all`, a failure here does not stop make. It leaves no file, which `all` reports.
+all: or_go_on = || rm -f $@
+all: $(addprefix $(BUILD)/,$(MODULE) $(GPU_TOOLS))
+report_cuda = for file in $(MODULE) $(GPU_TOOLS); do [ -f $(BUILD)/$$file ] || { \
+    [ $$file != $(MODULE) ] || file="--backend cuda"; \
+    $(call cuda_trouble,$$file: it did not compile or link; the errors are above); break; }; done
 
 $(BUILD)/module/%.o: %.c $(BUILD)/settings
 	@mkdir -p $(@D)
-	$(compile_module)
+	$(compile_module) $(or_go_on)
 
 $(BUILD)/module/kernel.o: src/backend/cuda/kernel.cu $(BUILD)/settings
 	@mkdir -p $(@D)
-	$(NVCC) -O3 -lineinfo $(CUDA_ARCHITECTURES) -Iinclude -Xcompiler -fPIC,-fvisibility=hidden \
-	    $(if $(filter -Werror,$(CFLAGS)),-Werror all-warnings) -MMD -MP -c $< -o $@
+	$(run_nvcc) -O3 -lineinfo $(CUDA_ARCHITECTURES) -Iinclude -Xcompiler -fPIC,-fvisibility=hidden \
+	    $(if $(filter -Werror,$(CFLAGS)),-Werror all-warnings) -MMD -MP -c $< -o $@ $(or_go_on)
 
 $(BUILD)/$(MODULE): $(call module_objects,module) $(BUILD)/module/kernel.o
-	$(NVCC) -shared $(CUDA_ARCHITECTURES) $(CUDA_LDFLAGS) -Xlinker --enable-new-dtags,--no-undefined \
-	    $^ -lcublas -lcusolver -ldl -lpthread -lm -o $@
+	$(run_nvcc) -shared $(CUDA_ARCHITECTURES) $(CUDA_LDFLAGS) -Xlinker --enable-new-dtags,--no-undefined \
+	    $^ -lcublas -lcusolver -ldl -lpthread -lm -o $@ $(or_go_on)
 
-# The peer of `make gpu-check`.
-PEER_OBJECTS := $(BUILD)/run/cusolver-solve.o $(BUILD)/libshakedown.a
+# The stand-alone programs of `make gpu-check`.
+$(call objects,$(GPU_TOOL_SOURCES)): $(BUILD)/%.o: %.c $(BUILD)/settings
+	@mkdir -p $(@D)
+	$(MPICC) $(call flags_for,$<) $(CFLAGS) -MMD -MP -c $< -o $@ $(or_go_on)
 
-$(BUILD)/cusolver-solve: $(PEER_OBJECTS)
-	$(MPICC) $(CFLAGS) $(LINK_FLAGS) $(CUDA_LDFLAGS) $^ -lcusolver -lcudart $(LIBRARIES) -o $@
+$(GPU_TOOLS:%=$(BUILD)/%): $(BUILD)/%: $(BUILD)/run/%.o $(BUILD)/libshakedown.a
+	$(MPICC) $(CFLAGS) $(LINK_FLAGS) $(CUDA_LDFLAGS) $^ -lcublas -lcusolver -lcudart $(LIBRARIES) \
+	    -o $@ $(or_go_on)
 
 # ---- The simulation ----
 
@@ -46,16 +61,16 @@ $(BUILD)/cusolver-solve: $(PEER_OBJECTS)
 # beside themselves. Nothing is inlined, so that each wait in the source is one place in the code.
 SIMULATED := $(BUILD)/tests/mpi
 SIMULATING_PROGRAMS := $(filter $(SIMULATED)/%,$(TEST_PROGRAMS)) \
-    $(SIMULATED)/shakedown $(SIMULATED)/cusolver-solve
+    $(addprefix $(SIMULATED)/,shakedown $(GPU_TOOLS))
 
-test-programs: $(SIMULATED)/shakedown $(SIMULATED)/cusolver-solve
+test-programs: $(SIMULATING_PROGRAMS)
 $(SIMULATING_PROGRAMS): $(call objects,$(SIMULATION_SOURCES)) | $(SIMULATED)/$(MODULE)
 $(SIMULATING_PROGRAMS): private SIMULATION_FLAGS := -rdynamic -Wl,--wrap=trial_run,-rpath,'$$ORIGIN'
 
 $(SIMULATED)/shakedown: $(BUILD)/src/main.o $(BUILD)/libshakedown.a
 	$(link_test)
 
-$(SIMULATED)/cusolver-solve: $(PEER_OBJECTS)
+$(GPU_TOOLS:%=$(SIMULATED)/%): $(SIMULATED)/%: $(BUILD)/run/%.o $(BUILD)/libshakedown.a
 	$(link_test)
 
 $(BUILD)/tests/module/%.o: %.c $(BUILD)/settings
