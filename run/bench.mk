@@ -12,7 +12,8 @@ $(BUILD)/bench-dgesv: $(BUILD)/run/bench-dgesv.o $(BUILD)/libshakedown.a
 
 tidy: tidy/run/bench-dgesv.c
 
+# A host with a GPU often has no network, so this installs only what the check cannot do without.
 gpu-check:
-	@setup/dependencies install build blas run
+	@setup/dependencies install build run
 	@$(MAKE) --no-print-directory $(JOBS) all
 	@run/gpu-check $(STEPS)
