@@ -1,6 +1,6 @@
-# `make test-fresh`; doc/building.md describes it.
+# `make test-fresh` and `make test-bundle`; doc/building.md describes them.
 
-.PHONY: test-fresh
+.PHONY: test-fresh test-bundle
 
 test-fresh: export FRESH_TESTS = $(if $(filter command,$(origin TESTS)),$(TESTS))
 test-fresh:
@@ -8,3 +8,8 @@ test-fresh:
 	@$(MAKE) --no-print-directory $(JOBS) $(BUILD)/shakedown
 	@tests/run tests/fresh/packages.bats
 	@tests/fresh/minimal-root
+
+test-bundle:
+	@setup/dependencies install build blas run fresh
+	@$(MAKE) --no-print-directory $(JOBS) bundle
+	@tests/fresh/bare-host $(BUILD)/shakedown-bundle.tar.gz $(BARE_ROOT)

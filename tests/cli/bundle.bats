@@ -1,0 +1,160 @@
+#!/usr/bin/env bats
+# The bundle of the present build, unpacked at a path with a space. tests/fresh/bare-host runs it
+# in a root that has no MPI at all.
+
+# shellcheck source=tests/cli/support.bash
+source "$BATS_TEST_DIRNAME/support.bash"
+
+build=$(dirname "$program")
+bundle="$(realpath "$BATS_FILE_TMPDIR")/a folder/shakedown-bundle"
+
+# pack ARCHIVE [PROGRAM]
+pack() {
+    env -C "$top" setup/bundle "$1" "${2:-$program}" "$build"/{shakedown-cuda.so,cusolver-solve,gpu-probe}
+}
+
+# Debian's Open MPI 4 must pack, unless the tests have linked a library of their own.
+can_pack() {
+    [[ $TEST_MPI == open_mpi_4 && -z ${SANITIZED-} && -f /usr/share/doc/openmpi-bin/copyright ]] &&
+        ! ldd "$program" | grep '=> /' | grep -qvE '=> (/usr)?/lib/'
+}
+
+setup_file() {
+    can_pack || return 0
+    pack "$BATS_FILE_TMPDIR/bundle.tar.gz"
+    mkdir "${bundle%/*}"
+    tar -xf "$BATS_FILE_TMPDIR/bundle.tar.gz" -C "${bundle%/*}"
+}
+
+setup() {
+    can_pack || skip "this build cannot be packed"
+    cd "$BATS_TEST_TMPDIR" || return
+}
+
+# Words for `typed` to put first.
+hidden=()
+
+# typed STATUS [SETTING...] COMMAND...: with no setting of the tests, but those that keep to loopback.
+typed() {
+    exits "$1" "${hidden[@]}" env -i PATH=/usr/bin:/bin HOME="$PWD" CUDA_VISIBLE_DEVICES= \
+        OMPI_MCA_{oob,btl}_tcp_if_include=lo OMPI_MCA_rmaps_base_oversubscribe=1 "${@:2}"
+}
+
+# From now on, the system's MPI and its copies of the bundle's libraries are empty.
+hide_the_systems() {
+    needs_namespaces
+    local file
+    for file in "$bundle"/lib/lib*; do
+        printf '%s\n' /usr/lib/*/"${file##*/}"
+    done | grep -vE 'lib(z|udev)\.' >hide
+    printf '%s\n' /usr/lib/*/{openmpi,pmix2} /{etc,usr/share}/openmpi /usr/bin/{orterun,orted} >>hide
+    # shellcheck disable=SC2016 # for the inner shell
+    hidden=("${as_root[@]}" unshare --mount sh -ec 'while read -r file; do
+            if [ -d "$file" ]; then mount -t tmpfs tmpfs "$file"
+            elif [ -f "$file" ]; then mount --bind /dev/null "$file"; fi
+        done <hide; exec "$@"' sh)
+}
+
+@test "it solves an HPL.dat on both back ends where the system's MPI and libraries are gone" {
+    hide_the_systems
+    typed 127 "$program" --version
+    hpl_dat n=100
+    # Under a ceiling, the program executes itself again.
+    local ceiling=auto
+    [[ $HOSTTYPE != x86_64 ]] || ceiling=sse4.2
+    typed 0 "$bundle/bin/mpirun" -np 2 "$bundle/bin/xhpl" HPL.dat --backend native,blas --isa "$ceiling" \
+        --json results.json
+    has 0 '' err
+    has_netlibs_norms
+    same "$(trials '"\(.status),\(.q)"')" "passed,2 passed,2"
+
+    ln -s "$bundle/bin/shakedown" link
+    typed 0 ./link -n 100
+    has 1 PASSED out
+}
+
+@test "it spans pretend hosts, which get none of the environment" {
+    hide_the_systems
+    # shellcheck disable=SC2016 # the agent's text
+    printf '#!/bin/sh\nhost=$1; shift\nexec env -i PATH=/usr/bin:/bin unshare --uts sh -c "hostname $host; $*"\n' |
+        install /dev/stdin agent
+    typed 0 "$bundle/bin/mpirun" --host node1,node2 --mca plm_rsh_agent "$PWD/agent" --bind-to none \
+        --mca if_base_do_not_resolve 1 --mca rtc ^hwloc "$bundle/bin/shakedown" -n 100 --threads 1
+    has 1 '^# launch: 2 hosts' out
+    has 1 PASSED out
+}
+
+@test "the environment of another MPI is set aside aloud, and other settings are kept" {
+    mkdir other
+    library other/libmpi <<<''
+    mv other/libmpi.so{,.40}
+    typed 0 LD_LIBRARY_PATH="$PWD/other" OPAL_{PREFIX,DESTDIR}="$PWD/other" OMPI_MCA_pml=ucx \
+        OMPI_MCA_mca_base_component_path="$PWD/other" OMPI_MCA_btl=self,tcp OMPI_MCA_coll=^hcoll \
+        "$bundle/bin/mpirun" -np 2 "$bundle/bin/shakedown" -n 100 --json results.json
+    has 1 PASSED out
+    same "$(sed 's/^shakedown-bundle: ignoring \([^=]*\)=.*/\1/' err | LC_ALL=C sort | xargs)" \
+        "OMPI_MCA_mca_base_component_path OMPI_MCA_pml OPAL_DESTDIR OPAL_PREFIX"
+    same "$(jq -r '.environment // empty | .OMPI_MCA_btl, .OMPI_MCA_coll, .LD_LIBRARY_PATH' results.json)" \
+        "$(printf '%s\n' self,tcp ^hcoll "$bundle/lib:$PWD/other")"
+}
+
+@test "too old a glibc, a path that the loader cannot use and another launcher are refused" {
+    install -D /dev/stdin old/getconf <<<$'#!/bin/sh\necho glibc 2.9'
+    typed 1 PATH="$PWD/old:/usr/bin:/bin" "$bundle/bin/shakedown" -n 100
+    has 1 '^shakedown-bundle: it needs glibc 2\.[0-9]+ or later, and this host has glibc 2\.9;' err
+
+    mkdir a:b
+    cp -R "$bundle/bin" a:b
+    typed 1 a:b/bin/mpirun --version
+    has 1 "^shakedown-bundle: the loader cannot use a path with ':'" err
+
+    program=$bundle/bin/xhpl on 2 1 -n 100
+    grep -q "^shakedown-bundle: another MPI's launcher started xhpl" err
+}
+
+@test "gpu-check gets the bundle's programs and launcher, and its arguments" {
+    cp -a "$bundle" .
+    for file in "$top"/run/{gpu-check*,cuda-libraries} "$top/tests/data/netlib-norms.tsv"; do
+        cmp "$file" "shakedown-bundle/${file#"$top"/}"
+    done
+    cat >shakedown-bundle/run/gpu-check <<'END'
+#!/bin/bash
+printf '%s\n' "$OUT" "$@"
+$MPIRUN -np 1 "$BUILD/shakedown" -n 100 | grep -o PASSED
+END
+    typed 0 shakedown-bundle/bin/gpu-check one 'and two'
+    same "$(<out)" $'./gpu-check-logs\none\nand two\nPASSED'
+    mv shakedown-bundle 'with space'
+    typed 0 OUT=mine 'with space/bin/gpu-check'
+    same "$(<out)" $'mine\nPASSED'
+}
+
+@test "it has a licence for what it holds, and nothing of glibc or NVIDIA" {
+    ls "$bundle"/licenses/{shakedown,openmpi-bin,libjansson4,libgomp1,common-licenses/GPL-3}
+    has 1 '^openmpi-bin: built from openmpi 4\.' "$bundle/licenses/SOURCES"
+    has 1 'with glibc 2\.[0-9]+ or later' "$bundle/README"
+    same "$(find "$bundle" -name 'libc.so*' -o -name 'ld-*' -o -name 'libcu*' -o -name 'libnv*')" ""
+    [[ ! -f $build/shakedown-cuda.so ]] || cmp {"$build","$bundle/libexec/shakedown"}/shakedown-cuda.so
+}
+
+@test "OpenBLAS is left out if it does not fit, and then too large an archive is refused" {
+    BUNDLE_MIB=10 pack "$PWD/small.tar.gz" >out
+    has 1 '^Packed without OpenBLAS: with it the archive has' out
+    (($(stat --format=%s small.tar.gz) <= 10 << 20))
+
+    BLAS_LIBRARY=absent BUNDLE_MIB=1 run pack "$PWD/small.tar.gz"
+    [[ $status == 1 && $output == "Cannot make the bundle: it has "*" MiB even without OpenBLAS, and BUNDLE_MIB is 1." ]]
+    [ ! -e small.tar.gz ]
+}
+
+@test "another MPI, or a library from no package, is refused by name" {
+    library libmpich <<<''
+    gcc -x c - -x none -Wl,--no-as-needed,-rpath,"$PWD" -L. -lmpich -o other <<<'int main(void) {}'
+    run pack "$PWD/bundle.tar.gz" "$PWD/other"
+    [[ $status == 2 && $output == *"only Debian's or Ubuntu's Open MPI 4, and "*" uses "*/libmpich.so. ]]
+
+    library libmine <<<''
+    "${mpicc[@]}" -x c - -x none -Wl,--no-as-needed,-rpath,"$PWD" -L. -lmine -o other <<<'int main(void) {}'
+    run pack "$PWD/bundle.tar.gz" "$PWD/other"
+    [[ $status == 2 && $output == *"/libmine.so is from no package of the system"* ]]
+}
