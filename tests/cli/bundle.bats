@@ -16,7 +16,7 @@ pack() {
 # Debian's Open MPI 4 must pack, unless the tests have linked a library of their own.
 can_pack() {
     [[ $TEST_MPI == open_mpi_4 && -z ${SANITIZED-} && -f /usr/share/doc/openmpi-bin/copyright ]] &&
-        ! ldd "$program" | grep '=> /' | grep -qvE '=> (/usr)?/lib/'
+        ! ldd "$program" | grep / | grep -qvE '[[:space:]](/usr)?/lib(64)?/'
 }
 
 setup_file() {
@@ -112,6 +112,16 @@ hide_the_systems() {
     grep -q "^shakedown-bundle: another MPI's launcher started xhpl" err
 }
 
+@test "with not even loopback, one rank solves, and mpirun says what it lacks" {
+    needs_namespaces
+    hidden=("${as_root[@]}" unshare --net)
+    "${hidden[@]}" test -e /proc/net/fib_trie || skip "there is no such namespace"
+    typed 0 "$bundle/bin/shakedown" -n 100
+    has 1 PASSED out
+    run typed 0 "$bundle/bin/mpirun" -np 1 true
+    has 1 '^shakedown-bundle: .*ip link set lo up' err
+}
+
 @test "gpu-check gets the bundle's programs and launcher, and its arguments" {
     cp -a "$bundle" .
     for file in "$top"/run/{gpu-check*,cuda-libraries} "$top/tests/data/netlib-norms.tsv"; do
@@ -138,9 +148,10 @@ END
 }
 
 @test "OpenBLAS is left out if it does not fit, and then too large an archive is refused" {
-    BUNDLE_MIB=10 pack "$PWD/small.tar.gz" >out
+    local limit=$((($(stat --format=%s "$BATS_FILE_TMPDIR/bundle.tar.gz") >> 20) - 1))
+    BUNDLE_MIB=$limit pack "$PWD/small.tar.gz" >out
     has 1 '^Packed without OpenBLAS: with it the archive has' out
-    (($(stat --format=%s small.tar.gz) <= 10 << 20))
+    (($(stat --format=%s small.tar.gz) <= limit << 20))
 
     BLAS_LIBRARY=absent BUNDLE_MIB=1 run pack "$PWD/small.tar.gz"
     [[ $status == 1 && $output == "Cannot make the bundle: it has "*" MiB even without OpenBLAS, and BUNDLE_MIB is 1." ]]
@@ -154,7 +165,7 @@ END
     [[ $status == 2 && $output == *"only Debian's or Ubuntu's Open MPI 4, and "*" uses "*/libmpich.so. ]]
 
     library libmine <<<''
-    "${mpicc[@]}" -x c - -x none -Wl,--no-as-needed,-rpath,"$PWD" -L. -lmine -o other <<<'int main(void) {}'
+    "${mpicc[@]}" -x c - -x none -Wl,--no-as-needed "$PWD/libmine.so" -o other <<<'int main(void) {}'
     run pack "$PWD/bundle.tar.gz" "$PWD/other"
     [[ $status == 2 && $output == *"/libmine.so is from no package of the system"* ]]
 }

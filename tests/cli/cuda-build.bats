@@ -7,11 +7,12 @@ source "$BATS_TEST_DIRNAME/support.bash"
 setup() {
     cd "$BATS_TEST_TMPDIR" && cd -P . || return
     unset "${!CUDA_@}" "${!NVCC@}" MAKEFLAGS MAKELEVEL BUILD CFLAGS LDLIBS SANITIZED
-    mkdir -p src/{base,backend/cuda} run
+    mkdir -p src/backend/cuda run
     cp -R "$top"/{Makefile,setup} .
     cp {"$top",.}/src/backend/cuda/module.mk
     echo 'int main(void) { return 42; }' | tee src/main.c run/{cusolver-solve,gpu-probe}.c >/dev/null
-    touch src/base/{clock,error}.c src/backend/cuda/kernel.cu
+    # An empty file for each source that the module names.
+    grep -oE 'src/[a-z_/]+\.cu?\b' src/backend/cuda/module.mk | xargs -n 1 install -D -m 644 /dev/null
     cat >src/backend/cuda/module.c <<'END'
 #include <cublas_v2.h>
 #include <cusolverDn.h>
