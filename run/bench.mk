@@ -1,4 +1,4 @@
-# `make bench` and `make gpu-check`; doc/performance.md and doc/gpu.md describe them.
+# `make bench` and `make gpu-check`; doc/performance.md and doc/gpu-check.md describe them.
 
 .PHONY: bench gpu-check
 
