@@ -157,6 +157,10 @@ static inline int after_owner(const struct lu *lu, struct axis axis, int64_t k)
     return (axis.me + axis.size - panel_owner(lu, axis, k)) % axis.size;
 }
 
+/* driver.c */
+void update_end(struct lu *lu, int64_t k);      /* waits for all of step k, and frees its panel */
+struct background background_of(struct lu *lu); /* what goes on while the leader waits */
+
 /* memory.c: points the panel of step k at its memory, and returns the bytes of its message. */
 int64_t panel_lay_out(const struct lu *lu, int64_t k, struct panel *panel);
 int64_t widest_piece(const struct lu_shape *shape);

@@ -246,9 +246,9 @@ static void write_row(FILE *stream, const struct option_row *row)
     char usage[SPELLING_SIZE];
     snprintf(usage, sizeof usage, "--%s %s", row->name, row->value ? row->value : "");
     if (row->letter)
-        fprintf(stream, "  -%c, %-15s %s\n", row->letter, usage, row->help);
+        fprintf(stream, "  -%c, %-16s %s\n", row->letter, usage, row->help);
     else
-        fprintf(stream, "      %-15s %s\n", usage, row->help);
+        fprintf(stream, "      %-16s %s\n", usage, row->help);
 }
 
 void options_write_help(FILE *stream, enum command command)

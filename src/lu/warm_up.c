@@ -1,0 +1,41 @@
+/* Some steps of a solve, untimed, so that a GPU's libraries load the kernels that it will use. */
+#include "solver.h"
+
+#include <string.h>
+
+/* Libraries choose kernels by the power of two that a size is near, so the height falls by at most
+ * a third from one of these steps to the next. Both sides of a change of width are among them. */
+static int64_t next_to_warm(const struct lu *lu, int64_t k, int64_t order)
+{
+    struct span columns = panel_columns(lu, k);
+    int64_t least_height = larger((lu->n - columns.begin) * 2 / 3, order), next = k + 1;
+    while (length(panel_columns(lu, next + 1)) == length(columns) &&
+           length(panel_columns(lu, next)) == length(columns) &&
+           lu->n - panel_columns(lu, next + 1).begin >= least_height)
+        next++;
+    return next;
+}
+
+/* The steps that are left out make nonsense of the numbers, so the guard must not look. */
+void lu_warm_up(struct lu *lu, int64_t order)
+{
+    struct guard *guard = lu->guard;
+    lu->guard = NULL;
+    comm_set_background(background_of(lu));
+    for (int64_t k = 0; has_panel(lu, k); k = next_to_warm(lu, k, order)) {
+        int64_t last_urgent = smaller(k + lu->depth, lu->panel_count - 1);
+        comm_note_step(ACTIVITY_FACTORISE, k);
+        lu->panels_begun = lu->panels_settled = k;
+        factor_and_send(lu, k);
+        update_begin(lu, k, columns_after(lu, last_urgent), BULK);
+        for (int64_t j = k + 1; j <= last_urgent; j++)
+            update_begin(lu, k, panel_columns(lu, j), URGENT);
+        update_end(lu, k);
+    }
+    back_substitute(lu);
+    comm_set_background((struct background){0});
+    memset(lu->y, 0, (size_t)lu->a.rows * sizeof *lu->y);
+    memset(lu->x, 0, (size_t)lu->a.columns * sizeof *lu->x);
+    lu->panels_begun = lu->panels_settled = 0;
+    lu->guard = guard;
+}
