@@ -169,11 +169,11 @@ static void warm_up_then_solve(struct experiment *experiment, struct system *sys
     struct lu_result result = lu_solve(system->lu, (struct lu_observer){0});
     int64_t solve_panels = usage->factorisations - warm.factorisations;
     experiment->holds = warmed && verdict_on(experiment, system, result).status == TRIAL_PASSED &&
-                        result.fault.cause == FAULT_NONE;
+                        result.fault.cause == FAULT_NONE &&
+                        usage->getrf_heights == warm.getrf_heights;
     if (experiment->spec.q == 1)
-        experiment->holds &= usage->getrf_heights == warm.getrf_heights &&
-                             usage->gemm_heights == warm.gemm_heights &&
-                             warm.factorisations <= solve_panels / 2;
+        experiment->holds &=
+            usage->gemm_heights == warm.gemm_heights && warm.factorisations <= solve_panels / 2;
 }
 
 static void the_warm_up_meets_every_class_of_height_in_few_steps(void **state)
