@@ -5,6 +5,8 @@
 no_gpu=""
 gpu_n=100000000 # the largest N for the GPU
 plain=inverse=0,tail=0,streams=1,align=0
+ways="plain host plain-host" # round a fault; see `locating`
+block=()                     # an option for large solves, if their default NB has failed
 
 # ---- Sizes ----
 
@@ -108,25 +110,26 @@ against_netlib() {
     [[ -z $wrong ]] || fault "$1" "$wrong"
 }
 
-# locating FUNCTION NAME ARGUMENT...: if that launch fails, tries the plain forms, the host's panel
-# and both, and keeps the first that passes for the rest of the check.
+# locating FUNCTION NAME ARGUMENT...: if that launch fails, tries each of `ways`, and keeps the first
+# that passes for the rest of the check.
 locating() {
     local given_panel=$panel given_settings=$settings way tried=" $panel/$settings " before
     before=${#faults[@]}
     "$@" && return
     ((${#faults[@]} > before)) || return
-    for way in plain host plain-host; do
-        panel=$given_panel settings=$given_settings
+    for way in $ways; do
+        panel=$given_panel settings=$given_settings block=()
+        [[ $way != nb* || $panel == host ]] || block=(-b "${way#nb}")
         [[ $way != *host ]] || panel=host
         [[ $way != plain* ]] || settings=$plain
-        [[ $tried != *" $panel/$settings "* ]] || continue
-        tried+="$panel/$settings "
+        [[ $tried != *" $panel/$settings${block[*]} "* ]] || continue
+        tried+="$panel/$settings${block[*]} "
         if "$1" "$2-$way" "${@:3}"; then
-            say "$2 passes with $(gpu_options), so the check goes on with that."
+            say "$2 passes with ${block[*]:-$(gpu_options)}, so the check goes on with that."
             return 0
         fi
     done
-    panel=$given_panel settings=$given_settings
+    panel=$given_panel settings=$given_settings block=()
     return 1
 }
 
@@ -224,9 +227,14 @@ step_sanitizer() {
 # ---- Speeds ----
 
 # A slower GPU has time for fewer than three solves.
+fill_memory() {
+    solve "$1" 150 1 '[123]' -m 90% "${block[@]}" --repeat 3 --duration $((125 * patience))s
+}
+
+# This is the first solve whose default NB is 2048, so that is the first suspect.
 step_full() {
     local n gflops after before
-    locating solve m90 150 1 '[123]' -m 90% --repeat 3 --duration $((125 * patience))s
+    ways="nb1024 $ways" locating fill_memory m90
     say "$(passed n nb gflops dgemm_after_gflops peak_gflops dgemm_nb_gflops | awk "$figures"'{
         printf "N=%s NB=%s: %s TFLOP/s; of DGEMM after %s, before %s, at k=NB %s\n", $1, $2,
             tflops($3), percent($3, $4), percent($3, $5), percent($3, $6) }')"
@@ -286,7 +294,7 @@ step_settings() {
         inverse=512 piece=4096; do
         settings=${change#default} n=$small,$small
         [[ $change == @(tail|narrow)=* ]] || n+=,$large
-        solve "${change/=/-}" 35 1 "$(count "$n")" -n "$n"
+        solve "${change/=/-}" 35 1 "$(count "$n")" -n "$n" "${block[@]}"
         rows+=$(passed n gflops dgemm_after_gflops peak_gflops | sed "s/\$/$change/")$'\n'
     done
     say "$(grep . <<<"$rows" | ranking default)"

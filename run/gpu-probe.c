@@ -14,9 +14,9 @@ enum { PIECE_COLUMNS = 8192, PIECE_ROWS = 20480, FULL_N = 94208 };
 enum { RANDOM_COUNT = 1048573 };
 
 static int64_t shrink;
-static struct timed_stream urgent, bulk; /* of the highest and the lowest priority */
-static struct solver solver;             /* on the first */
-static cublasHandle_t blas;              /* on the second */
+static struct timed_stream urgent, bulk, other_bulk; /* of the highest and the lowest priority */
+static struct solver solver;                         /* on the first */
+static cublasHandle_t blas, other_blas;              /* on the others */
 static double *random_numbers;
 
 static int64_t shrunk(int64_t size)
@@ -56,6 +56,9 @@ static void open_gpu(void)
     bulk = open_stream(lowest);
     MUST(cublasCreate(&blas));
     MUST(cublasSetStream(blas, bulk.stream));
+    other_bulk = open_stream(lowest);
+    MUST(cublasCreate(&other_blas));
+    MUST(cublasSetStream(other_blas, other_bulk.stream));
 
     double *host = allocate(RANDOM_COUNT, sizeof *host);
     for (int64_t i = 0; i < RANDOM_COUNT; i++)
@@ -130,21 +133,21 @@ static bool open_product(struct product *p)
     return true;
 }
 
-static void enqueue_products(struct product p, int64_t count)
+static void enqueue_product(cublasHandle_t handle, struct product p)
 {
     const double one = 1, minus_one = -1;
-    for (int64_t i = 0; i < count; i++)
-        MUST(cublasDgemm(blas, CUBLAS_OP_N, CUBLAS_OP_T, (int)p.m, (int)p.n, (int)p.k, &minus_one,
-                         p.a, (int)lda_of(p), p.b, (int)odd_stride(p.n), &one, p.c, (int)p.ldc));
+    MUST(cublasDgemm(handle, CUBLAS_OP_N, CUBLAS_OP_T, (int)p.m, (int)p.n, (int)p.k, &minus_one,
+                     p.a, (int)lda_of(p), p.b, (int)odd_stride(p.n), &one, p.c, (int)p.ldc));
 }
 
 /* The seconds of one product, in a run of at least `least_seconds` after about as long again. */
 static double product_seconds(struct product p, double least_seconds)
 {
-    enqueue_products(p, 1);
+    enqueue_product(blas, p);
     for (int64_t count = 1;; count *= 2) {
         mark_start(bulk);
-        enqueue_products(p, count);
+        for (int64_t i = 0; i < count; i++)
+            enqueue_product(blas, p);
         mark_end(bulk);
         double seconds = marked_seconds(bulk);
         if (!(seconds < least_seconds))
@@ -253,33 +256,57 @@ static void print_alone(const struct getrf *panel)
     print_figure((double)panel->work_bytes / (1 << 20));
 }
 
-/* The panel starts just as a DGEMM has, so if it must wait for whole ones, that shows in full. */
-static void print_beside(const struct getrf *panel, struct product update, double each_seconds)
+/* On two streams, as in the update, so that the panel finds no gap as a DGEMM ends. Returns once
+ * the first has begun. */
+static void start_pairs(const struct product pair[2], int64_t count)
+{
+    mark_start(bulk);
+    for (int64_t i = 0; i < count; i++) {
+        enqueue_product(blas, pair[0]);
+        enqueue_product(other_blas, pair[1]);
+    }
+    mark_end(bulk);
+    mark_end(other_bulk);
+    MUST(cudaEventSynchronize(bulk.start));
+}
+
+static double pairs_seconds(void)
+{
+    struct timed_stream across = {other_bulk.stream, bulk.start, other_bulk.end};
+    return fmax(marked_seconds(bulk), marked_seconds(across));
+}
+
+/* The panel starts just as a DGEMM has, so if it must wait for whole ones, that shows in full. The
+ * DGEMMs are timed alone just before, since their rate drifts by as much as the panel costs. */
+static void print_beside(const struct getrf *panel, const struct product pair[2],
+                         double each_seconds)
 {
     time_alone(panel);
     double alone = time_alone(panel).seconds;
-    int64_t count = 8 + (int64_t)fmin(fmax(3 * alone / each_seconds, 0), 500);
+    int64_t count = 4 + (int64_t)fmin(fmax(1.5 * alone / each_seconds, 0), 250);
 
     fill(urgent, panel->a, panel->lda * panel->columns);
-    enqueue_products(update, 1);
-    mark_start(bulk);
-    enqueue_products(update, count);
-    mark_end(bulk);
-    MUST(cudaEventSynchronize(bulk.start));
+    start_pairs(pair, count);
+    double undisturbed = pairs_seconds();
+    start_pairs(pair, count);
     struct timing beside = time_getrf(panel);
-    double products = marked_seconds(bulk);
+    double products = pairs_seconds();
 
     print_figure(1e3 * alone);
     print_figure(1e3 * beside.seconds);
     print_figure(1e3 * beside.host_seconds);
     print_figure(1e3 * products);
-    print_figure(1e3 * (products - (double)count * each_seconds));
+    print_figure(1e3 * (products - undisturbed));
 }
 
-/* Beside the update, if there is one. Its workspace may be as large as the panel. */
-static void probe_panels(const char *name, int64_t nb, const struct product *update)
+/* Beside a pair of products, if there is one. Its workspace may be as large as the panel. */
+static void probe_panels(const char *name, int64_t nb, const struct product *pair)
 {
-    double each_seconds = update ? product_seconds(*update, 0.2) : NAN;
+    double each_seconds = pair ? product_seconds(pair[0], 0.2) : NAN;
+    if (pair) {
+        start_pairs(pair, 1); /* the second handle's first call is slow */
+        pairs_seconds();
+    }
     solver = open_solver(urgent.stream);
     for (int64_t height = SHORTEST_PANEL; height <= TALLEST_PANEL; height *= 2) {
         int64_t rows = shrunk(height), lda = odd_stride(rows);
@@ -290,8 +317,8 @@ static void probe_panels(const char *name, int64_t nb, const struct product *upd
             continue;
         }
         struct getrf panel = open_getrf(solver, on_device(bytes_of(lda * nb)), rows, nb, lda);
-        if (update)
-            print_beside(&panel, *update, each_seconds);
+        if (pair)
+            print_beside(&panel, pair, each_seconds);
         else
             print_alone(&panel);
         putchar('\n');
@@ -309,11 +336,11 @@ static void probe_getrf(int64_t nb)
 
 static void probe_beside(int64_t nb)
 {
-    struct product update = piece(nb);
+    struct product pair[] = {piece(nb), piece(nb)};
     printf("%-6s %6s %6s %10s %10s %10s %10s %10s\n", "beside", "rows", "NB", "alone ms",
            "beside ms", "host ms", "DGEMMs ms", "lost ms");
-    if (open_product(&update))
-        probe_panels("beside", nb, &update);
+    if (open_product(&pair[0]) && open_product(&pair[1]))
+        probe_panels("beside", nb, pair);
     else
         puts("beside: the DGEMM does not fit");
 }
@@ -369,7 +396,7 @@ static void probe_round_trip(int64_t nb)
 
     double began = start_timing(bulk);
     for (int trip = 0; trip < TRIPS; trip++) {
-        enqueue_products(tiny, 1);
+        enqueue_product(blas, tiny);
         MUST(cudaEventRecord(done, bulk.stream));
         cudaError_t status = cudaErrorNotReady;
         while (status == cudaErrorNotReady)

@@ -35,6 +35,7 @@ static inline int64_t count_in(const char *text, int64_t most)
 static inline void take_gpu(void)
 {
     setenv("CUBLAS_EMULATE_DOUBLE_PRECISION", "0", true);
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "16", false);
     MUST(cudaSetDevice(0));
 }
 

@@ -80,8 +80,8 @@ END
 exec "$real" "$@"
 END
     check 1 full
-    has 1 '^full .* FAILED: m90: status 4: watchdog: .*; also m90-plain$' summary
-    has 2 '^The GPU answers again' out
+    has 1 '^full .* FAILED: m90: status 4: watchdog: .*; also m90-nb1024 m90-plain$' summary
+    has 3 '^The GPU answers again' out
     has 1 '^    m90 passes with --gpu-panel host, so' summary
 }
 

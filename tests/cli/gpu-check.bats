@@ -154,6 +154,17 @@ speeds() {
     has 1 '^Asked for: --gpu-settings inverse=0$' summary
 }
 
+@test "a fault at the default NB alone does not cost the later steps cuSOLVER's panel" {
+    simulate 1
+    wrap shakedown <<<"[[ \$* == *'-b '* ]] || export SIMULATED_FAILURE=cusolverDnXgetrf
+        exec \"\$real\" \"\$@\""
+    SIMULATED_MIB=40 check 1 full settings
+    has 1 '^    m90 passes with -b 1024, so' summary
+    has 1 '^settings .* passed' summary
+    records settings-default
+    same "$(trials '.gpu_panel, .nb')" "cusolver 1024 cusolver 1024 cusolver 1024"
+}
+
 @test "the targets are judged at their bounds, against DGEMM after the solve if it is known" {
     simulate 1
     speeds 49500 50000 60000
