@@ -24,6 +24,9 @@ static enum exit_status run_under_mpi(const struct options *options, bool parsed
     command_set_ceiling(options);
     /* Without mpirun, Open MPI 4 would start a daemon, which needs ssh, in case we spawn ranks. */
     setenv("OMPI_MCA_ess_singleton_isolated", "1", false);
+    /* With the default of 8, our streams and cuSOLVER's would share queues, and wait in them. An
+     * MPI that knows CUDA may start the driver, which reads this once. */
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "16", false);
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &thread_level);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
 

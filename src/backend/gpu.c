@@ -81,8 +81,6 @@ static bool load_module(struct error *error)
     if (!find_module(path, error))
         return false;
     forbid_emulation();
-    /* With the default of 8, our streams and cuSOLVER's would share queues, and wait in them. */
-    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "16", false);
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     const struct gpu_module *found = library ? dlsym(library, "shakedown_gpu_module") : NULL;
     if (!found)

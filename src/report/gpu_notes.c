@@ -74,14 +74,18 @@ static void note_times(FILE *stream, const struct rank_record *rank)
                     line.text, rank->seconds[PHASE_WAIT]);
 }
 
-static void note_dgemm(FILE *stream, int rank, const struct gpu_record *gpu)
+/* A part that is hidden still takes multiprocessors from the update, whose rate shows that. */
+static void note_dgemm(FILE *stream, const struct rank_record *rank)
 {
-    struct line with_nb = {""};
+    const struct gpu_record *gpu = &rank->gpu;
+    struct line more = {""};
     if (isfinite(gpu->dgemm_nb_gflops))
-        line_add(&with_nb, ", and %.1f with k = NB", gpu->dgemm_nb_gflops);
+        line_add(&more, ", and %.1f with k = NB", gpu->dgemm_nb_gflops);
+    if (isfinite(rank->update_gflops))
+        line_add(&more, "; the update ran at %.1f", rank->update_gflops);
     if (isfinite(gpu->dgemm_after_gflops))
-        report_note(stream, "DGEMM of rank %d straight after the solve: %.1f GFLOP/s%s", rank,
-                    gpu->dgemm_after_gflops, with_nb.text);
+        report_note(stream, "DGEMM of rank %d straight after the solve: %.1f GFLOP/s%s", rank->rank,
+                    gpu->dgemm_after_gflops, more.text);
 }
 
 struct line gpu_settings_line(const struct gpu_method *method)
@@ -100,6 +104,6 @@ void note_gpu_trial(FILE *stream, const struct trial_record *record)
     for (int rank = 0; rank < smaller(record->rank_count, MOST_RANKS_NAMED); rank++) {
         note_readings(stream, rank, &record->ranks[rank].gpu);
         note_times(stream, &record->ranks[rank]);
-        note_dgemm(stream, rank, &record->ranks[rank].gpu);
+        note_dgemm(stream, &record->ranks[rank]);
     }
 }

@@ -136,6 +136,7 @@ static void the_notes_give_the_parts_and_the_hot_dgemm(void **state)
     (void)state;
     struct trial_record record = record_of((struct result){BACKEND_CUDA, 100, 1, TRIAL_PASSED});
     struct rank_record rank = {.seconds[PHASE_WAIT] = 0.5,
+                               .update_gflops = 47,
                                .gpu = {.times = gpu_times_of(intervals, COUNT_OF(intervals)),
                                        .dgemm_after_gflops = 52,
                                        .dgemm_nb_gflops = 50}};
@@ -149,7 +150,8 @@ static void the_notes_give_the_parts_and_the_hot_dgemm(void **state)
         text,
         "\n# GPU time of rank 0 in seconds (and exposed): gemm 4.000 (4.000), trsm 0.250 "
         "(0.000), getrf 3.500 (2.000), upload 1.500 (1.000), solve 0.500 (0.500), idle 0.500\n"
-        "# DGEMM of rank 0 straight after the solve: 52.0 GFLOP/s, and 50.0 with k = NB\n"));
+        "# DGEMM of rank 0 straight after the solve: 52.0 GFLOP/s, and 50.0 with k = NB; the "
+        "update ran at 47.0\n"));
 }
 
 /* The rates are those of NVIDIA's data sheets. */

@@ -140,6 +140,9 @@ bool cuda_finished(struct device *device, int slot);
 
 /* ---- timer.c ---- */
 
+/* Blocks until `end` is complete. */
+double seconds_between(cudaEvent_t start, cudaEvent_t end);
+
 /* What is queued in the lane from now on, or what the host does, is this part, or PART_NONE. */
 void mark(const struct device *device, struct lane lane, enum gpu_part part);
 void mark_host(const struct device *device, enum gpu_part part);

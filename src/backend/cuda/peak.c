@@ -15,23 +15,30 @@ static void scramble(double *memory)
     enqueue_task(gpu.bulk[0].stream, (struct task){TASK_SCRAMBLE, all.rows, all.columns, .a = all});
 }
 
-/* By the device's own clock. */
+/* By the device's own clock. Each bulk lane takes half the rows, so that no multiprocessor idles as
+ * a call ends. The update does the same, and would be flattered by a rate with such gaps. */
 static double time_products(struct product product, int64_t count)
 {
-    struct lane lane = gpu.bulk[0];
-    cudaEvent_t start = NULL, end = NULL;
-    float milliseconds = 0;
-    MUST(cudaEventCreateWithFlags(&start, cudaEventDefault));
-    MUST(cudaEventCreateWithFlags(&end, cudaEventDefault));
-    MUST(cudaEventRecord(start, lane.stream));
-    for (int64_t i = 0; i < count; i++)
-        enqueue_product(lane, product);
-    MUST(cudaEventRecord(end, lane.stream));
-    await_stream(lane.stream);
-    MUST(cudaEventElapsedTime(&milliseconds, start, end));
-    MUST(cudaEventDestroy(start));
-    MUST(cudaEventDestroy(end));
-    return 1e-3 * milliseconds;
+    enum { PARTS = MOST_GEMM_STREAMS };
+    cudaEvent_t events[PARTS + 1], *ends = events + 1;
+    for (int i = 0; i < COUNT_OF(events); i++)
+        MUST(cudaEventCreateWithFlags(&events[i], cudaEventDefault));
+    MUST(cudaEventRecord(events[0], gpu.bulk[0].stream));
+    await_stream(gpu.bulk[0].stream);
+    for (int64_t i = 0; i < count * PARTS; i++) {
+        struct span rows = band(i % PARTS * side / PARTS, side / PARTS, side);
+        enqueue_product(gpu.bulk[i % PARTS], part_of(product, rows, span(0, side)));
+    }
+    for (int i = 0; i < PARTS; i++)
+        MUST(cudaEventRecord(ends[i], gpu.bulk[i].stream));
+    double seconds = NAN;
+    for (int i = 0; i < PARTS; i++) {
+        await_stream(gpu.bulk[i].stream);
+        seconds = fmax(seconds, seconds_between(events[0], ends[i]));
+    }
+    for (int i = 0; i < COUNT_OF(events); i++)
+        MUST(cudaEventDestroy(events[i]));
+    return seconds;
 }
 
 /* The first product loads the kernel. Then the load lasts for `settling_seconds`, so that the clock

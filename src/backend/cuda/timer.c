@@ -40,7 +40,7 @@ static void keep(struct timer *timer, struct gpu_interval interval)
     timer->intervals[timer->count++] = interval;
 }
 
-static double seconds_between(cudaEvent_t start, cudaEvent_t end)
+double seconds_between(cudaEvent_t start, cudaEvent_t end)
 {
     float milliseconds = 0;
     MUST(cudaEventSynchronize(end));
