@@ -48,10 +48,11 @@ static int64_t gpu_rows(int ranks, enum gpu_panel panel)
 {
     if (panel == GPU_PANEL_CUSOLVER)
         return 1;
-    for (int64_t columns = squarest_rows(ranks); 4 * columns * columns >= ranks; columns--)
-        if (ranks % columns == 0 && columns * columns < ranks)
-            return ranks / columns;
-    return ranks / squarest_rows(ranks);
+    int64_t best = squarest_rows(ranks);
+    for (int64_t columns = 1; columns * columns < ranks; columns++)
+        if (ranks % columns == 0 && 4 * columns * columns >= ranks)
+            best = columns;
+    return ranks / best;
 }
 
 /* In a sweep over CPUs and GPUs, neither side is held back by the other's grid. */

@@ -9,10 +9,11 @@
 static const int64_t side = PEAK_SIDE;
 
 /* Three squares, each below the last. */
-static void scramble(double *memory)
+static struct view scramble(void *memory)
 {
     struct view all = {memory, 3 * side, side, side};
     enqueue_task(gpu.bulk[0].stream, (struct task){TASK_SCRAMBLE, all.rows, all.columns, .a = all});
+    return all;
 }
 
 /* By the device's own clock. Each bulk lane takes half the rows, so that no multiprocessor idles as
@@ -43,14 +44,14 @@ static double time_products(struct product product, int64_t count)
 
 /* The first product loads the kernel. Then the load lasts for `settling_seconds`, so that the clock
  * settles, before the run that counts. */
-static double sustained_gflops(double *memory, int64_t k, double settling_seconds, double seconds)
+static double sustained_gflops(struct view squares, int64_t k, double settling_seconds,
+                               double seconds)
 {
     enum { MOST_PRODUCTS = 10000 };
-    struct product product = {-1,
-                              {memory, k, side, side},
-                              {memory + side * side, k, side, side},
-                              1,
-                              {memory + 2 * side * side, side, side, side}};
+    struct span all = span(0, side);
+    struct product product = {-1, block(squares, span(0, k), all),
+                              block(squares, span(side, side + k), all), 1,
+                              block(squares, span(2 * side, 3 * side), all)};
     const double plan[] = {0, 0, settling_seconds, seconds};
     double each_seconds = NAN;
     for (int64_t i = 0; i < COUNT_OF(plan); i++) {
@@ -68,8 +69,7 @@ static double measure(void)
     double *memory = cuda_allocate(3 * side * side * (int64_t)sizeof(double));
     if (!memory)
         return NAN;
-    scramble(memory);
-    double gflops = sustained_gflops(memory, side, 1.5, 1.5);
+    double gflops = sustained_gflops(scramble(memory), side, 1.5, 1.5);
     MUST(cudaFree(memory));
     return gflops;
 }
@@ -91,8 +91,8 @@ void cuda_repeat_peak(struct view matrix, int64_t nb, struct gpu_record *record)
     const int64_t least_order = 6 * side;
     if (gpu.claim.shared || matrix.rows * matrix.columns < least_order * least_order)
         return;
-    scramble(matrix.data);
-    record->dgemm_after_gflops = sustained_gflops(matrix.data, side, 0.25, 0.5);
+    struct view squares = scramble(matrix.data);
+    record->dgemm_after_gflops = sustained_gflops(squares, side, 0.25, 0.5);
     if (nb <= side)
-        record->dgemm_nb_gflops = sustained_gflops(matrix.data, nb, 0.1, 0.5);
+        record->dgemm_nb_gflops = sustained_gflops(squares, nb, 0.1, 0.5);
 }
