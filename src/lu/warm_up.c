@@ -28,6 +28,7 @@ static void factor_own_panels(struct lu *lu)
         int64_t height = lu->n - columns.begin;
         bool is_new = length(columns) != last_width || height <= last_height * 4 / 5;
         if (is_new && after_owner(lu, lu->columns, k) == 0) {
+            comm_note_step(ACTIVITY_FACTORISE, k);
             panel_lay_out(lu, k, lu->panels);
             offload_factor(lu, lu->panels);
             last_height = height;
