@@ -134,10 +134,13 @@ launch() {
     return 1
 }
 
-# The last launch's own error, wrong residual or crash; or else its last line of words.
+# The last launch's own error, wrong residual or crash; or else the bundle's hint, the start of the
+# first message that Open MPI has put between lines of 74 dashes, or the last line of words.
 cause() {
     {
         sed -n 's/^# error: //p; /\.\.\. FAILED/p; /exited on signal/p' "$log"
+        grep '^shakedown-bundle: ' "$log" | grep -v ': ignoring '
+        grep -m 1 -A 2 -xE -e '-{74}' "$log" | grep '[a-z]' | paste -sd ' ' | grep .
         tail -n +2 "$log" | grep '[a-z]' | tail -n 1
     } | sed -n 1p
 }

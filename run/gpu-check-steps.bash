@@ -286,19 +286,22 @@ step_sweep() {
 }
 
 # Each differs from the default in one setting, whatever the other steps use, so a fault in one of
-# them shows too. The tail is too small a part of the larger size to be worth its time there.
+# them shows too. The tail is too small a part of the larger size to be worth its time there. NB
+# would follow a launch's largest N, so all are given the one that the default's launch had.
 step_settings() {
-    local change settings n small large rows=""
+    local change settings n nb small large rows="" block=("${block[@]}")
     small=$(size 32768) large=$(size 65536)
     for change in default inverse=0 streams=1 align=0 piece=16384 tail=0 tail=8192 narrow=256 \
         inverse=512 piece=4096; do
         settings=${change#default} n=$small,$small
         [[ $change == @(tail|narrow)=* ]] || n+=,$large
         solve "${change/=/-}" 35 1 "$(count "$n")" -n "$n" "${block[@]}"
+        read -r nb <<<"$(passed nb)"
+        [[ $change != default || -z $nb ]] || block=(-b "$nb")
         rows+=$(passed n gflops dgemm_after_gflops peak_gflops | sed "s/\$/$change/")$'\n'
     done
     say "$(grep . <<<"$rows" | ranking default)"
-    verdict="passed: nine changes against the default"
+    verdict="passed: nine changes against the default${block[*]:+, at NB=${block[1]}}"
 }
 
 # On 2x1 the host factorises the panels, and on 1x2 they go through MPI.

@@ -165,6 +165,27 @@ speeds() {
     same "$(trials '.gpu_panel, .nb')" "cusolver 1024 cusolver 1024 cusolver 1024"
 }
 
+@test "every change of a setting runs at the NB of the default" {
+    simulate 1
+    wrap shakedown <<<"[[ \$* != *settings-default* ]] || exec \"\$real\" -b 23 \"\$@\"
+        exec \"\$real\" \"\$@\""
+    check 0 settings
+    has 1 '^settings .* passed: .*, at NB=23$' summary
+    records 'settings-*'
+    same "$(trials .nb | tr ' ' '\n' | sort -u)" 23
+}
+
+@test "a launcher's failure is told by its first words" {
+    simulate 1
+    script launcher <<'END'
+dashes=$(printf -- -%.0s {1..74})
+printf '%s\n' "$dashes" "The listener thread failed to start. We cannot" continue. "$dashes" "[vm] giving up"
+exit 1
+END
+    MPIRUN=$PWD/launcher check 1 grids
+    has 1 'FAILED: 2x1: status 1: The listener thread failed to start. We cannot continue.; also 1x2$' summary
+}
+
 @test "the targets are judged at their bounds, against DGEMM after the solve if it is known" {
     simulate 1
     speeds 49500 50000 60000
