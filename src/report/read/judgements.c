@@ -102,7 +102,7 @@ void read_doctor(struct reading *reading, const json_t *record)
 static void describe_amount(struct reading *reading, const char *label, double amount,
                             const char *unit)
 {
-    if (!isnan(amount))
+    if (isfinite(amount))
         launch_describe(reading->launch, label, keepf(reading->results, "%.10g%s", amount, unit));
 }
 
