@@ -124,7 +124,9 @@ builds_without() {
     runtime other/{include,lib64}
     maths other/{include,lib64}
     builds_module other/lib64 CUDA_HOME="$PWD/other"
-    sed -i s/12040/13000/ other/include/cuda_runtime_api.h
+    sed -i s/12040/12090/ other/include/cuda_runtime_api.h
+    builds_module cuda/lib64 CUDA_HOME="$PWD/other"
+    sed -i s/12090/13000/ other/include/cuda_runtime_api.h
     builds_module cuda/lib64 CUDA_HOME="$PWD/other"
 
     builds_module other/lib64 NVCC='nvcc -ccbin g++' CUDA_ARCHITECTURES=-gencode=mine \

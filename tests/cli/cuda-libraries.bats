@@ -75,6 +75,10 @@ echo $(printf "'%s'; echo " "$@")"
     python_with "$PWD/packages"
     finds
     same "$(<out)" "$PWD/packages/nvidia/cu99/lib"
+
+    gather lib "${all[@]}"
+    finds
+    same "$(<out)" "$PWD/lib"
 }
 
 @test "it prints nothing if the loader needs no help, if there is none, or if there is no module" {
