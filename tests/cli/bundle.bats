@@ -141,6 +141,7 @@ END
 
 @test "it has a licence for what it holds, and nothing of glibc or NVIDIA" {
     ls "$bundle"/licenses/{shakedown,openmpi-bin,libjansson4,libhwloc15,common-licenses/GPL-3}
+    if ldd "$program" | grep -q libgomp; then ls "$bundle"/licenses/libgomp1; else ls "$bundle"/licenses/libomp*; fi
     has 1 '^openmpi-bin: built from openmpi 4\.' "$bundle/licenses/SOURCES"
     has 1 'with glibc 2\.[0-9]+ or later' "$bundle/README"
     same "$(find "$bundle" -name 'libc.so*' -o -name 'ld-*' -o -name 'libcu*' -o -name 'libnv*')" ""

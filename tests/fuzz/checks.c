@@ -96,6 +96,7 @@ void check_sweep(const struct sweep *sweep)
     struct trial_spec first = sweep_trial(sweep, 0);
     struct trial_spec last = sweep_trial(sweep, sweep_count(sweep) - 1);
     require(first.n == sweep->sizes.values[0] && last.n == last_of(sweep->sizes));
+    require((int64_t)first.p * first.q == sweep->rows.values[0] * sweep->columns.values[0]);
     require(first.q == sweep->columns.values[0] || first.p == sweep->gpu_rows);
     require((int64_t)last.p * last.q == last_of(sweep->rows) * last_of(sweep->columns));
     require(last.q == last_of(sweep->columns) || last.p == sweep->gpu_rows);
