@@ -56,7 +56,7 @@ LIBRARIES := $(call package,--libs hwloc jansson) -ldl -lm $(LDLIBS)
 ZYDIS ?= $(shell echo | $(MPICC) $(CPPFLAGS) -include Zydis/Zydis.h -E -x c - \
     2>/dev/null | grep -q ZydisDecoderDecodeFull && echo -lZydis)
 ZYDIS := $(ZYDIS)
-FLAGS_src/monitor/audit_scan.c := $(if $(ZYDIS),-DHAVE_ZYDIS)
+FLAGS_src/isa/audit_scan.c := $(if $(ZYDIS),-DHAVE_ZYDIS)
 LIBRARIES += $(ZYDIS)
 
 # Everything else is compiled for the baseline processor.
@@ -93,7 +93,7 @@ cuda_trouble = echo "Built without $(1)." $(if $(INSISTS_ON_CUDA),>&2; \
 
 # ---- Files ----
 
-SOURCES := $(filter-out src/backend/cuda/%,$(wildcard src/*/*.c src/*/*/*.c))
+SOURCES := $(filter-out src/backend/cuda/%,$(wildcard src/*/*.c src/*/*/*.c src/*/*/*/*.c))
 ifeq ($(shell echo __x86_64__ | $(MPICC) $(CFLAGS) -E -P -x c - 2>/dev/null | grep -x 1),)
 SOURCES := $(filter-out $(X86_KERNELS),$(SOURCES))
 endif

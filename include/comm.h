@@ -3,13 +3,14 @@
 #define SHAKEDOWN_COMM_H
 
 #include "base.h"
+#include "record/phase.h"
 
 #include <mpi.h>
 
 /* ---- Waiting ---- */
 
 /* What goes on while this rank waits. The first two say whether they did anything. */
-struct background {
+struct progress_hooks {
     bool (*advance)(void *context); /* moves other messages along; quick */
     bool (*work)(void *context);    /* computes for a fraction of a millisecond */
     void *context;
@@ -17,7 +18,7 @@ struct background {
 };
 
 /* One for the process, as MPI's own progress is. With none, a long wait sleeps. */
-void comm_set_background(struct background background);
+void comm_set_progress_hooks(struct progress_hooks background);
 
 /* The state of one wait. */
 struct waiting {
@@ -34,15 +35,15 @@ void comm_await_device(bool (*done)(void *context), void *context);
 
 /* Runs a task that may block for good reason, and calls no MPI, on another thread while this one
  * polls. */
-void comm_call_aside(void (*task)(void *context), void *context);
+void comm_call_on_thread(void (*task)(void *context), void *context);
 
 /* ---- Signs of life: comm_poll also serves requests to stop, and the sentry ---- */
 
 /* In place of comm_poll, in a loop that computes for long. */
-void comm_attend(void);
+void comm_heartbeat(void);
 
 /* Plain data. */
-struct vitals {
+struct rank_status {
     enum activity activity;
     int64_t step;  /* or -1 */
     bool blocking; /* in a collective that cannot be polled, so another rank may hold it up */
@@ -50,7 +51,7 @@ struct vitals {
 };
 
 /* One for the process, or NULL. It is visited about 100 times a second, and must not wait. */
-void comm_set_sentry(void (*sentry)(const struct vitals *vitals));
+void comm_set_watchdog_hook(void (*watchdog_hook)(const struct rank_status *rank_status));
 
 /* The sentry hears of the first at once, and of the second at its next visit. */
 void comm_begin_activity(enum activity activity);
@@ -86,19 +87,22 @@ bool comm_has_message(int tag, MPI_Comm comm, int *from);
 bool comm_all(bool holds, MPI_Comm comm);
 
 /* Whether `ok` holds on every rank. If not, all get the error of the lowest rank that failed. */
-bool comm_all_ok(bool ok, struct error *error, MPI_Comm comm);
+bool comm_all_ok(bool ok, struct text *error, MPI_Comm comm);
+
+/* The text of the lowest rank whose text is not "", or else "". */
+struct text comm_first_text(struct text mine, MPI_Comm comm);
 
 /* ---- Seals: checksums that are made and tested at the two ends of each hop ---- */
 
 /* The first message that came with a broken seal. It is used all the same. */
-struct seal_log {
+struct checksum_error {
     bool broken;
     enum traffic_kind kind;
     int sender; /* in the message's communicator */
 };
 
 /* The time that seals have taken on this rank since the last call. */
-double comm_collect_seal_seconds(void);
+double comm_collect_checksum_seconds(void);
 
 /* Bit by bit. Words that steer the ranks are sent three times, so that damage cannot part them. */
 static inline uint64_t majority(uint64_t a, uint64_t b, uint64_t c)
@@ -119,8 +123,8 @@ enum route_kind {
     /* Piece i from the root to rank i. */
     ROUTE_SCATTER, /* log n,  b */
     /* Piece i from rank i to all. */
-    ROUTE_ROLL,     /* n - 1,  b */
-    ROUTE_DOUBLING, /* log n,  b */
+    ROUTE_ALLGATHER_RING,  /* n - 1,  b */
+    ROUTE_ALLGATHER_BRUCK, /* log n,  b */
 };
 
 struct route {
@@ -146,7 +150,7 @@ struct round route_round(const struct route *route, int round);
 /* ---- Transfers: a route carried out in the background ---- */
 
 /* What is left of a message that goes through the window. */
-struct passage {
+struct shm_message {
     struct outbox *outbox; /* the sender's */
     char *data;
     int64_t bytes_left;
@@ -157,10 +161,10 @@ struct passage {
 struct chain {
     int round;
     int64_t bytes_posted; /* of this round's hop */
-    bool seal_posted;     /* it goes before them */
-    uint64_t seal;
+    bool checksum_posted; /* it goes before them */
+    uint64_t checksum;
     MPI_Request request;
-    struct passage passage;
+    struct shm_message passage;
 };
 
 /* Transfers that may overlap on one communicator need different tags, from FIRST_FREE_TAG up to
@@ -173,8 +177,8 @@ struct transfer {
     enum traffic_kind kind;
     void *data;
     int64_t units, unit_bytes;
-    const int64_t *cuts;    /* piece i is units cuts[i] to cuts[i + 1]; NULL: equal pieces */
-    struct seal_log *seals; /* NULL for none, on all ranks alike */
+    const int64_t *cuts; /* piece i is units cuts[i] to cuts[i + 1]; NULL: equal pieces */
+    struct checksum_error *checksum_error; /* NULL for none, on all ranks alike */
 
     int rounds;
     struct chain sends, receives;
@@ -202,25 +206,26 @@ typedef void copy_routine(void *to, const void *from, int64_t bytes);
 
 /* Every rank of `comm` calls these, with no transfer under way, and all get the same answer. There
  * is one window for the process; a rank that is alone on its host gets none. */
-bool window_open(MPI_Comm comm, copy_routine *copy, const char *host_name, struct error *error);
+bool window_open(MPI_Comm comm, copy_routine *copy, const char *host_name, struct text *error);
 void window_close(void);
 
 bool window_is_open(void);
 
 /* ---- The pivot's election ---- */
 
-struct ballot {
+struct pivot_candidate {
     double magnitude; /* never NaN */
     int64_t row;
     double entries[];
 };
 
 /* The room that a sealed ballot needs after its entries. */
-enum { BALLOT_SEAL_BYTES = 2 * sizeof(struct ballot) + sizeof(uint64_t) };
+enum { PIVOT_CHECKSUM_BYTES = 2 * sizeof(struct pivot_candidate) + sizeof(uint64_t) };
 
 /* Returns whichever of its two buffers then holds the ballot with the largest magnitude, and among
  * those the first row. Costs log n messages of one ballot. */
-struct ballot *comm_elect(struct ballot *mine, struct ballot *spare, int64_t entries,
-                          struct seal_log *seals, MPI_Comm comm);
+struct pivot_candidate *pivot_allreduce(struct pivot_candidate *mine, struct pivot_candidate *spare,
+                                        int64_t entries, struct checksum_error *checksum_error,
+                                        MPI_Comm comm);
 
 #endif

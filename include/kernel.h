@@ -8,35 +8,36 @@
 /* ---- Panels ---- */
 
 /* Rows in a tile. It is the same for every kernel, so hosts that differ can share panels. */
-enum { TILE = 8 };
+enum { MR = 8 };
 
-/* A matrix stored as tiles of TILE rows, in each of which a column is contiguous. Rows that fill
- * up the last tile are zero. Packed means column_stride == TILE; column-major, tile_stride == TILE.
+/* A matrix stored as tiles of MR rows, in each of which a column is contiguous. Rows that fill
+ * up the last tile are zero. Packed means column_stride == MR; column-major, micro_panel_stride ==
+ * MR.
  */
-struct tiles {
+struct packed_panel {
     double *data;
-    int64_t rows, columns, tile_stride, column_stride;
+    int64_t rows, columns, micro_panel_stride, column_stride;
 };
 
-static inline double *tile_entry(struct tiles matrix, int64_t row, int64_t column)
+static inline double *packed_entry(struct packed_panel matrix, int64_t row, int64_t column)
 {
-    return matrix.data + row / TILE * matrix.tile_stride + column * matrix.column_stride +
-           row % TILE;
+    return matrix.data + row / MR * matrix.micro_panel_stride + column * matrix.column_stride +
+           row % MR;
 }
 
-/* rows.begin is a multiple of TILE. */
-static inline struct tiles tile_rows(struct tiles matrix, struct span rows)
+/* rows.begin is a multiple of MR. */
+static inline struct packed_panel packed_rows(struct packed_panel matrix, struct span rows)
 {
-    matrix.data += rows.begin / TILE * matrix.tile_stride;
+    matrix.data += rows.begin / MR * matrix.micro_panel_stride;
     matrix.rows = length(rows);
     return matrix;
 }
 
 /* The doubles that a whole matrix takes up. */
-static inline int64_t tiles_extent(struct tiles matrix)
+static inline int64_t packed_extent(struct packed_panel matrix)
 {
-    return larger(divide_up(matrix.rows, TILE) * matrix.tile_stride,
-                  matrix.columns * matrix.column_stride);
+    return max64(divide_up(matrix.rows, MR) * matrix.micro_panel_stride,
+                 matrix.columns * matrix.column_stride);
 }
 
 /* What happens to a panel's rows between two pivots, in this order:
@@ -50,73 +51,73 @@ struct elimination {
 };
 
 /* The first row with the largest magnitude, NaN aside. With magnitude 0, there is none. */
-struct candidate {
+struct amax {
     double magnitude;
     int64_t row;
 };
 
 /* ---- Strips of U ---- */
 
-/* `rows` x `columns`, stored as slivers of kernel->sliver_columns columns, each row-major. */
+/* `rows` x `columns`, stored as slivers of kernel->nr columns, each row-major. */
 struct strip {
     double *data;
     int64_t rows, columns;
 };
 
-/* Every kernel's sliver_columns divides this. */
-enum { WIDEST_SLIVER = 24 };
+/* Every kernel's nr divides this. */
+enum { MAX_NR = 24 };
 
 /* Rows stored in a sliver: whole tiles, and one more so that slivers fall in different sets. */
-static inline int64_t sliver_rows(int64_t rows)
+static inline int64_t micro_panel_rows(int64_t rows)
 {
-    return round_up(rows, TILE) + 1;
+    return round_up(rows, MR) + 1;
 }
 
 /* ---- Weighted sums ---- */
 
 /* Of one row: the sum of a(j) w(j), and the sum of their magnitudes. */
-struct weighed {
+struct row_checksum {
     double sum, size;
 };
 
-struct weighed_pair {
-    struct weighed of[2];
+struct checksum_pair {
+    struct row_checksum of[2];
 };
 
 /* ---- The routines ---- */
 
 struct kernel {
     enum isa isa;
-    int64_t sliver_columns;
+    int64_t nr;
 
     /* U(row, :) = from */
     void (*pack_row)(const double *from, struct strip u, int64_t row);
     /* U = L \ U for the unit lower triangle of the packed L; also into `copy` if that has data. */
-    void (*solve)(struct tiles l, struct strip u, struct view copy);
+    void (*trsm)(struct packed_panel l, struct strip u, struct view copy);
     /* C -= L U, for a packed L */
-    void (*update)(struct tiles l, struct strip u, struct view c);
+    void (*gemm)(struct packed_panel l, struct strip u, struct view c);
 
     /* to = from */
-    void (*load_tiles)(struct view from, struct tiles to);
-    struct candidate (*eliminate)(struct tiles a, const struct elimination *step);
+    void (*pack_panel)(struct view from, struct packed_panel to);
+    struct amax (*eliminate)(struct packed_panel a, const struct elimination *step);
     /* For each i of `rows` in turn: A(i, columns) -= A(i, from:i) A(from:i, columns) */
-    void (*finish_rows)(struct view a, struct span rows, struct span columns, int64_t from);
+    void (*panel_trsm)(struct view a, struct span rows, struct span columns, int64_t from);
 
     /* y -= A x */
-    void (*subtract_product)(struct view a, const double *x, double *y);
+    void (*gemv)(struct view a, const double *x, double *y);
 
     /* sums = A w; the same for one row of a strip; and products += L x, with |L| for the sizes. */
-    void (*weigh)(struct view a, const double *weights, struct weighed *sums);
-    struct weighed (*weigh_packed_row)(struct strip u, int64_t row, const double *weights);
-    void (*weigh_tiles)(struct tiles l, const struct weighed_pair *x,
-                        struct weighed_pair *products);
+    void (*checksum_rows)(struct view a, const double *weights, struct row_checksum *sums);
+    struct row_checksum (*checksum_packed_row)(struct strip u, int64_t row, const double *weights);
+    void (*checksum_packed_panel)(struct packed_panel l, const struct checksum_pair *x,
+                                  struct checksum_pair *products);
 
     /* As memcpy, but in this level's instructions. Both ends are aligned like doubles. */
     void (*window_copy)(void *to, const void *from, int64_t bytes);
 
     /* Keeps the arithmetic units full and returns the flops done. NULL in plain C, whose speed
      * says nothing of the hardware's. */
-    double (*saturate)(int64_t rounds);
+    double (*fma_peak)(int64_t rounds);
 };
 
 /* NULL if this build has none for that level. The caller checks that the processor can run it. */

@@ -6,7 +6,8 @@
 #include "backend.h"
 #include "base.h"
 #include "grid.h"
-#include "matrix.h"
+#include "grid/matrix.h"
+#include "record/fault.h"
 
 /* What fixes a solver's size. */
 struct lu_shape {

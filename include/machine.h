@@ -13,7 +13,7 @@ enum isa cpu_widest_isa(void);
 double cpu_nominal_gflops(enum isa isa, int64_t cores);
 
 /* If not, the error names the option that asked for the level. */
-bool cpu_can_run(const char *option, enum isa isa, struct error *error);
+bool cpu_can_run(const char *option, enum isa isa, struct text *error);
 
 /* ---- The environment ---- */
 
@@ -24,32 +24,14 @@ bool components_allow(const char *list, const char *name);
 /* Takes a component out of the list in the variable `name`, or in `if_unset` (a site's value, which
  * the variable would replace). A list that asks for it is reported as a conflict with `option`. */
 bool environment_exclude(const char *name, const char *if_unset, const char *component,
-                         const char *option, struct error *error);
-
-/* ---- The ceiling. A setting of the user's that asks for more is reported as a conflict. ---- */
-
-/* Before MPI starts. If it has to add to GLIBC_TUNABLES, it starts the process anew. */
-bool libc_hold(enum isa ceiling, struct error *error);
-
-/* Pure. The user's GLIBC_TUNABLES with what glibc 2.minor needs added; free() it. NULL on error. */
-char *libc_tunables(const char *users, enum isa ceiling, int glibc_minor, struct error *error);
-
-/* The level that glibc chose routines for, if it tells; and the one that all its code needs. */
-enum isa libc_chosen_isa(void);
-enum isa libc_built_isa(void);
-
-enum mpi_maker { MADE_BY_OTHERS, MADE_BY_OPEN_MPI, MADE_BY_MPICH, MADE_BY_INTEL };
-#define MPICH_WIDE_COPY "MPIR_CVAR_CH4_SHM_POSIX_TOPO_ENABLE"
-
-/* Before MPI starts. */
-bool mpi_hold(enum isa ceiling, enum mpi_maker maker, struct error *error);
+                         const char *option, struct text *error);
 
 /* ---- Topology ---- */
 
 struct topology;
 
 /* This host's, or with a description such as "pack:2 core:4 pu:2" a made-up one. NULL on error. */
-struct topology *topology_open(const char *synthetic, struct error *error);
+struct topology *topology_open(const char *synthetic, struct text *error);
 void topology_close(struct topology *topology);
 
 /* Plain data. Counts cover what this job's cgroup allows. */
@@ -61,11 +43,11 @@ struct host_summary topology_summary(const struct topology *topology);
 
 /* ---- Placement ---- */
 
-enum { MOST_CPUS = 4096, MOST_THREADS = 4096 };
+enum { MAX_CPUS = 4096, MAX_THREADS = 4096 };
 
 /* Bit i is the operating system's CPU i. */
 struct cpu_mask {
-    uint64_t words[MOST_CPUS / 64];
+    uint64_t words[MAX_CPUS / 64];
 };
 
 /* How a rank was started. Plain data, so that the ranks of a host can exchange theirs. */
@@ -80,7 +62,7 @@ struct launch_binding {
 struct launch_binding launch_binding_read(const struct topology *topology);
 
 /* Executes this program again, with its arguments and on the CPUs that it was started on. */
-bool launch_again(struct error *error);
+bool launch_again(struct text *error);
 
 /* Plain data: --threads, --bind and --smt. */
 struct placement_request {
@@ -118,7 +100,7 @@ struct placement {
  * placement, which placement_free releases. */
 bool placement_choose(const struct topology *topology, struct placement_request request,
                       const struct launch_binding *bindings, int ranks, int rank,
-                      struct placement *placement, struct error *error);
+                      struct placement *placement, struct text *error);
 void placement_free(struct placement *placement);
 
 /* Moves the calling thread to its place. Memory that it then touches first is local to it. */
@@ -140,7 +122,7 @@ struct host_memory {
 };
 
 /* Reads /proc and /sys below `root`: "" for this host. */
-bool host_memory_read(const char *root, struct host_memory *memory, struct error *error);
+bool host_memory_read(const char *root, struct host_memory *memory, struct text *error);
 
 /* Zeroed, untouched, page-aligned memory; NULL if there is none. From 2 MiB up it is on huge pages
  * where the kernel has them. pages_free takes the same size, and NULL too. */
@@ -150,36 +132,13 @@ void pages_free(void *pages, int64_t bytes);
 /* ---- Shared memory. An error names the directory and the remedy. ---- */
 
 /* Whether MPI can make a window of this size on this host. */
-bool shared_memory_has_room(int64_t bytes, struct error *error);
+bool shared_memory_has_room(int64_t bytes, struct text *error);
 
 /* Zeroes part of a window, so that using it later cannot raise SIGBUS. */
-bool shared_memory_claim(void *memory, int64_t bytes, struct error *error);
+bool shared_memory_claim(void *memory, int64_t bytes, struct text *error);
 
 /* From now on, a SIGBUS that a full /dev/shm explains ends the process with a message and status 4.
  * Call it again after anything that may have set a handler of its own. */
 void shared_memory_watch(void);
-
-/* ---- Asking MPI for a way between the ranks of a host ---- */
-
-/* Before MPI starts. `site_btl` is what Open MPI's files give its variable `btl`, or "". A setting
- * of the user's that asks for something else is reported as a conflict. */
-bool shm_set(enum shm shm, enum mpi_maker maker, const char *site_btl, struct error *error);
-
-/* The device that the way needs, or NULL. */
-const char *shm_device(enum shm shm);
-
-/* Whether MPI has been told to take every rank for a host of its own. */
-bool shm_hosts_are_hidden(void);
-
-/* ---- The traces of MPI's way between the ranks of a host ---- */
-
-/* What any library of this process has moved by CMA so far. */
-int64_t shm_cma_bytes(void);
-bool shm_cma_reaches(int process, void *address, struct error *error);
-
-bool shm_device_is_open(const char *device);
-
-/* Whether some page that this process shares begins with a run of `mark`, however aligned. */
-bool shm_buffers_hold(uint64_t mark);
 
 #endif

@@ -3,13 +3,13 @@
 #ifndef SHAKEDOWN_MONITOR_H
 #define SHAKEDOWN_MONITOR_H
 
-#include "backend.h"
-#include "base.h"
+#include "record.h"
+#include "team.h"
 
 #include <mpi.h>
 
 /* A trial with more threads than this keeps what was seen of each rank, but not of each core. */
-enum { MOST_CORES_LISTED = 4096 };
+enum { MAX_CORES_LISTED = 4096 };
 
 struct monitor_request {
     int rank;
@@ -40,19 +40,5 @@ void monitor_record(struct monitor *monitor, struct trial_record *trial, struct 
 /* Every rank of `comm`, once the trial has `threads` and, on rank 0, `ranks`: fills rank 0's
  * `observed`, `sensors` and `cores`, and frees the monitor. */
 void monitor_close(struct monitor *monitor, struct trial_record *trial, MPI_Comm comm);
-
-/* ---- The audit: which instructions above a ceiling this process runs. Main thread only. ---- */
-
-/* Local. Reads all loaded code, and from now on whatever is loaded; it handles SIGTRAP. */
-bool audit_open(struct error *error);
-void audit_close(void);
-
-/* Local. Watches every instruction above the ceiling, again if it has run before. */
-void audit_watch(enum isa ceiling);
-
-/* Every rank of `comm` calls it, and gets what all have run since the last call. `asked_for` is the
- * address of a function that may exceed the ceiling, or 0. */
-void audit_collect(uintptr_t asked_for, const char *host, struct audit_record *record,
-                   MPI_Comm comm);
 
 #endif

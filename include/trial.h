@@ -4,6 +4,7 @@
 
 #include "base.h"
 #include "machine.h"
+#include "record.h"
 
 #include <mpi.h>
 
@@ -29,8 +30,7 @@ struct worker {
 enum backend_kind trial_backend(enum backend_kind asked);
 
 /* Local. Loads what the back end needs, before its first trial. */
-bool trial_prepare_backend(enum backend_kind kind, const struct worker *worker,
-                           struct error *error);
+bool trial_prepare_backend(enum backend_kind kind, const struct worker *worker, struct text *error);
 
 /* Pure. The memory that a trial allocates on one rank's host, and on its GPU; 0 on a spare rank.
  * Neither falls as N grows by whole blocks, and both stay below 2^60. */

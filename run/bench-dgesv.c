@@ -54,7 +54,7 @@ int main(int argc, char **argv)
     int *pivots = allocate(n, sizeof *pivots), info = 0;
     double seconds = 0, *b = a + (int64_t)lda * n;
     /* A small solve first, so that the BLAS's threads and buffers exist before the clock starts. */
-    const int orders[] = {(int)smaller(n, 1000), n};
+    const int orders[] = {(int)min64(n, 1000), n};
     for (int64_t run = 0; run < COUNT_OF(orders); run++) {
         generate(a, b, orders[run], lda);
         double start = clock_seconds();

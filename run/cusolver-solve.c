@@ -1,7 +1,7 @@
 /* The GPU's peer: cuSOLVER's getrf and getrs on the benchmark's system of order argv[1], on the
  * first visible GPU. Prints the best GFLOP/s of three solves by Linpack's count, if x is right. */
 #include "gpu-tools.h"
-#include "matrix.h"
+#include "grid/matrix.h"
 
 #include <float.h>
 #include <math.h>

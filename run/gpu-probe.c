@@ -42,7 +42,7 @@ static void fill(struct timed_stream timed, double *data, int64_t count)
 {
     for (int64_t done = 0; done < count; done += RANDOM_COUNT)
         MUST(cudaMemcpyAsync(data + done, random_numbers,
-                             bytes_of(smaller(RANDOM_COUNT, count - done)), cudaMemcpyDefault,
+                             bytes_of(min64(RANDOM_COUNT, count - done)), cudaMemcpyDefault,
                              timed.stream));
     MUST(cudaStreamSynchronize(timed.stream));
 }

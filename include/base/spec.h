@@ -69,7 +69,7 @@ enum gpu_setting {
     GPU_ALIGN,   /* 1 gives an odd last row or column a DGEMM of its own */
     GPU_SETTING_COUNT
 };
-enum { MOST_GEMM_STREAMS = 2 };
+enum { MAX_GEMM_STREAMS = 2 };
 
 struct gpu_setting_row {
     const char *name;
@@ -86,7 +86,7 @@ struct gpu_method {
 struct gpu_method gpu_usual_method(void);
 
 /* N, NB and every other whole number of a trial are at most this. */
-#define LARGEST_VALUE INT64_C(100000000)
+#define MAX_VALUE INT64_C(100000000)
 
 /* Plain data, so it can be sent between ranks. */
 struct trial_spec {

@@ -8,12 +8,12 @@
 
 /* ---- Integers ---- */
 
-static inline int64_t smaller(int64_t a, int64_t b)
+static inline int64_t min64(int64_t a, int64_t b)
 {
     return a < b ? a : b;
 }
 
-static inline int64_t larger(int64_t a, int64_t b)
+static inline int64_t max64(int64_t a, int64_t b)
 {
     return a > b ? a : b;
 }
@@ -44,7 +44,7 @@ struct span {
 
 static inline struct span span(int64_t begin, int64_t end)
 {
-    return (struct span){begin, larger(begin, end)};
+    return (struct span){begin, max64(begin, end)};
 }
 
 static inline int64_t length(struct span indices)
@@ -54,15 +54,15 @@ static inline int64_t length(struct span indices)
 
 static inline struct span intersection(struct span a, struct span b)
 {
-    return span(larger(a.begin, b.begin), smaller(a.end, b.end));
+    return span(max64(a.begin, b.begin), min64(a.end, b.end));
 }
 
 /* Part `part` of `parts` nearly equal ones, cut at multiples of `unit` from the beginning. */
 static inline struct span share_of(struct span whole, int64_t part, int64_t parts, int64_t unit)
 {
     int64_t units = divide_up(length(whole), unit);
-    return span(smaller(whole.begin + units * part / parts * unit, whole.end),
-                smaller(whole.begin + units * (part + 1) / parts * unit, whole.end));
+    return span(min64(whole.begin + units * part / parts * unit, whole.end),
+                min64(whole.begin + units * (part + 1) / parts * unit, whole.end));
 }
 
 /* A row-major matrix in memory that someone else owns. */

@@ -1,5 +1,5 @@
-#include "cpu.h"
-#include "gpu.h"
+#include "cpu/cpu.h"
+#include "gpu/contract.h"
 
 const struct backend *backend_for(enum backend_kind kind)
 {

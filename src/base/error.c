@@ -1,9 +1,5 @@
 #include "base.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-
 enum exit_status worse_status(enum exit_status a, enum exit_status b)
 {
     static const int precedence[] = {[EXIT_PASSED] = 0,
@@ -14,18 +10,18 @@ enum exit_status worse_status(enum exit_status a, enum exit_status b)
     return precedence[a] >= precedence[b] ? a : b;
 }
 
-bool fail(struct error *error, const char *format, ...)
+bool fail(struct text *error, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(error->text, sizeof error->text, format, arguments);
+    *error = text_vprintf(format, arguments);
     va_end(arguments);
     return false;
 }
 
 void *allocate(int64_t count, size_t size)
 {
-    void *memory = calloc((size_t)larger(count, 1), size);
+    void *memory = calloc((size_t)max64(count, 1), size);
     if (!memory) {
         fputs("# error: out of memory\n", stderr);
         exit(EXIT_CUT_SHORT);

@@ -17,7 +17,7 @@ void comm_barrier(MPI_Comm comm)
 /* How many of the `left` elements of a buffer the next message takes. */
 static int next_part(int64_t left, int64_t element_bytes)
 {
-    return (int)smaller(left, larger(comm_message_limit() / element_bytes, 1));
+    return (int)min64(left, max64(comm_message_limit() / element_bytes, 1));
 }
 
 void comm_broadcast(void *data, int64_t bytes, int root, MPI_Comm comm)
@@ -141,12 +141,23 @@ bool comm_all(bool holds, MPI_Comm comm)
     return everywhere;
 }
 
-bool comm_all_ok(bool ok, struct error *error, MPI_Comm comm)
+/* Whether any rank `has` a text. If so, all get that of the lowest. */
+static bool share_first(bool has, struct text *text, MPI_Comm comm)
 {
-    int first_failed = ok ? INT32_MAX : rank_in(comm);
-    comm_allreduce(&first_failed, 1, MPI_INT, MPI_MIN, comm);
-    if (first_failed == INT32_MAX)
-        return true;
-    comm_broadcast(error, sizeof *error, first_failed, comm);
-    return false;
+    int first = has ? rank_in(comm) : INT32_MAX;
+    comm_allreduce(&first, 1, MPI_INT, MPI_MIN, comm);
+    if (first != INT32_MAX)
+        comm_broadcast(text, sizeof *text, first, comm);
+    return first != INT32_MAX;
+}
+
+bool comm_all_ok(bool ok, struct text *error, MPI_Comm comm)
+{
+    return !share_first(!ok, error, comm);
+}
+
+struct text comm_first_text(struct text mine, MPI_Comm comm)
+{
+    share_first(*mine.text, &mine, comm);
+    return mine;
 }

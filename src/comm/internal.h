@@ -8,14 +8,14 @@ int64_t comm_message_limit(void);
 void comm_count_message(enum traffic_kind kind, int64_t bytes);
 void comm_count_window_bytes(enum traffic_kind kind, int64_t bytes);
 
-uint64_t seal_of(const void *data, int64_t bytes);
-void seal_charge(double since);
-void seal_note_broken(struct seal_log *log, enum traffic_kind kind, int sender);
+uint64_t checksum_of(const void *data, int64_t bytes);
+void checksum_timer_add(double since);
+void checksum_note_error(struct checksum_error *log, enum traffic_kind kind, int sender);
 
 /* Begins a message as MPI_Isend or MPI_Irecv would, unless the window does not reach the peer. Once
  * the chain's request has completed, window_advance moves its passage and says whether it did. */
 bool window_post(struct transfer *transfer, struct chain *chain, int peer, void *data,
                  int64_t bytes);
-bool window_advance(struct passage *passage, enum traffic_kind kind);
+bool window_advance(struct shm_message *passage, enum traffic_kind kind);
 
 #endif

@@ -41,7 +41,7 @@ static struct round halving_round(const struct route *route, int round)
     if (me % half != 0 || upper >= route->size)
         return (struct round){0};
     struct hop hop = {upper == me ? me - half : upper, upper,
-                      (int)smaller(half, route->size - upper)};
+                      (int)min64(half, route->size - upper)};
     if (route->kind == ROUTE_TREE)
         hop.first = 0, hop.count = 1;
     return upper == me ? (struct round){.receive = hop} : (struct round){.send = hop};
@@ -68,7 +68,7 @@ static struct round roll_round(const struct route *route, int round)
 static struct round doubling_round(const struct route *route, int round)
 {
     int size = route->size, me = route->me, distance = 1 << round;
-    int count = (int)smaller(distance, size - distance), source = wrapped(me - distance, size);
+    int count = (int)min64(distance, size - distance), source = wrapped(me - distance, size);
     return (struct round){
         .send = {wrapped(me + distance, size), wrapped(me - count + 1, size), count},
         .receive = {source, wrapped(source - count + 1, size), count}};
@@ -86,9 +86,9 @@ static struct round plain_round(const struct route *route, int round)
     case ROUTE_LONG:
         return round < doublings(route->size) ? halving_round(route, round)
                                               : roll_round(route, round - doublings(route->size));
-    case ROUTE_ROLL:
+    case ROUTE_ALLGATHER_RING:
         return roll_round(route, round);
-    case ROUTE_DOUBLING:
+    case ROUTE_ALLGATHER_BRUCK:
         return doubling_round(route, round);
     }
     return (struct round){0};
@@ -96,7 +96,7 @@ static struct round plain_round(const struct route *route, int round)
 
 static struct route without_next(const struct route *route)
 {
-    return (struct route){route->kind, false, route->size - 1, (int)larger(route->me - 1, 0),
+    return (struct route){route->kind, false, route->size - 1, (int)max64(route->me - 1, 0),
                           route->pieces};
 }
 
@@ -112,7 +112,7 @@ int route_rounds(const struct route *route)
         return 2 * route->pieces;
     case ROUTE_LONG:
         return doublings(route->size) + route->size - 1;
-    case ROUTE_ROLL:
+    case ROUTE_ALLGATHER_RING:
         return route->size - 1;
     default:
         return doublings(route->size);
@@ -140,7 +140,7 @@ struct route route_of_broadcast(enum broadcast broadcast, int size, int me, int6
     static const enum route_kind kinds[] = {ROUTE_RING, ROUTE_TWO_RINGS, ROUTE_LONG};
     struct route route = {kinds[broadcast / 2], broadcast % 2 == 1 && size > 1, size, me, 0};
     int members = size - route.serves_next_first;
-    int64_t ring_pieces = larger(smaller(divide_up(bytes, RING_PIECE_BYTES), members - 1), 1);
+    int64_t ring_pieces = max64(min64(divide_up(bytes, RING_PIECE_BYTES), members - 1), 1);
     route.pieces = route.kind == ROUTE_LONG ? members : (int)ring_pieces;
     return route;
 }

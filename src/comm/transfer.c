@@ -55,18 +55,18 @@ static struct span run_of(const struct transfer *transfer, struct hop hop, int64
     if (left == 0)
         return span(0, 0);
     int64_t lap_bytes = transfer->units * transfer->unit_bytes;
-    return span(begin % lap_bytes, smaller(begin % lap_bytes + left, lap_bytes));
+    return span(begin % lap_bytes, min64(begin % lap_bytes + left, lap_bytes));
 }
 
-static uint64_t seal_of_hop(const struct transfer *transfer, struct hop hop)
+static uint64_t checksum_of_hop(const struct transfer *transfer, struct hop hop)
 {
     double start = clock_seconds();
     const char *data = transfer->data;
     struct span first = run_of(transfer, hop, 0), second = run_of(transfer, hop, length(first));
-    uint64_t seal =
-        seal_of(data + first.begin, length(first)) + seal_of(data + second.begin, length(second));
-    seal_charge(start);
-    return seal;
+    uint64_t checksum = checksum_of(data + first.begin, length(first)) +
+                        checksum_of(data + second.begin, length(second));
+    checksum_timer_add(start);
+    return checksum;
 }
 
 static void post_message(struct transfer *transfer, struct chain *chain, int peer, void *data,
@@ -88,16 +88,16 @@ static bool post(struct transfer *transfer, struct chain *chain, struct hop hop)
 {
     bool sending = chain == &transfer->sends;
     struct span run = run_of(transfer, hop, chain->bytes_posted);
-    int peer = peer_of(transfer, hop), bytes = (int)smaller(length(run), message_limit);
+    int peer = peer_of(transfer, hop), bytes = (int)min64(length(run), message_limit);
     if (bytes == 0) {
-        if (chain->seal_posted && !sending && chain->seal != seal_of_hop(transfer, hop))
-            seal_note_broken(transfer->seals, transfer->kind, peer);
+        if (chain->checksum_posted && !sending && chain->checksum != checksum_of_hop(transfer, hop))
+            checksum_note_error(transfer->checksum_error, transfer->kind, peer);
         return false;
     }
-    if (transfer->seals && !chain->seal_posted) {
-        chain->seal_posted = true;
-        chain->seal = sending ? seal_of_hop(transfer, hop) : 0;
-        post_message(transfer, chain, peer, &chain->seal, sizeof chain->seal);
+    if (transfer->checksum_error && !chain->checksum_posted) {
+        chain->checksum_posted = true;
+        chain->checksum = sending ? checksum_of_hop(transfer, hop) : 0;
+        post_message(transfer, chain, peer, &chain->checksum, sizeof chain->checksum);
     } else {
         chain->bytes_posted += bytes;
         post_message(transfer, chain, peer, (char *)transfer->data + run.begin, bytes);
@@ -137,7 +137,7 @@ bool transfer_advance(struct transfer *transfer)
     int last = transfer->rounds - 1;
     bool received = advance_chain(transfer, &transfer->receives, last);
     bool sent =
-        advance_chain(transfer, &transfer->sends, (int)smaller(transfer->receives.round, last));
+        advance_chain(transfer, &transfer->sends, (int)min64(transfer->receives.round, last));
     return received || sent;
 }
 

@@ -5,9 +5,9 @@
 #include <stdatomic.h>
 #include <time.h>
 
-static struct background current;
+static struct progress_hooks current;
 
-void comm_set_background(struct background background)
+void comm_set_progress_hooks(struct progress_hooks background)
 {
     current = background;
 }
@@ -15,25 +15,25 @@ void comm_set_background(struct background background)
 /* ---- Signs of life ---- */
 
 static struct {
-    void (*sentry)(const struct vitals *vitals);
-    struct vitals vitals;
+    void (*watchdog_hook)(const struct rank_status *rank_status);
+    struct rank_status rank_status;
     bool moved; /* since the last round */
     double due;
-} life = {.vitals.step = -1};
+} life = {.rank_status.step = -1};
 
-void comm_set_sentry(void (*sentry)(const struct vitals *vitals))
+void comm_set_watchdog_hook(void (*watchdog_hook)(const struct rank_status *rank_status))
 {
-    life.sentry = sentry;
+    life.watchdog_hook = watchdog_hook;
 }
 
 static void make_round(bool for_device)
 {
     stop_advance();
-    life.vitals.stalled =
+    life.rank_status.stalled =
         !life.moved && (for_device || (current.is_busy && current.is_busy(current.context)));
     life.moved = false;
-    if (life.sentry)
-        life.sentry(&life.vitals);
+    if (life.watchdog_hook)
+        life.watchdog_hook(&life.rank_status);
 }
 
 static void make_round_if_due(bool for_device)
@@ -46,7 +46,7 @@ static void make_round_if_due(bool for_device)
     make_round(for_device);
 }
 
-void comm_attend(void)
+void comm_heartbeat(void)
 {
     life.moved = true;
     make_round_if_due(false);
@@ -54,8 +54,8 @@ void comm_attend(void)
 
 void comm_note_step(enum activity activity, int64_t step)
 {
-    life.vitals.activity = activity;
-    life.vitals.step = step;
+    life.rank_status.activity = activity;
+    life.rank_status.step = step;
 }
 
 static void announce(void)
@@ -74,14 +74,14 @@ void comm_begin_activity(enum activity activity)
 void comm_blocking_begin(MPI_Comm comm)
 {
     comm_barrier(comm);
-    life.vitals.blocking = true;
+    life.rank_status.blocking = true;
     announce();
     comm_barrier(comm);
 }
 
 void comm_blocking_end(void)
 {
-    life.vitals.blocking = false;
+    life.rank_status.blocking = false;
     announce();
 }
 
@@ -123,7 +123,7 @@ void comm_wait(MPI_Request *request, bool impatient)
 
 void comm_await_device(bool (*done)(void *context), void *context)
 {
-    comm_attend();
+    comm_heartbeat();
     for (struct waiting waiting = {.for_device = true}; !done(context);)
         comm_poll(&waiting);
 }
@@ -142,11 +142,11 @@ static void *run_errand(void *context)
     return NULL;
 }
 
-void comm_call_aside(void (*task)(void *context), void *context)
+void comm_call_on_thread(void (*task)(void *context), void *context)
 {
     struct errand errand = {task, context, false};
     pthread_t thread;
-    if (!life.sentry || pthread_create(&thread, NULL, run_errand, &errand) != 0) {
+    if (!life.watchdog_hook || pthread_create(&thread, NULL, run_errand, &errand) != 0) {
         task(context);
         return;
     }

@@ -46,7 +46,7 @@ static struct outbox *outbox_of(int host_rank)
 
 /* ---- Opening and closing ---- */
 
-static bool allocate_window(struct error *error)
+static bool allocate_window(struct text *error)
 {
     MPI_Info info;
     void *base;
@@ -67,7 +67,7 @@ static bool allocate_window(struct error *error)
 }
 
 /* The room is checked first, since Open MPI leaves the other ranks waiting if one finds none. */
-static bool open_on_host(int ranks, struct error *error)
+static bool open_on_host(int ranks, struct text *error)
 {
     int me;
     MPI_Comm_rank(window.host, &me);
@@ -86,10 +86,10 @@ static bool open_on_host(int ranks, struct error *error)
     return true;
 }
 
-bool window_open(MPI_Comm comm, copy_routine *copy, const char *host_name, struct error *error)
+bool window_open(MPI_Comm comm, copy_routine *copy, const char *host_name, struct text *error)
 {
     int ranks;
-    struct error cause = {""};
+    struct text cause = {""};
     window.host = comm_split_shared(comm);
     MPI_Comm_size(window.host, &ranks);
     window.copy = copy;
@@ -140,13 +140,13 @@ bool window_post(struct transfer *transfer, struct chain *chain, int peer, void 
     int host_rank = rank_on_host(transfer->comm, peer);
     if (host_rank == MPI_UNDEFINED)
         return false;
-    struct passage *passage = &chain->passage;
+    struct shm_message *passage = &chain->passage;
     if (chain == &transfer->sends) {
-        *passage = (struct passage){window.mine, data, bytes, FREE};
+        *passage = (struct shm_message){window.mine, data, bytes, FREE};
         MPI_Irecv(&passage->label, 1, MPI_UINT64_T, peer, transfer->tag, transfer->comm,
                   &chain->request);
     } else {
-        *passage = (struct passage){outbox_of(host_rank), data, bytes, window.next_label};
+        *passage = (struct shm_message){outbox_of(host_rank), data, bytes, window.next_label};
         window.next_label += (uint64_t)divide_up(bytes, CELL_BYTES);
         MPI_Isend(&passage->label, 1, MPI_UINT64_T, peer, transfer->tag, transfer->comm,
                   &chain->request);
@@ -163,7 +163,7 @@ static int find_cell(struct outbox *outbox, int cells, uint64_t label)
     return -1;
 }
 
-static bool move_cell(struct passage *passage, enum traffic_kind kind)
+static bool move_cell(struct shm_message *passage, enum traffic_kind kind)
 {
     struct outbox *outbox = passage->outbox;
     bool sending = outbox == window.mine;
@@ -172,7 +172,7 @@ static bool move_cell(struct passage *passage, enum traffic_kind kind)
     int cell = find_cell(outbox, cells, sending ? FREE : passage->label);
     if (cell < 0)
         return false;
-    int64_t bytes = smaller(passage->bytes_left, CELL_BYTES);
+    int64_t bytes = min64(passage->bytes_left, CELL_BYTES);
     if (sending) {
         window.copy(outbox->cells[cell], passage->data, bytes);
         comm_count_window_bytes(kind, bytes);
@@ -187,7 +187,7 @@ static bool move_cell(struct passage *passage, enum traffic_kind kind)
     return true;
 }
 
-bool window_advance(struct passage *passage, enum traffic_kind kind)
+bool window_advance(struct shm_message *passage, enum traffic_kind kind)
 {
     int moved = 0;
     while (moved < CELLS && passage->bytes_left > 0 && move_cell(passage, kind))

@@ -9,7 +9,7 @@ int64_t local_index(struct axis axis, int64_t global)
 {
     int64_t cycle = axis.nb * axis.size;
     int64_t into_my_block = global % cycle - axis.me * axis.nb;
-    return global / cycle * axis.nb + smaller(larger(into_my_block, 0), axis.nb);
+    return global / cycle * axis.nb + min64(max64(into_my_block, 0), axis.nb);
 }
 
 struct span local_span(struct axis axis, struct span global)

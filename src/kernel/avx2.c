@@ -25,4 +25,4 @@ static inline vector larger_magnitude(vector entries, vector best)
 
 #include "routines.h"
 
-const struct kernel kernel_avx2 = {.isa = ISA_AVX2, ROUTINES, .saturate = saturate};
+const struct kernel kernel_avx2 = {.isa = ISA_AVX2, ROUTINES, .fma_peak = fma_peak};

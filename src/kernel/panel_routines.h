@@ -7,23 +7,23 @@
 
 #include <math.h>
 
-enum { TILE_VECTORS = TILE / LANES };
+enum { TILE_VECTORS = MR / LANES };
 
-static void load_tiles(struct view from, struct tiles to)
+static void pack_panel(struct view from, struct packed_panel to)
 {
-    for (int64_t i = 0; i < from.rows; i += TILE) {
-        int64_t rows = smaller(TILE, from.rows - i);
+    for (int64_t i = 0; i < from.rows; i += MR) {
+        int64_t rows = min64(MR, from.rows - i);
         const double *source = row_of(from, i);
-        double *column = tile_entry(to, i, 0);
+        double *column = packed_entry(to, i, 0);
         for (int64_t j = 0; j < from.columns; j++, column += to.column_stride) {
-            prefetch_far(source, (TILE + j % TILE) * from.stride + j / TILE * LINE);
-            prefetch_far(column, to.tile_stride);
-            if (rows == TILE) {
+            prefetch_far(source, (MR + j % MR) * from.stride + j / MR * LINE);
+            prefetch_far(column, to.micro_panel_stride);
+            if (rows == MR) {
                 UNROLLED
-                for (int64_t r = 0; r < TILE; r++)
+                for (int64_t r = 0; r < MR; r++)
                     column[r] = source[r * from.stride + j];
             } else {
-                for (int64_t r = 0; r < TILE; r++)
+                for (int64_t r = 0; r < MR; r++)
                     column[r] = r < rows ? source[r * from.stride + j] : 0;
             }
         }
@@ -32,7 +32,7 @@ static void load_tiles(struct view from, struct tiles to)
 
 /* A(:, j:j+columns) -= A(:, done) U(done, j:j+columns) on the first `tiles` tiles of A. The first
  * block of a pass also requests what the next tiles will read. */
-SPECIALISED void eliminate_block(int64_t tiles, int64_t columns, struct tiles a, int64_t j,
+SPECIALISED void eliminate_block(int64_t tiles, int64_t columns, struct packed_panel a, int64_t j,
                                  const struct elimination *step)
 {
     struct shape shape = {columns, tiles * TILE_VECTORS};
@@ -43,31 +43,31 @@ SPECIALISED void eliminate_block(int64_t tiles, int64_t columns, struct tiles a,
     for (int64_t s = 0; s < columns; s++) {
         UNROLLED
         for (int64_t t = 0; t < tiles; t++)
-            prefetch_far(c, s * a.column_stride + (tiles + t) * a.tile_stride);
+            prefetch_far(c, s * a.column_stride + (tiles + t) * a.micro_panel_stride);
     }
     const double *l = a.data + step->done.begin * a.column_stride;
     const double *u = row_of(step->u, step->done.begin) + j;
-    int64_t ahead = j == step->columns.begin ? tiles * a.tile_stride : 0;
+    int64_t ahead = j == step->columns.begin ? tiles * a.micro_panel_stride : 0;
     for (int64_t k = length(step->done); k > 0; k--) {
         UNROLLED
         for (int64_t t = 0; t < tiles; t++)
-            prefetch_far(l, ahead + t * a.tile_stride);
-        add_outer_product(&sums, shape, u, l, a.tile_stride);
+            prefetch_far(l, ahead + t * a.micro_panel_stride);
+        add_outer_product(&sums, shape, u, l, a.micro_panel_stride);
         l += a.column_stride, u += step->u.stride;
     }
-    subtract_sums(&sums, shape, c, a.column_stride, a.tile_stride);
+    subtract_sums(&sums, shape, c, a.column_stride, a.micro_panel_stride);
 }
 
 /* One elimination on the first `tiles` tiles of A; returns `best` with their magnitudes added. */
-SPECIALISED vector eliminate_tiles(int64_t tiles, struct tiles a, const struct elimination *step,
-                                   vector best)
+SPECIALISED vector eliminate_tiles(int64_t tiles, struct packed_panel a,
+                                   const struct elimination *step, vector best)
 {
     int64_t j = step->columns.begin, end = step->columns.end;
     double *first = a.data + j * a.column_stride;
     if (j > 0) {
         UNROLLED
         for (int64_t v = 0; v < tiles * TILE_VECTORS; v++) {
-            double *entries = first - a.column_stride + vector_offset(v, a.tile_stride);
+            double *entries = first - a.column_stride + vector_offset(v, a.micro_panel_stride);
             store(entries, load(entries) * broadcast(step->scale));
         }
     }
@@ -83,30 +83,30 @@ SPECIALISED vector eliminate_tiles(int64_t tiles, struct tiles a, const struct e
         eliminate_block(tiles, 1, a, j, step);
     UNROLLED
     for (int64_t v = 0; v < tiles * TILE_VECTORS; v++)
-        best = larger_magnitude(load(first + vector_offset(v, a.tile_stride)), best);
+        best = larger_magnitude(load(first + vector_offset(v, a.micro_panel_stride)), best);
     return best;
 }
 
 /* Only magnitudes are kept on the way. The row is then looked up in the one group that has it. */
-static struct candidate eliminate(struct tiles a, const struct elimination *shared_step)
+static struct amax eliminate(struct packed_panel a, const struct elimination *shared_step)
 {
-    enum { GROUP_ROWS = 12 * TILE, BLOCK_ROWS = PANEL_TILES * TILE };
+    enum { GROUP_ROWS = 12 * MR, BLOCK_ROWS = PANEL_TILES * MR };
     const struct elimination step = *shared_step; /* a copy that no store can alias */
-    struct candidate best = {0, 0};
+    struct amax best = {0, 0};
     for (int64_t group = 0; group < a.rows; group += GROUP_ROWS) {
-        int64_t i = group, end = smaller(group + GROUP_ROWS, a.rows);
+        int64_t i = group, end = min64(group + GROUP_ROWS, a.rows);
         vector magnitudes = broadcast(0);
-        for (; i + BLOCK_ROWS - TILE < end; i += BLOCK_ROWS)
+        for (; i + BLOCK_ROWS - MR < end; i += BLOCK_ROWS)
             magnitudes =
-                eliminate_tiles(PANEL_TILES, tile_rows(a, span(i, end)), &step, magnitudes);
-        for (; PANEL_TILES > 1 && i < end; i += TILE)
-            magnitudes = eliminate_tiles(1, tile_rows(a, span(i, end)), &step, magnitudes);
+                eliminate_tiles(PANEL_TILES, packed_rows(a, span(i, end)), &step, magnitudes);
+        for (; PANEL_TILES > 1 && i < end; i += MR)
+            magnitudes = eliminate_tiles(1, packed_rows(a, span(i, end)), &step, magnitudes);
         double magnitude = largest_lane(magnitudes);
         if (magnitude > best.magnitude)
-            best = (struct candidate){magnitude, group};
+            best = (struct amax){magnitude, group};
     }
     while (best.magnitude > 0 &&
-           fabs(*tile_entry(a, best.row, step.columns.begin)) != best.magnitude)
+           fabs(*packed_entry(a, best.row, step.columns.begin)) != best.magnitude)
         best.row++;
     return best;
 }
@@ -115,16 +115,16 @@ SPECIALISED void finish_vectors(int64_t vectors, struct view a, struct span rows
                                 int64_t from)
 {
     struct shape shape = {1, vectors};
-    for (int64_t i = larger(rows.begin, from + 1); i < rows.end; i++) {
+    for (int64_t i = max64(rows.begin, from + 1); i < rows.end; i++) {
         struct sums sums;
         clear_sums(&sums, shape);
         for (int64_t k = from; k < i; k++)
-            add_outer_product(&sums, shape, row_of(a, i) + k, row_of(a, k) + column, TILE);
-        subtract_sums(&sums, shape, row_of(a, i) + column, 0, TILE);
+            add_outer_product(&sums, shape, row_of(a, i) + k, row_of(a, k) + column, MR);
+        subtract_sums(&sums, shape, row_of(a, i) + column, 0, MR);
     }
 }
 
-static void finish_rows(struct view a, struct span rows, struct span columns, int64_t from)
+static void panel_trsm(struct view a, struct span rows, struct span columns, int64_t from)
 {
     enum { WIDE = 4 };
     int64_t j = columns.begin;

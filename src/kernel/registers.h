@@ -9,7 +9,7 @@
 #define UNROLLED _Pragma("GCC unroll 16")
 
 enum { LINE = 8 }; /* doubles in a cache line */
-enum { MOST_VECTORS = 8 };
+enum { MAX_VECTORS = 8 };
 
 SPECIALISED vector load(const double *from)
 {
@@ -50,13 +50,13 @@ struct shape {
 };
 
 struct sums {
-    vector at[TILE][MOST_VECTORS];
+    vector at[MR][MAX_VECTORS];
 };
 
-/* Where vector v lies in a run that jumps by `gap` after every TILE doubles. */
+/* Where vector v lies in a run that jumps by `gap` after every MR doubles. */
 SPECIALISED int64_t vector_offset(int64_t v, int64_t gap)
 {
-    return v * LANES / TILE * gap + v * LANES % TILE;
+    return v * LANES / MR * gap + v * LANES % MR;
 }
 
 SPECIALISED void clear_sums(struct sums *sums, struct shape shape)
@@ -70,7 +70,7 @@ SPECIALISED void clear_sums(struct sums *sums, struct shape shape)
 }
 
 #ifndef HELD_VECTORS
-#define HELD_VECTORS MOST_VECTORS
+#define HELD_VECTORS MAX_VECTORS
 #define multiply_add_stored(a, b, c) multiply_add(a, load(b), c)
 #endif
 
@@ -78,7 +78,7 @@ SPECIALISED void clear_sums(struct sums *sums, struct shape shape)
 SPECIALISED void add_outer_product(struct sums *sums, struct shape shape, const double *scalars,
                                    const double *vectors, int64_t gap)
 {
-    vector loaded[MOST_VECTORS];
+    vector loaded[MAX_VECTORS];
     UNROLLED
     for (int64_t v = 0; v < shape.vectors; v++)
         loaded[v] = load(vectors + vector_offset(v, gap));

@@ -3,7 +3,7 @@
  *
  *   vector, LANES                   a register of doubles; +, - and * work on it
  *   FUSED                           whether multiply_add is one instruction
- *   UPDATE_ROWS x UPDATE_VECTORS    the block of C held in registers; the rows divide TILE
+ *   UPDATE_ROWS x UPDATE_VECTORS    the block of C held in registers; the rows divide MR
  *   PANEL_TILES x PANEL_COLUMNS     the same in a panel
  *   broadcast(value), multiply_add(a, b, c) = a b + c
  *   larger_magnitude(entries, best) = max(|entries|, best), and best where an entry is NaN
@@ -16,27 +16,27 @@
 #ifndef SHAKEDOWN_KERNEL_ROUTINES_H
 #define SHAKEDOWN_KERNEL_ROUTINES_H
 
+#include "checksum_routines.h"
 #include "copy_routine.h"
 #include "panel_routines.h"
 #include "strip_routines.h"
-#include "weigh_routines.h"
 
-static void subtract_product(struct view a, const double *x, double *y)
+static void gemv(struct view a, const double *x, double *y)
 {
     enum { ROWS_AHEAD = 4 };
     for (int64_t i = 0; i < a.rows; i++) {
         const double *row = row_of(a, i);
-        vector sums[TILE / LANES] = {0};
+        vector sums[MR / LANES] = {0};
         int64_t j = 0;
-        for (; j + TILE <= a.columns; j += TILE) {
+        for (; j + MR <= a.columns; j += MR) {
             prefetch_far(row, ROWS_AHEAD * a.stride + j);
             UNROLLED
-            for (int64_t v = 0; v < TILE / LANES; v++)
+            for (int64_t v = 0; v < MR / LANES; v++)
                 sums[v] = multiply_add(load(row + j + v * LANES), load(x + j + v * LANES), sums[v]);
         }
-        double lanes[TILE], sum = 0;
+        double lanes[MR], sum = 0;
         memcpy(lanes, sums, sizeof lanes);
-        for (int64_t lane = 0; lane < TILE; lane++)
+        for (int64_t lane = 0; lane < MR; lane++)
             sum += lanes[lane];
         for (; j < a.columns; j++)
             sum += row[j] * x[j];
@@ -46,7 +46,7 @@ static void subtract_product(struct view a, const double *x, double *y)
 
 /* Independent chains, enough to hide the latency of every pipe. Without FMA half of them multiply
  * and half add, as some processors have separate pipes for each. */
-static inline double saturate(int64_t rounds)
+static inline double fma_peak(int64_t rounds)
 {
     enum { CHAINS = 14 };
     volatile double opaque = 1; /* so that the compiler can neither fold nor drop the chains */
@@ -72,9 +72,9 @@ static inline double saturate(int64_t rounds)
 }
 
 #define ROUTINES                                                                                   \
-    .sliver_columns = SLIVER, .pack_row = pack_row, .solve = solve, .update = update,              \
-    .load_tiles = load_tiles, .eliminate = eliminate, .finish_rows = finish_rows,                  \
-    .subtract_product = subtract_product, .window_copy = window_copy, .weigh = weigh,              \
-    .weigh_packed_row = weigh_packed_row, .weigh_tiles = weigh_tiles
+    .nr = NR, .pack_row = pack_row, .trsm = trsm, .gemm = gemm, .pack_panel = pack_panel,          \
+    .eliminate = eliminate, .panel_trsm = panel_trsm, .gemv = gemv, .window_copy = window_copy,    \
+    .checksum_rows = checksum_rows, .checksum_packed_row = checksum_packed_row,                    \
+    .checksum_packed_panel = checksum_packed_panel
 
 #endif

@@ -4,17 +4,17 @@
 
 #include "registers.h"
 
-enum { SLIVER = UPDATE_VECTORS * LANES };
-_Static_assert(WIDEST_SLIVER % SLIVER == 0 && TILE % UPDATE_ROWS == 0, "blocks must nest");
+enum { NR = UPDATE_VECTORS * LANES };
+_Static_assert(MAX_NR % NR == 0 && MR % UPDATE_ROWS == 0, "blocks must nest");
 
-SPECIALISED double *sliver_at(struct strip u, int64_t column)
+SPECIALISED double *micro_panel_at(struct strip u, int64_t column)
 {
-    return u.data + column * sliver_rows(u.rows);
+    return u.data + column * micro_panel_rows(u.rows);
 }
 
-SPECIALISED void copy_sliver_row(double *to, const double *from, int64_t columns)
+SPECIALISED void copy_micro_panel_row(double *to, const double *from, int64_t columns)
 {
-    if (columns >= SLIVER) {
+    if (columns >= NR) {
         UNROLLED
         for (int64_t v = 0; v < UPDATE_VECTORS; v++)
             store(to + v * LANES, load(from + v * LANES));
@@ -25,11 +25,11 @@ SPECIALISED void copy_sliver_row(double *to, const double *from, int64_t columns
 
 static void pack_row(const double *from, struct strip u, int64_t row)
 {
-    for (int64_t j = 0; j < u.columns; j += SLIVER) {
-        double *to = sliver_at(u, j) + row * SLIVER;
-        if (u.columns - j < SLIVER)
-            memset(to, 0, SLIVER * sizeof *to);
-        copy_sliver_row(to, from + j, u.columns - j);
+    for (int64_t j = 0; j < u.columns; j += NR) {
+        double *to = micro_panel_at(u, j) + row * NR;
+        if (u.columns - j < NR)
+            memset(to, 0, NR * sizeof *to);
+        copy_micro_panel_row(to, from + j, u.columns - j);
     }
 }
 
@@ -49,55 +49,55 @@ SPECIALISED void add_burst(struct sums *sums, struct shape shape, const double *
         /* Without FMA, a request's slot is worth more than the time that it saves. */
         if (FUSED) {
             UNROLLED
-            for (int64_t j = round_up(k * SLIVER, LINE); j < (k + 1) * SLIVER; j += LINE)
-                prefetch_near(u, (int64_t)ROWS_AHEAD * SLIVER + j);
+            for (int64_t j = round_up(k * NR, LINE); j < (k + 1) * NR; j += LINE)
+                prefetch_near(u, (int64_t)ROWS_AHEAD * NR + j);
         }
-        add_outer_product(sums, shape, l + k * TILE, u + k * SLIVER, TILE);
+        add_outer_product(sums, shape, l + k * MR, u + k * NR, MR);
     }
 }
 
 /* C -= L U for one block of registers. C is requested first, a row at a time, and then whatever
  * comes next, so that all of it arrives while the sums are built. */
-SPECIALISED void update_block(int64_t vectors, int64_t depth, const double *l, const double *u,
-                              struct view c, struct upcoming upcoming)
+SPECIALISED void gemm_micro_kernel(int64_t vectors, int64_t depth, const double *l, const double *u,
+                                   struct view c, struct upcoming upcoming)
 {
     struct shape shape = {UPDATE_ROWS, vectors};
     struct sums sums;
     clear_sums(&sums, shape);
-    const double *l_end = l + depth * TILE;
+    const double *l_end = l + depth * MR;
     for (int64_t i = 0; i < UPDATE_ROWS && depth >= BURST; i++, depth -= BURST) {
         UNROLLED
         for (int64_t j = 0; j < vectors * LANES; j += LINE)
             prefetch_near(row_of(c, i), j);
         prefetch_near(row_of(c, i), vectors * LANES - 1);
         add_burst(&sums, shape, l, u);
-        l += (int64_t)BURST * TILE, u += (int64_t)BURST * SLIVER;
+        l += (int64_t)BURST * MR, u += (int64_t)BURST * NR;
     }
     for (; depth >= BURST; depth -= BURST) {
         prefetch_far(upcoming.next, 0);
         upcoming.next += upcoming.step;
         add_burst(&sums, shape, l, u);
-        l += (int64_t)BURST * TILE, u += (int64_t)BURST * SLIVER;
+        l += (int64_t)BURST * MR, u += (int64_t)BURST * NR;
     }
-    for (; l < l_end; l += TILE, u += SLIVER)
-        add_outer_product(&sums, shape, l, u, TILE);
-    subtract_sums(&sums, shape, c.data, c.stride, TILE);
+    for (; l < l_end; l += MR, u += NR)
+        add_outer_product(&sums, shape, l, u, MR);
+    subtract_sums(&sums, shape, c.data, c.stride, MR);
 }
 
 /* The same where C is smaller than a block. It rounds as a whole block does. */
-static __attribute__((noinline)) void update_edge(int64_t depth, const double *l, const double *u,
-                                                  struct view c, struct upcoming upcoming)
+static __attribute__((noinline)) void gemm_edge(int64_t depth, const double *l, const double *u,
+                                                struct view c, struct upcoming upcoming)
 {
-    double entries[UPDATE_ROWS * SLIVER] = {0};
-    struct view whole = {entries, UPDATE_ROWS, SLIVER, SLIVER};
+    double entries[UPDATE_ROWS * NR] = {0};
+    struct view whole = {entries, UPDATE_ROWS, NR, NR};
     bool in_place = c.rows == UPDATE_ROWS && c.columns % LANES == 0;
     struct view target = in_place ? c : whole;
     if (c.columns <= LANES)
-        update_block(1, depth, l, u, target, upcoming);
+        gemm_micro_kernel(1, depth, l, u, target, upcoming);
     else if (c.columns <= (int64_t)2 * LANES)
-        update_block(2, depth, l, u, target, upcoming);
+        gemm_micro_kernel(2, depth, l, u, target, upcoming);
     else
-        update_block(UPDATE_VECTORS, depth, l, u, whole, upcoming), in_place = false;
+        gemm_micro_kernel(UPDATE_VECTORS, depth, l, u, whole, upcoming), in_place = false;
     for (int64_t i = 0; i < c.rows && !in_place; i++)
         for (int64_t j = 0; j < c.columns; j++)
             row_of(c, i)[j] += row_of(whole, i)[j];
@@ -105,22 +105,23 @@ static __attribute__((noinline)) void update_edge(int64_t depth, const double *l
 
 /* A tile of L stays near the core while the strip streams past it from L2; the requests for the
  * next tile are spread over that time. */
-static void update(struct tiles l, struct strip u, struct view c)
+static void gemm(struct packed_panel l, struct strip u, struct view c)
 {
-    int64_t blocks = divide_up(c.columns, SLIVER) * (TILE / UPDATE_ROWS);
-    int64_t share = divide_up(l.tile_stride, larger(blocks, 1));
-    int64_t step = divide_up(share, larger(u.rows / BURST - UPDATE_ROWS, 1));
-    for (int64_t tile = 0; tile < c.rows; tile += TILE) {
-        struct upcoming upcoming = {tile_entry(l, tile + TILE, 0), step};
-        for (int64_t j = 0; j < c.columns; j += SLIVER) {
-            for (int64_t i = tile; i < smaller(tile + TILE, c.rows); i += UPDATE_ROWS) {
-                struct view part = block(c, span(i, smaller(i + UPDATE_ROWS, c.rows)),
-                                         span(j, smaller(j + SLIVER, c.columns)));
-                const double *l_rows = tile_entry(l, tile, 0) + (i - tile);
-                if (part.rows == UPDATE_ROWS && part.columns == SLIVER)
-                    update_block(UPDATE_VECTORS, u.rows, l_rows, sliver_at(u, j), part, upcoming);
+    int64_t blocks = divide_up(c.columns, NR) * (MR / UPDATE_ROWS);
+    int64_t share = divide_up(l.micro_panel_stride, max64(blocks, 1));
+    int64_t step = divide_up(share, max64(u.rows / BURST - UPDATE_ROWS, 1));
+    for (int64_t tile = 0; tile < c.rows; tile += MR) {
+        struct upcoming upcoming = {packed_entry(l, tile + MR, 0), step};
+        for (int64_t j = 0; j < c.columns; j += NR) {
+            for (int64_t i = tile; i < min64(tile + MR, c.rows); i += UPDATE_ROWS) {
+                struct view part = block(c, span(i, min64(i + UPDATE_ROWS, c.rows)),
+                                         span(j, min64(j + NR, c.columns)));
+                const double *l_rows = packed_entry(l, tile, 0) + (i - tile);
+                if (part.rows == UPDATE_ROWS && part.columns == NR)
+                    gemm_micro_kernel(UPDATE_VECTORS, u.rows, l_rows, micro_panel_at(u, j), part,
+                                      upcoming);
                 else
-                    update_edge(u.rows, l_rows, sliver_at(u, j), part, upcoming);
+                    gemm_edge(u.rows, l_rows, micro_panel_at(u, j), part, upcoming);
                 upcoming.next += share;
             }
         }
@@ -137,30 +138,29 @@ SPECIALISED void substitute_block(int64_t rows, const double *l, double *u)
         for (int64_t i = 0; i < UPDATE_ROWS; i++) {
             if (i >= rows)
                 break;
-            solved[i] = load(u + i * SLIVER + v * LANES);
+            solved[i] = load(u + i * NR + v * LANES);
             UNROLLED
             for (int64_t k = 0; k < i; k++)
-                solved[i] = multiply_add(broadcast(-l[k * TILE + i]), solved[k], solved[i]);
-            store(u + i * SLIVER + v * LANES, solved[i]);
+                solved[i] = multiply_add(broadcast(-l[k * MR + i]), solved[k], solved[i]);
+            store(u + i * NR + v * LANES, solved[i]);
         }
     }
 }
 
-static void solve(struct tiles l, struct strip u, struct view copy)
+static void trsm(struct packed_panel l, struct strip u, struct view copy)
 {
     for (int64_t i = 0; i < u.rows; i += UPDATE_ROWS) {
-        int64_t rows = smaller(UPDATE_ROWS, u.rows - i);
-        const double *l_rows = tile_entry(l, i, 0);
-        for (int64_t j = 0; j < u.columns; j += SLIVER) {
-            struct view part = {sliver_at(u, j) + i * SLIVER, UPDATE_ROWS, SLIVER, SLIVER};
+        int64_t rows = min64(UPDATE_ROWS, u.rows - i);
+        const double *l_rows = packed_entry(l, i, 0);
+        for (int64_t j = 0; j < u.columns; j += NR) {
+            struct view part = {micro_panel_at(u, j) + i * NR, UPDATE_ROWS, NR, NR};
             if (rows < UPDATE_ROWS)
-                memset(row_of(part, rows), 0,
-                       (size_t)(UPDATE_ROWS - rows) * SLIVER * sizeof(double));
-            update_block(UPDATE_VECTORS, i, l_rows, sliver_at(u, j), part,
-                         (struct upcoming){l_rows, 0});
-            substitute_block(rows, l_rows + i * TILE, part.data);
+                memset(row_of(part, rows), 0, (size_t)(UPDATE_ROWS - rows) * NR * sizeof(double));
+            gemm_micro_kernel(UPDATE_VECTORS, i, l_rows, micro_panel_at(u, j), part,
+                              (struct upcoming){l_rows, 0});
+            substitute_block(rows, l_rows + i * MR, part.data);
             for (int64_t r = 0; r < rows && copy.data; r++)
-                copy_sliver_row(row_of(copy, i + r) + j, row_of(part, r), u.columns - j);
+                copy_micro_panel_row(row_of(copy, i + r) + j, row_of(part, r), u.columns - j);
         }
     }
 }

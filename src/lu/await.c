@@ -14,12 +14,12 @@ static bool await_slot(const struct backend *backend, struct device *device, int
                        bool may_stop)
 {
     bool abandoned = false;
-    comm_attend();
+    comm_heartbeat();
     for (struct waiting waiting = {.for_device = true}; !backend->finished(device, slot);) {
         if (may_stop && !abandoned && stop_cause())
             abandoned = try_to_abandon(backend, device);
         if (backend->help(device))
-            comm_attend();
+            comm_heartbeat();
         else
             comm_poll(&waiting);
     }

@@ -7,9 +7,9 @@ void update_end(struct lu *lu, int64_t k)
     if (!has_panel(lu, k))
         return;
     update_await(lu, k, columns_after(lu, k));
-    relay_await(lu, k);
+    panel_bcast_await(lu, k);
     guard_check(lu, k);
-    relay_retire(lu, k);
+    panel_bcast_retire(lu, k);
 }
 
 /* No further panel is begun, and the loop runs out as it does at the end of the matrix. */
@@ -31,8 +31,8 @@ static void factorise(struct lu *lu)
     for (int64_t k = 0; k <= lu->panel_count + lu->depth; k++) {
         stop_if_agreed(lu, k);
         int64_t oldest = k - lu->depth;
-        update_begin(lu, oldest, columns_after(lu, smaller(k, lu->panel_count - 1)), BULK);
-        for (int64_t j = larger(oldest, 0); j < k && has_panel(lu, k); j++)
+        update_begin(lu, oldest, columns_after(lu, min64(k, lu->panel_count - 1)), BULK);
+        for (int64_t j = max64(oldest, 0); j < k && has_panel(lu, k); j++)
             update_begin(lu, j, panel_columns(lu, k), URGENT);
         update_end(lu, oldest - 1);
         factor_and_send(lu, k);
@@ -47,10 +47,11 @@ static bool advance(void *context)
     if (halt_forbids(lu->widths.count - 1) && stop_cause())
         lu->dropped_work = try_to_abandon(lu->backend, lu->device);
     guard_charge(lu);
-    double start = team_attend(lu->team, 0);
-    bool relayed = relay_advance(lu), swapped = update_advance(lu);
+    double start = team_poll_monitor(lu->team, 0);
+    bool relayed = panel_bcast_advance(lu), swapped = update_advance(lu);
     if (relayed || swapped)
-        team_charge(lu->team, 0, relayed ? PHASE_BROADCAST : PHASE_SWAP, start + guard_charge(lu));
+        team_timer_add(lu->team, 0, relayed ? PHASE_BROADCAST : PHASE_SWAP,
+                       start + guard_charge(lu));
     return relayed || swapped;
 }
 
@@ -69,22 +70,22 @@ static bool is_busy(void *context)
     return false;
 }
 
-struct background background_of(struct lu *lu)
+struct progress_hooks progress_hooks_of(struct lu *lu)
 {
-    return (struct background){advance, work, lu, is_busy};
+    return (struct progress_hooks){advance, work, lu, is_busy};
 }
 
 struct lu_result lu_solve(struct lu *lu, struct lu_observer observer)
 {
     lu->observer = observer;
     lu->result = (struct lu_result){.x = lu->x, .breakdown = -1};
-    comm_set_background(background_of(lu));
+    comm_set_progress_hooks(progress_hooks_of(lu));
     guard_begin(lu);
     factorise(lu);
     comm_note_step(ACTIVITY_SOLVE, -1);
     if (!lu->result.stopped)
         back_substitute(lu);
     guard_end(lu);
-    comm_set_background((struct background){0});
+    comm_set_progress_hooks((struct progress_hooks){0});
     return lu->result;
 }

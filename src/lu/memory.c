@@ -1,5 +1,5 @@
 /* A solver's memory. One routine both measures and divides it, so the two cannot disagree. */
-#include "guard.h"
+#include "guard/guard.h"
 
 #include <stdlib.h>
 
@@ -20,27 +20,27 @@ static void *take(struct arena *arena, int64_t count, size_t size)
 
 static int64_t widest_panel(const struct lu_shape *shape)
 {
-    return larger(smaller(shape->matrix.at.columns.nb, shape->matrix.n), 1);
+    return max64(min64(shape->matrix.at.columns.nb, shape->matrix.n), 1);
 }
 
 /* A roll cuts a piece into P messages, so pieces widen with P to keep those long, until their room
- * would cost more than it gains. A wide update is cut into at least FEWEST_PIECES, so no room is
+ * would cost more than it gains. A wide update is cut into at least MIN_PIECES, so no room is
  * kept for more than that share. */
 int64_t widest_piece(const struct lu_shape *shape)
 {
-    enum { MOST_WIDENING = 3 };
+    enum { MAX_WIDENING = 3 };
     int64_t columns = shape->backend->update_columns(shape->agreed_threads, &shape->gpu) *
-                      smaller(divide_up(shape->matrix.at.rows.size, 8), MOST_WIDENING);
-    int64_t share = round_up(divide_up(shape->matrix.local.columns, FEWEST_PIECES),
-                             shape->backend->column_unit);
-    columns = smaller(columns, larger(share, (int64_t)2 * NARROWEST_PIECE));
-    return larger(smaller(larger(columns, widest_panel(shape)), shape->matrix.local.columns), 1);
+                      min64(divide_up(shape->matrix.at.rows.size, 8), MAX_WIDENING);
+    int64_t share =
+        round_up(divide_up(shape->matrix.local.columns, MIN_PIECES), shape->backend->column_unit);
+    columns = min64(columns, max64(share, (int64_t)2 * NARROWEST_PIECE));
+    return max64(min64(max64(columns, widest_panel(shape)), shape->matrix.local.columns), 1);
 }
 
 static void divide_panel(const struct lu_shape *shape, int64_t width, int64_t rows_below,
                          struct arena *arena, struct panel *panel)
 {
-    int64_t p = shape->matrix.at.rows.size, padded = round_up(width, TILE);
+    int64_t p = shape->matrix.at.rows.size, padded = round_up(width, MR);
     panel->plan.moves = take(arena, width, sizeof(struct row_move));
     panel->plan.gathered = take(arena, 2 * width, sizeof(row_index));
     panel->plan.u_cuts = take(arena, p + 1, sizeof(int64_t));
@@ -49,7 +49,7 @@ static void divide_panel(const struct lu_shape *shape, int64_t width, int64_t ro
         take(arena, 1 + width * (shape->guarded ? GUARDED_PIVOT_COPIES : 1), sizeof(int64_t));
     panel->sums = take(arena, shape->guarded ? width + rows_below : 0, sizeof *panel->sums);
     panel->all = shape->backend->lay_out(NULL, padded + rows_below, width);
-    panel->all.data = take(arena, tiles_extent(panel->all), sizeof(double));
+    panel->all.data = take(arena, packed_extent(panel->all), sizeof(double));
 }
 
 static int64_t panel_bytes(const struct lu_shape *shape)
@@ -66,24 +66,24 @@ int64_t panel_lay_out(const struct lu *lu, int64_t k, struct panel *panel)
     struct arena arena = {lu->panel_memory, (panel - lu->panels) * panel_bytes(&lu->shape)};
     divide_panel(&lu->shape, width, lu->a.rows - local_index(lu->rows, columns.end), &arena, panel);
     panel->step = k;
-    panel->l11 = tile_rows(panel->all, span(0, width));
-    panel->l21 = tile_rows(panel->all, span(round_up(width, TILE), panel->all.rows));
-    return (char *)(panel->all.data + tiles_extent(panel->all)) - (char *)panel->header;
+    panel->l11 = packed_rows(panel->all, span(0, width));
+    panel->l21 = packed_rows(panel->all, span(round_up(width, MR), panel->all.rows));
+    return (char *)(panel->all.data + packed_extent(panel->all)) - (char *)panel->header;
 }
 
 static struct panel_widths widths_of(const struct lu_shape *shape)
 {
     int64_t n = shape->matrix.n, nb = shape->matrix.at.columns.nb;
-    int64_t tail_nb = shape->tail_order > 0 ? smaller(shape->tail_nb, nb) : nb;
-    int64_t whole_blocks = divide_up(larger(n - shape->tail_order, 0), nb);
-    int64_t tail = larger(n - whole_blocks * nb, 0), parts = divide_up(nb, tail_nb);
+    int64_t tail_nb = shape->tail_order > 0 ? min64(shape->tail_nb, nb) : nb;
+    int64_t whole_blocks = divide_up(max64(n - shape->tail_order, 0), nb);
+    int64_t tail = max64(n - whole_blocks * nb, 0), parts = divide_up(nb, tail_nb);
     return (struct panel_widths){whole_blocks, parts, tail_nb,
                                  whole_blocks + tail / nb * parts + divide_up(tail % nb, tail_nb)};
 }
 
 static int64_t depth_of(const struct lu_shape *shape)
 {
-    return smaller(shape->variant.depth, larger(widths_of(shape).count - 1, 0));
+    return min64(shape->variant.depth, max64(widths_of(shape).count - 1, 0));
 }
 
 static struct guard *divide_guard(const struct lu_shape *shape, struct arena *arena)
@@ -93,8 +93,8 @@ static struct guard *divide_guard(const struct lu_shape *shape, struct arena *ar
     int64_t step_sums = 2 * rows + 3 * width;
     struct guard guard = {0};
     guard.steps = take(arena, step_count, sizeof *guard.steps);
-    struct weighed *step_memory =
-        take(arena, step_count, (size_t)step_sums * sizeof(struct weighed));
+    struct row_checksum *step_memory =
+        take(arena, step_count, (size_t)step_sums * sizeof(struct row_checksum));
     int64_t *pivot_memory = take(arena, step_count * width, sizeof(int64_t));
     guard.weights = take(arena, shape->matrix.local.columns, sizeof(double));
     guard.diagonal = take(arena, rows, sizeof *guard.diagonal);
@@ -103,8 +103,8 @@ static struct guard *divide_guard(const struct lu_shape *shape, struct arena *ar
     guard.staged = take(arena, 2 * width, sizeof *guard.staged);
     guard.moving = take(arena, rows, sizeof *guard.moving);
     for (int slot = 0; slot < SLOTS; slot++) {
-        guard.row_sums[slot] = take(arena, rows, sizeof(struct weighed));
-        guard.u_sums[slot] = take(arena, width, sizeof(struct weighed));
+        guard.row_sums[slot] = take(arena, rows, sizeof(struct row_checksum));
+        guard.u_sums[slot] = take(arena, width, sizeof(struct row_checksum));
     }
     guard.staged_sums = take(arena, 2 * width, sizeof *guard.staged_sums);
     guard.x = take(arena, width, sizeof *guard.x);
@@ -115,7 +115,7 @@ static struct guard *divide_guard(const struct lu_shape *shape, struct arena *ar
         return NULL;
 
     for (int64_t i = 0; i < step_count; i++) {
-        struct weighed *sums = step_memory + i * step_sums;
+        struct row_checksum *sums = step_memory + i * step_sums;
         guard.steps[i] = (struct guard_step){.pivot_rows = pivot_memory + i * width,
                                              .panel = sums,
                                              .swept = sums + rows,
@@ -143,13 +143,14 @@ static struct lu divide(const struct lu_shape *shape, struct arena *arena)
     lu.panels = take(arena, lu.depth + 1, sizeof *lu.panels);
     lu.panel_memory = take(arena, lu.depth + 1, (size_t)panel_bytes(shape));
     for (int slot = 0; slot < SLOTS && lu.rows.size > 1; slot++) {
-        int64_t columns = slot == URGENT_SLOT ? width : widest_piece(shape);
+        int64_t columns = slot == LOOKAHEAD_SLOT ? width : widest_piece(shape);
         lu.pieces[slot].staged.data = take(arena, 2 * width * columns, sizeof(double));
     }
     lu.diagonal = (struct view){take(arena, width * stride, sizeof(double)), width, width, stride};
     for (int64_t i = 0; i < COUNT_OF(lu.ballots); i++)
-        lu.ballots[i] = take(
-            arena, 1, sizeof(struct ballot) + (size_t)width * sizeof(double) + BALLOT_SEAL_BYTES);
+        lu.ballots[i] = take(arena, 1,
+                             sizeof(struct pivot_candidate) + (size_t)width * sizeof(double) +
+                                 PIVOT_CHECKSUM_BYTES);
     lu.candidates = take(arena, shape->threads, sizeof *lu.candidates);
     lu.plan_scratch = take(arena, 4 * width, sizeof *lu.plan_scratch);
     lu.y = take(arena, lu.a.rows, sizeof(double));
@@ -181,7 +182,7 @@ bool lu_offloads_panels(const struct lu_shape *shape)
 {
     const struct offload *offload = shape->backend->offload;
     return offload && shape->matrix.at.rows.size == 1 && shape->gpu.panel != GPU_PANEL_HOST &&
-           (shape->matrix.n + 3 * TILE) * widest_panel(shape) <= offload->largest_operand;
+           (shape->matrix.n + 3 * MR) * widest_panel(shape) <= offload->largest_operand;
 }
 
 struct lu *lu_open(const struct lu_shape *shape, const struct grid *grid, struct team *team,

@@ -26,7 +26,7 @@ struct member {
 
 static void charge(struct member *me)
 {
-    me->since = team_charge(me->shared->lu->team, me->thread, PHASE_PANEL, me->since);
+    me->since = team_timer_add(me->shared->lu->team, me->thread, PHASE_PANEL, me->since);
 }
 
 static void meet(struct member *me)
@@ -34,7 +34,7 @@ static void meet(struct member *me)
     if (me->shared->threads == 1)
         return;
     charge(me);
-    team_meet(me->shared->lu->team);
+    team_barrier(me->shared->lu->team);
     me->since = clock_seconds();
 }
 
@@ -65,26 +65,26 @@ static int64_t panel_row(const struct factoring *f, int64_t global)
 }
 
 /* With nothing to offer, a rank offers the diagonal row itself. */
-static void fill_ballot(const struct factoring *f, int64_t j, struct ballot *ballot)
+static void fill_ballot(const struct factoring *f, int64_t j, struct pivot_candidate *ballot)
 {
-    struct candidate best = {0, j};
+    struct amax best = {0, j};
     for (int thread = 0; thread < f->threads; thread++)
         if (f->lu->candidates[thread].magnitude > best.magnitude)
             best = f->lu->candidates[thread];
     ballot->magnitude = best.magnitude;
     ballot->row = global_row(f, best.row);
-    struct tiles all = f->panel->all;
-    const double *row = tile_entry(all, best.row, 0);
+    struct packed_panel all = f->panel->all;
+    const double *row = packed_entry(all, best.row, 0);
     for (int64_t c = 0; c < all.columns; c++)
         ballot->entries[c] = row[c * all.column_stride];
 }
 
-static void swap_in(const struct factoring *f, int64_t j, const struct ballot *pivot)
+static void swap_in(const struct factoring *f, int64_t j, const struct pivot_candidate *pivot)
 {
-    struct tiles all = f->panel->all;
+    struct packed_panel all = f->panel->all;
     int64_t vacated = panel_row(f, pivot->row);
-    double *finished = row_of(f->finished, j), *diagonal = tile_entry(all, j, 0);
-    double *home = vacated == NO_ROW ? diagonal : tile_entry(all, vacated, 0);
+    double *finished = row_of(f->finished, j), *diagonal = packed_entry(all, j, 0);
+    double *home = vacated == NO_ROW ? diagonal : packed_entry(all, vacated, 0);
     for (int64_t c = 0; c < all.columns; c++) {
         finished[c] = pivot->entries[c];
         home[c * all.column_stride] = diagonal[c * all.column_stride];
@@ -98,13 +98,13 @@ static void choose_pivot(struct member *leader, int64_t j)
     enum { COLUMNS_PER_POLL = 8 };
     struct factoring *f = leader->shared;
     struct lu *lu = f->lu;
-    struct ballot *pivot = lu->ballots[0];
+    struct pivot_candidate *pivot = lu->ballots[0];
     fill_ballot(f, j, pivot);
     if (lu->rows.size > 1 || j % COLUMNS_PER_POLL == 0) {
         charge(leader);
         comm_poll(&(struct waiting){.impatient = true});
-        pivot = comm_elect(pivot, lu->ballots[1], f->finished.columns,
-                           guard_seals(lu, f->panel->step), lu->grid->column);
+        pivot = pivot_allreduce(pivot, lu->ballots[1], f->finished.columns,
+                                guard_checksum_error(lu, f->panel->step), lu->grid->column);
         leader->since = clock_seconds();
     }
     swap_in(f, j, pivot);
@@ -127,33 +127,33 @@ static void eliminate(struct member *me, struct span done, struct span columns)
     const struct lu *lu = f->lu;
     meet(me);
     struct elimination step = {done, columns, f->finished, f->scale};
-    struct candidate best =
-        lu->backend->eliminate(lu->device, tile_rows(f->panel->all, me->rows), &step);
+    struct amax best =
+        lu->backend->eliminate(lu->device, packed_rows(f->panel->all, me->rows), &step);
     best.row += me->rows.begin;
     if (me->thread == 0) {
-        struct span rows = span(columns.begin / TILE * TILE, f->finished.rows);
-        struct candidate top =
-            lu->backend->eliminate(lu->device, tile_rows(f->panel->all, rows), &step);
+        struct span rows = span(columns.begin / MR * MR, f->finished.rows);
+        struct amax top =
+            lu->backend->eliminate(lu->device, packed_rows(f->panel->all, rows), &step);
         /* Copies of the diagonal block may round differently, so only its owner's counts. */
         if (after_owner(lu, lu->rows, f->panel->step) == 0 && top.magnitude >= best.magnitude)
-            best = (struct candidate){top.magnitude, rows.begin + top.row};
+            best = (struct amax){top.magnitude, rows.begin + top.row};
     }
     lu->candidates[me->thread] = best;
 }
 
 /* U(rows, columns), from the rows of U since `from`. Small blocks are not worth a meeting. */
-static void finish_rows(struct member *me, struct span rows, struct span columns, int64_t from)
+static void panel_trsm(struct member *me, struct span rows, struct span columns, int64_t from)
 {
-    enum { FEWEST_SHARED_COLUMNS = 32 };
+    enum { MIN_SHARED_COLUMNS = 32 };
     const struct factoring *f = me->shared;
-    if (length(columns) >= FEWEST_SHARED_COLUMNS) {
+    if (length(columns) >= MIN_SHARED_COLUMNS) {
         meet(me);
-        columns = share_of(columns, me->thread, f->threads, TILE);
+        columns = share_of(columns, me->thread, f->threads, MR);
     } else if (me->thread != 0) {
         return;
     }
     if (length(columns) > 0)
-        f->lu->backend->finish_rows(f->lu->device, f->finished, rows, columns, from);
+        f->lu->backend->panel_trsm(f->lu->device, f->finished, rows, columns, from);
 }
 
 static void pivot(struct member *me, int64_t j)
@@ -180,15 +180,15 @@ static void factor(struct member *me, struct span columns)
 
     for (int64_t j = columns.begin; j < columns.end; j += width) {
         struct span left = span(columns.begin, j);
-        struct span part = span(j, smaller(j + width, columns.end));
+        struct span part = span(j, min64(j + width, columns.end));
         struct span right = span(part.end, columns.end);
         if (order == ORDER_LEFT && length(left) > 0)
-            finish_rows(me, left, part, left.begin);
+            panel_trsm(me, left, part, left.begin);
         if (order != ORDER_RIGHT && length(left) > 0)
             eliminate(me, left, part);
         factor(me, part);
         if (order != ORDER_LEFT && length(right) > 0)
-            finish_rows(me, part, right, order == ORDER_CROUT ? left.begin : part.begin);
+            panel_trsm(me, part, right, order == ORDER_CROUT ? left.begin : part.begin);
         if (order == ORDER_RIGHT && length(right) > 0)
             eliminate(me, part, right);
     }
@@ -204,18 +204,18 @@ static void factor_as_member(void *context, int thread)
     int64_t width = f->finished.columns, offset = lu->a.rows - panel->all.rows;
     /* The leader has the diagonal block as well, which is half full on average. */
     struct span below = span(first_row_below(panel), panel->all.rows);
-    struct span load = span(below.begin / TILE / 2 * TILE, below.end);
-    struct span share = share_of(load, thread, f->threads, TILE);
-    struct member me = {f, thread, span(larger(share.begin, below.begin), share.end),
+    struct span load = span(below.begin / MR / 2 * MR, below.end);
+    struct span share = share_of(load, thread, f->threads, MR);
+    struct member me = {f, thread, span(max64(share.begin, below.begin), share.end),
                         clock_seconds()};
 
     if (!lu->backend->offload) /* which has fetched them */
-        lu->backend->load_tiles(lu->device,
+        lu->backend->pack_panel(lu->device,
                                 block(lu->a, span(me.rows.begin + offset, me.rows.end + offset),
                                       local_span(lu->columns, f->columns)),
-                                tile_rows(panel->all, me.rows));
+                                packed_rows(panel->all, me.rows));
     if (thread == 0)
-        lu->backend->load_tiles(lu->device, f->finished, panel->l11);
+        lu->backend->pack_panel(lu->device, f->finished, panel->l11);
     eliminate(&me, span(0, 0), span(0, 1));
     factor(&me, span(0, width));
     eliminate(&me, span(width, width), span(width, width));
@@ -226,12 +226,12 @@ static void factor_as_member(void *context, int thread)
  * does. Any more would only wait for each other at every column. */
 static int gang_size(const struct lu *lu, const struct panel *panel)
 {
-    enum { FEWEST_ROWS = 256, SLOWNESS = 4 };
+    enum { MIN_ROWS = 256, SLOWNESS = 4 };
     int64_t threads = team_size(lu->team);
     int64_t beside = length(local_span(lu->columns, columns_after(lu, panel->step)));
     if (lu->depth > 0 && panel->step >= lu->depth && beside > 0 && !lu->backend->offload)
-        threads = smaller(threads, divide_up(threads * SLOWNESS * panel->all.columns, beside));
-    return (int)larger(smaller(threads, panel->l21.rows / FEWEST_ROWS), 1);
+        threads = min64(threads, divide_up(threads * SLOWNESS * panel->all.columns, beside));
+    return (int)max64(min64(threads, panel->l21.rows / MIN_ROWS), 1);
 }
 
 static void share_diagonal(const struct lu *lu, int64_t k, struct view diagonal)
@@ -245,7 +245,7 @@ static void share_diagonal(const struct lu *lu, int64_t k, struct view diagonal)
         .data = diagonal.data,
         .units = diagonal.rows * diagonal.stride,
         .unit_bytes = sizeof(double),
-        .seals = guard_seals(lu, k)};
+        .checksum_error = guard_checksum_error(lu, k)};
     transfer_start(&transfer);
     for (struct waiting waiting = {0}; !transfer_finished(&transfer); transfer_advance(&transfer))
         comm_poll(&waiting);
@@ -262,14 +262,14 @@ void panel_factor(struct lu *lu, struct panel *panel)
 
     double start = clock_seconds();
     lu->backend->copy(lu->device, home, f.finished);
-    team_charge(lu->team, 0, PHASE_PANEL, start);
+    team_timer_add(lu->team, 0, PHASE_PANEL, start);
     share_diagonal(lu, panel->step, f.finished);
 
     panel->header->breakdown = -1;
-    team_gang(lu->team, f.threads, factor_as_member, &f);
+    team_parallel(lu->team, f.threads, factor_as_member, &f);
 
     start = clock_seconds();
-    lu->backend->load_tiles(lu->device, f.finished, panel->l11);
+    lu->backend->pack_panel(lu->device, f.finished, panel->l11);
     lu->backend->copy(lu->device, block(f.finished, span(0, home.rows), all), home);
-    team_charge(lu->team, 0, PHASE_PANEL, start);
+    team_timer_add(lu->team, 0, PHASE_PANEL, start);
 }

@@ -62,7 +62,7 @@ static void group_rows(const struct lu *lu, struct panel *panel, const int64_t *
         cuts[group + 1] += cuts[group];
     /* Each row that another group gives up is replaced, and the first group replaces its own. */
     for (int group = 0; group <= groups; group++)
-        panel->plan.displaced_cuts[group] = larger(cuts[group] - cuts[1], 0);
+        panel->plan.displaced_cuts[group] = max64(cuts[group] - cuts[1], 0);
 }
 
 void plan_rows(const struct lu *lu, struct panel *panel, const int64_t *pivot_rows)

@@ -32,7 +32,7 @@ struct panel {
     bool ready; /* it is here, and its row plan is made */
     struct panel_header *header;
     struct prediction *sums; /* for the rows of L11 and then of L21 */
-    struct tiles all, l11, l21;
+    struct packed_panel all, l11, l21;
     struct transfer broadcast;
     struct row_plan plan;
 };
@@ -64,7 +64,7 @@ struct piece {
 /* Requests wait here in order. Their pieces take the lane's slots in turn, on every rank alike. */
 enum lane_kind { URGENT, BULK, LANES };
 enum { LANE_REQUESTS = 2 };
-enum { FEWEST_PIECES = 3, NARROWEST_PIECE = 10 * WIDEST_SLIVER };
+enum { MIN_PIECES = 3, NARROWEST_PIECE = 10 * MAX_NR };
 struct lane {
     struct request requests[LANE_REQUESTS];
     int waiting;
@@ -94,8 +94,8 @@ struct lu {
     struct piece pieces[SLOTS];
 
     struct view diagonal; /* room for one diagonal block, on the host */
-    struct ballot *ballots[2];
-    struct candidate *candidates; /* by thread */
+    struct pivot_candidate *ballots[2];
+    struct amax *candidates; /* by thread */
     int64_t *plan_scratch;
     double *y, *x; /* by local row, and by local column */
 
@@ -114,7 +114,7 @@ static inline bool has_panel(const struct lu *lu, int64_t k)
 static inline struct span block_columns(const struct lu *lu, int64_t block)
 {
     int64_t nb = lu->columns.nb;
-    return span(smaller(block * nb, lu->n), smaller((block + 1) * nb, lu->n));
+    return span(min64(block * nb, lu->n), min64((block + 1) * nb, lu->n));
 }
 
 static inline int64_t block_of(const struct lu *lu, int64_t k)
@@ -131,7 +131,7 @@ static inline struct span panel_columns(const struct lu *lu, int64_t k)
     if (k < widths->whole_blocks)
         return block;
     int64_t begin = block.begin + (k - widths->whole_blocks) % widths->parts * widths->tail_nb;
-    return span(smaller(begin, block.end), smaller(begin + widths->tail_nb, block.end));
+    return span(min64(begin, block.end), min64(begin + widths->tail_nb, block.end));
 }
 
 /* Global, and with b. */
@@ -158,8 +158,8 @@ static inline int after_owner(const struct lu *lu, struct axis axis, int64_t k)
 }
 
 /* driver.c */
-void update_end(struct lu *lu, int64_t k);      /* waits for all of step k, and frees its panel */
-struct background background_of(struct lu *lu); /* what goes on while the leader waits */
+void update_end(struct lu *lu, int64_t k); /* waits for all of step k, and frees its panel */
+struct progress_hooks progress_hooks_of(struct lu *lu); /* what goes on while the leader waits */
 
 /* memory.c: points the panel of step k at its memory, and returns the bytes of its message. */
 int64_t panel_lay_out(const struct lu *lu, int64_t k, struct panel *panel);
@@ -170,13 +170,13 @@ void panel_factor(struct lu *lu, struct panel *panel);
 
 /* offload.c: the same on a device with its own memory, and then the panel's way there. */
 void offload_factor(struct lu *lu, struct panel *panel);
-void offload_publish(const struct lu *lu, const struct panel *panel);
+void offload_upload_panel(const struct lu *lu, const struct panel *panel);
 
 /* relay.c */
 void factor_and_send(struct lu *lu, int64_t k);
-bool relay_advance(struct lu *lu);
-void relay_await(struct lu *lu, int64_t k); /* until it has arrived and been passed on */
-void relay_retire(struct lu *lu, int64_t k);
+bool panel_bcast_advance(struct lu *lu);
+void panel_bcast_await(struct lu *lu, int64_t k); /* until it has arrived and been passed on */
+void panel_bcast_retire(struct lu *lu, int64_t k);
 
 /* row_plan.c */
 void plan_rows(const struct lu *lu, struct panel *panel, const int64_t *pivot_rows);
@@ -212,7 +212,8 @@ void guard_update(struct lu *lu, int slot, struct update *update);
 bool guard_sweep_piece(struct lu *lu, int slot);
 void guard_collect_piece(struct lu *lu, int slot);
 
-struct seal_log *guard_seals(const struct lu *lu, int64_t k); /* for the step's messages */
+struct checksum_error *guard_checksum_error(const struct lu *lu,
+                                            int64_t k); /* for the step's messages */
 
 /* Charges what the guard has done amid other phases since the last call; returns the seconds. */
 double guard_charge(struct lu *lu);

@@ -2,7 +2,7 @@
  * row sums those parts when its block comes up. */
 #include "solver.h"
 
-enum { NEAR_SLOT = URGENT_SLOT, FAR_SLOT };
+enum { NEAR_SLOT = LOOKAHEAD_SLOT, FAR_SLOT };
 
 static void solve_diagonal(struct lu *lu, struct span rows, struct span columns)
 {
@@ -21,14 +21,14 @@ static void solve_diagonal(struct lu *lu, struct span rows, struct span columns)
             rest -= row_of(u, i)[j] * x[j];
         x[i] = rest / row_of(u, i)[i];
     }
-    team_charge(lu->team, 0, PHASE_SOLVE, start);
+    team_timer_add(lu->team, 0, PHASE_SOLVE, start);
 }
 
 static void subtract(struct lu *lu, int slot, struct span global_rows, struct span columns)
 {
     struct span rows = local_span(lu->rows, global_rows);
-    lu->backend->subtract_product(lu->device, slot, block(lu->a, rows, columns),
-                                  lu->x + columns.begin, lu->y + rows.begin);
+    lu->backend->gemv(lu->device, slot, block(lu->a, rows, columns), lu->x + columns.begin,
+                      lu->y + rows.begin);
 }
 
 /* Only the Q blocks up to this process column's next turn are needed at once. The rows above them
@@ -37,7 +37,7 @@ static void spread_solution(struct lu *lu, int64_t k, struct span columns)
 {
     comm_broadcast(lu->x + columns.begin, length(columns) * (int64_t)sizeof(double),
                    (int)(k % lu->rows.size), lu->grid->column);
-    int64_t near = block_columns(lu, larger(k - lu->columns.size, 0)).begin;
+    int64_t near = block_columns(lu, max64(k - lu->columns.size, 0)).begin;
     lu_await_slot(lu->backend, lu->device, FAR_SLOT);
     subtract(lu, NEAR_SLOT, span(near, block_columns(lu, k).begin), columns);
     subtract(lu, FAR_SLOT, span(0, near), columns);

@@ -77,18 +77,18 @@ static void start_exchange(struct lu *lu, struct piece *piece, int slot)
 {
     const struct panel *panel = panel_of(lu, piece->request.step);
     int p = lu->rows.size;
-    piece->u_rows =
-        (struct transfer){.route = {uses_binary_exchange(lu, piece) ? ROUTE_DOUBLING : ROUTE_ROLL,
-                                    false, p, after_owner(lu, lu->rows, panel->step), p},
-                          .comm = lu->grid->column,
-                          .root = panel_owner(lu, lu->rows, panel->step),
-                          .tag = FIRST_PIECE_TAG + 2 * slot,
-                          .kind = TRAFFIC_SWAP,
-                          .data = piece->staged.data,
-                          .units = panel->plan.u_cuts[p],
-                          .unit_bytes = piece->staged.stride * (int64_t)sizeof(double),
-                          .cuts = panel->plan.u_cuts,
-                          .seals = guard_seals(lu, panel->step)};
+    piece->u_rows = (struct transfer){
+        .route = {uses_binary_exchange(lu, piece) ? ROUTE_ALLGATHER_BRUCK : ROUTE_ALLGATHER_RING,
+                  false, p, after_owner(lu, lu->rows, panel->step), p},
+        .comm = lu->grid->column,
+        .root = panel_owner(lu, lu->rows, panel->step),
+        .tag = FIRST_PIECE_TAG + 2 * slot,
+        .kind = TRAFFIC_SWAP,
+        .data = piece->staged.data,
+        .units = panel->plan.u_cuts[p],
+        .unit_bytes = piece->staged.stride * (int64_t)sizeof(double),
+        .cuts = panel->plan.u_cuts,
+        .checksum_error = guard_checksum_error(lu, panel->step)};
     piece->displaced_rows = piece->u_rows;
     piece->displaced_rows.route.kind = ROUTE_SCATTER;
     piece->displaced_rows.tag++;
@@ -114,7 +114,7 @@ static bool exchange_finished(const struct piece *piece)
 void update_exchange(struct lu *lu, const struct panel *panel, struct view staged)
 {
     struct piece piece = {.request = {panel->step, span(0, staged.columns)}, .staged = staged};
-    start_exchange(lu, &piece, URGENT_SLOT);
+    start_exchange(lu, &piece, LOOKAHEAD_SLOT);
     for (struct waiting waiting = {.impatient = true}; !exchange_finished(&piece);
          advance_exchange(&piece))
         comm_poll(&waiting);
@@ -166,15 +166,15 @@ static int64_t piece_columns(const struct lu *lu, int64_t columns)
 {
     int64_t widest = widest_piece(&lu->shape);
     int64_t pieces =
-        larger(divide_up(columns, widest), smaller(columns / NARROWEST_PIECE, FEWEST_PIECES));
-    return smaller(round_up(divide_up(columns, pieces), lu->backend->column_unit), widest);
+        max64(divide_up(columns, widest), min64(columns / NARROWEST_PIECE, MIN_PIECES));
+    return min64(round_up(divide_up(columns, pieces), lu->backend->column_unit), widest);
 }
 
 static bool advance_lane(struct lu *lu, enum lane_kind kind)
 {
     struct lane *lane = &lu->lanes[kind];
     struct request *first = &lane->requests[0];
-    int slot = kind == URGENT ? URGENT_SLOT : 1 + (int)(lane->pieces_begun % (SLOTS - 1));
+    int slot = kind == URGENT ? LOOKAHEAD_SLOT : 1 + (int)(lane->pieces_begun % (SLOTS - 1));
     if (lane->waiting == 0 || lu->pieces[slot].stage != PIECE_FREE ||
         first->step >= lu->panels_begun || !panel_of(lu, first->step)->ready)
         return false;
@@ -183,7 +183,7 @@ static bool advance_lane(struct lu *lu, enum lane_kind kind)
             kind == URGENT ? length(first->columns) : piece_columns(lu, length(first->columns));
     struct span columns =
         span(first->columns.begin,
-             smaller(first->columns.begin + lane->piece_columns, first->columns.end));
+             min64(first->columns.begin + lane->piece_columns, first->columns.end));
     if (outstanding(lu, first->step - 1, columns))
         return false;
 

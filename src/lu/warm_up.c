@@ -10,7 +10,7 @@
 static int64_t next_to_warm(const struct lu *lu, int64_t k, int64_t order)
 {
     struct span columns = panel_columns(lu, k);
-    int64_t least_height = larger((lu->n - columns.begin) * 2 / 3, order), next = k + 1;
+    int64_t least_height = max64((lu->n - columns.begin) * 2 / 3, order), next = k + 1;
     while (length(panel_columns(lu, next + 1)) == length(columns) &&
            length(panel_columns(lu, next)) == length(columns) &&
            lu->n - panel_columns(lu, next + 1).begin >= least_height)
@@ -42,11 +42,11 @@ void lu_warm_up(struct lu *lu, int64_t order)
 {
     struct guard *guard = lu->guard;
     lu->guard = NULL;
-    comm_set_background(background_of(lu));
+    comm_set_progress_hooks(progress_hooks_of(lu));
     if (lu_offloads_panels(&lu->shape) && lu->columns.size > 1)
         factor_own_panels(lu);
     for (int64_t k = 0; has_panel(lu, k); k = next_to_warm(lu, k, order)) {
-        int64_t last_urgent = smaller(k + lu->depth, lu->panel_count - 1);
+        int64_t last_urgent = min64(k + lu->depth, lu->panel_count - 1);
         comm_note_step(ACTIVITY_FACTORISE, k);
         lu->panels_begun = lu->panels_settled = k;
         factor_and_send(lu, k);
@@ -56,7 +56,7 @@ void lu_warm_up(struct lu *lu, int64_t order)
         update_end(lu, k);
     }
     back_substitute(lu);
-    comm_set_background((struct background){0});
+    comm_set_progress_hooks((struct progress_hooks){0});
     memset(lu->y, 0, (size_t)lu->a.rows * sizeof *lu->y);
     memset(lu->x, 0, (size_t)lu->a.columns * sizeof *lu->x);
     lu->panels_begun = lu->panels_settled = 0;

@@ -1,5 +1,5 @@
 /* How the ranks of a host, taken together, cover its cores. */
-#include "machine/condition.h"
+#include "machine/core_use.h"
 #include "topology.h"
 
 #include <stdlib.h>

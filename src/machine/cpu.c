@@ -18,7 +18,7 @@ enum isa cpu_widest_isa(void)
     return ISA_C;
 }
 
-bool cpu_can_run(const char *option, enum isa isa, struct error *error)
+bool cpu_can_run(const char *option, enum isa isa, struct text *error)
 {
     if (isa <= cpu_widest_isa())
         return true;

@@ -1,6 +1,5 @@
 /* Adds to what the user has set, where setenv would replace it. */
 #include "machine.h"
-#include "text.h"
 
 #include <stdio.h>
 
@@ -21,7 +20,7 @@ bool components_allow(const char *list, const char *name)
 }
 
 bool environment_exclude(const char *name, const char *if_unset, const char *component,
-                         const char *option, struct error *error)
+                         const char *option, struct text *error)
 {
     const char *users = getenv(name), *list = users ? users : if_unset;
     if (!components_allow(list, component))

@@ -1,7 +1,6 @@
 /* Finds out how this process was started. */
 #include "open_mpi.h"
 #include "openmp.h"
-#include "text.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -12,10 +11,10 @@
 /* Empty if the kernel does not tell. */
 static struct cpu_mask affinity_of(pid_t process)
 {
-    cpu_set_t set[MOST_CPUS / CPU_SETSIZE];
+    cpu_set_t set[MAX_CPUS / CPU_SETSIZE];
     struct cpu_mask cpus = {0};
     if (sched_getaffinity(process, sizeof set, set) == 0)
-        for (int cpu = 0; cpu < MOST_CPUS; cpu++)
+        for (int cpu = 0; cpu < MAX_CPUS; cpu++)
             if (CPU_ISSET_S(cpu, sizeof set, set))
                 mask_add(&cpus, cpu);
     return cpus;
@@ -117,15 +116,15 @@ struct launch_binding launch_binding_read(const struct topology *topology)
 
 static void return_to_start(void)
 {
-    cpu_set_t set[MOST_CPUS / CPU_SETSIZE] = {0};
-    for (int cpu = 0; cpu < MOST_CPUS; cpu++)
+    cpu_set_t set[MAX_CPUS / CPU_SETSIZE] = {0};
+    for (int cpu = 0; cpu < MAX_CPUS; cpu++)
         if (mask_has(started_on, cpu))
             CPU_SET_S(cpu, sizeof set, set);
     sched_setaffinity(0, sizeof set, set);
 }
 
 /* The kernel's record of the arguments also has those of a loader that was started by hand. */
-bool launch_again(struct error *error)
+bool launch_again(struct text *error)
 {
     FILE *file = open_process_file(getpid(), "cmdline");
     if (!file)

@@ -1,13 +1,13 @@
-#include "mask.h"
+#include "machine/mask.h"
 
 #include <stdio.h>
 #include <string.h>
 
-enum { WORDS = MOST_CPUS / 64 };
+enum { WORDS = MAX_CPUS / 64 };
 
 bool mask_has(struct cpu_mask mask, int cpu)
 {
-    return cpu >= 0 && cpu < MOST_CPUS && (mask.words[cpu / 64] >> (cpu % 64) & 1);
+    return cpu >= 0 && cpu < MAX_CPUS && (mask.words[cpu / 64] >> (cpu % 64) & 1);
 }
 
 void mask_add(struct cpu_mask *mask, int cpu)
@@ -68,7 +68,7 @@ void mask_format(struct cpu_mask mask, char *text, size_t size)
 {
     size_t used = 0;
     text[0] = '\0';
-    for (int cpu = 0; cpu < MOST_CPUS; cpu++) {
+    for (int cpu = 0; cpu < MAX_CPUS; cpu++) {
         if (!mask_has(mask, cpu))
             continue;
         if (used + sizeof ",4094-4095,..." > size) {

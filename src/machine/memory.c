@@ -1,7 +1,6 @@
 /* How much memory this process can have: the host's, within the limit of every cgroup above it. */
-#include "files.h"
+#include "base/files.h"
 #include "machine.h"
-#include "text.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -44,7 +43,7 @@ static bool has_item(const char *comma_list, const char *item)
 /* This process's cgroup, from lines such as "4:memory:/slurm/job_7" and "0::/slurm/job_7". */
 static bool find_cgroup(const char *root, const struct cgroup_version *version, char path[PATH_MAX])
 {
-    FILE *file = open_in(root, "proc/self/cgroup");
+    FILE *file = sysfs_stream(root, "proc/self/cgroup");
     if (!file)
         return false;
     bool found = false;
@@ -67,7 +66,7 @@ struct mount {
 
 static bool find_mount(const char *root, const struct cgroup_version *version, struct mount *mount)
 {
-    FILE *file = open_in(root, "proc/self/mountinfo");
+    FILE *file = sysfs_stream(root, "proc/self/mountinfo");
     if (!file)
         return false;
     bool found = false;
@@ -86,25 +85,25 @@ static bool find_mount(const char *root, const struct cgroup_version *version, s
 /* What a cgroup holds and cannot give back. The kernel drops page cache before it kills. */
 static int64_t held_bytes(const char *directory, const struct cgroup_version *version)
 {
-    int64_t bytes = read_number(directory, version->usage, "");
+    int64_t bytes = sysfs_field(directory, version->usage, "");
     for (int i = 0; i < COUNT_OF(version->page_cache); i++)
-        bytes -= larger(read_number(directory, "memory.stat", version->page_cache[i]), 0);
-    return larger(bytes, 0);
+        bytes -= max64(sysfs_field(directory, "memory.stat", version->page_cache[i]), 0);
+    return max64(bytes, 0);
 }
 
 static void apply_cgroup(const char *directory, const struct cgroup_version *version,
                          struct host_memory *memory)
 {
-    const int64_t limits[] = {read_number(directory, version->limits[0], ""),
-                              read_number(directory, version->limits[1], ""),
-                              read_number(directory, "memory.stat", version->inherited_limit)};
+    const int64_t limits[] = {sysfs_field(directory, version->limits[0], ""),
+                              sysfs_field(directory, version->limits[1], ""),
+                              sysfs_field(directory, "memory.stat", version->inherited_limit)};
     for (int i = 0; i < COUNT_OF(limits); i++) {
         if (limits[i] == ABSENT)
             continue;
-        int64_t room_bytes = larger(limits[i] - held_bytes(directory, version), 0);
-        memory->total_bytes = smaller(memory->total_bytes, limits[i]);
+        int64_t room_bytes = max64(limits[i] - held_bytes(directory, version), 0);
+        memory->total_bytes = min64(memory->total_bytes, limits[i]);
         memory->cgroup_limited |= room_bytes < memory->available_bytes;
-        memory->available_bytes = smaller(memory->available_bytes, room_bytes);
+        memory->available_bytes = min64(memory->available_bytes, room_bytes);
     }
 }
 
@@ -127,10 +126,10 @@ static void apply_hierarchy(const char *root, const struct cgroup_version *versi
     }
 }
 
-bool host_memory_read(const char *root, struct host_memory *memory, struct error *error)
+bool host_memory_read(const char *root, struct host_memory *memory, struct text *error)
 {
-    int64_t total_kib = read_number(root, "proc/meminfo", "MemTotal:");
-    int64_t available_kib = read_number(root, "proc/meminfo", "MemAvailable:");
+    int64_t total_kib = sysfs_field(root, "proc/meminfo", "MemTotal:");
+    int64_t available_kib = sysfs_field(root, "proc/meminfo", "MemAvailable:");
     if (total_kib == ABSENT || available_kib == ABSENT)
         return fail(error, "cannot read MemTotal and MemAvailable from %s/proc/meminfo", root);
     *memory = (struct host_memory){1024 * total_kib, 1024 * available_kib, false};

@@ -1,5 +1,4 @@
 #include "open_mpi.h"
-#include "text.h"
 
 /* Options and MCA parameters of Open MPI 4 and 5. Each list ends with NULL. */
 static const char *const binding_wishes[] = {
@@ -34,7 +33,8 @@ static bool has_cpu_option(const char *arguments)
 /* As in "mpirun taskset -c 0 xhpl". numactl may be there for the memory alone. */
 static bool is_wrapped(void)
 {
-    const char *command = variable("OMPI_COMMAND"), *arguments = variable("OMPI_ARGV");
+    const char *command = getenv_or_empty("OMPI_COMMAND"),
+               *arguments = getenv_or_empty("OMPI_ARGV");
     if (mentions(command, binding_tools, strstr) || mentions(arguments, binding_tools, strstr))
         return true;
     const char *numactl = strstr(command, "numactl") ? arguments : strstr(arguments, "numactl");
@@ -49,7 +49,7 @@ static bool is_whole(const struct topology *topology, enum level level, struct c
 /* The domain that this rank gets when a host's ranks are dealt one each in turn. */
 static bool is_dealt(const struct topology *topology, enum level level, struct cpu_mask cpus)
 {
-    int64_t local_rank = strtoll(variable("OMPI_COMM_WORLD_LOCAL_RANK"), NULL, 10);
+    int64_t local_rank = strtoll(getenv_or_empty("OMPI_COMM_WORLD_LOCAL_RANK"), NULL, 10);
     int domains = topology_count(topology, level, topology_cpus(topology));
     return is_whole(topology, level, cpus) &&
            topology_domain(topology, level, cpus)->index == local_rank % domains;
@@ -67,7 +67,7 @@ static bool looks_default(const struct topology *topology, struct cpu_mask bound
             whole |= is_whole(topology, level, bound);
         return whole;
     }
-    if (strtoll(variable("OMPI_COMM_WORLD_SIZE"), NULL, 10) <= 2)
+    if (strtoll(getenv_or_empty("OMPI_COMM_WORLD_SIZE"), NULL, 10) <= 2)
         return is_dealt(topology, LEVEL_CORE, bound);
     if (version_5)
         return is_dealt(topology, LEVEL_CORE, bound) || is_whole(topology, LEVEL_NUMA, bound) ||
@@ -78,8 +78,8 @@ static bool looks_default(const struct topology *topology, struct cpu_mask bound
 bool open_mpi_bound_by_default(const struct topology *topology, struct cpu_mask bound,
                                const char *settings)
 {
-    bool version_4 = *variable("OMPI_MCA_orte_bound_at_launch");
-    bool version_5 = *variable("PRTE_LAUNCHED");
+    bool version_4 = *getenv_or_empty("OMPI_MCA_orte_bound_at_launch");
+    bool version_5 = *getenv_or_empty("PRTE_LAUNCHED");
     return (version_4 || version_5) && !mentions(settings, binding_wishes, strcasestr) &&
            !is_wrapped() &&
            looks_default(topology, bound, mentions(settings, mapping_wishes, strstr), version_5);

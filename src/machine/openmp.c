@@ -1,5 +1,4 @@
 #include "openmp.h"
-#include "text.h"
 
 #include <ctype.h>
 #include <strings.h>
@@ -40,7 +39,7 @@ static bool at_end_of_item(const char *at)
 
 int64_t openmp_count(const char *name)
 {
-    const char *at = variable(name);
+    const char *at = getenv_or_empty(name);
     int64_t count = 0;
     return take_number(&at, 1, INT64_MAX, &count) && at_end_of_item(at) ? count : 0;
 }
@@ -55,7 +54,7 @@ enum policy openmp_policy(void)
                     {"primary", POLICY_PRIMARY},
                     {"master", POLICY_PRIMARY}};
     for (int i = 0; i < COUNT_OF(policies); i++) {
-        const char *at = variable("OMP_PROC_BIND");
+        const char *at = getenv_or_empty("OMP_PROC_BIND");
         if (take(&at, policies[i].name) && at_end_of_item(at))
             return policies[i].policy;
     }
@@ -74,15 +73,15 @@ static bool take_repetition(const char **at, struct repetition *repetition)
     *repetition = (struct repetition){1, 1};
     if (!take(at, ":"))
         return true;
-    return take_number(at, 1, MOST_CPUS, &repetition->count) &&
-           (!take(at, ":") || take_number(at, -MOST_CPUS, MOST_CPUS, &repetition->stride));
+    return take_number(at, 1, MAX_CPUS, &repetition->count) &&
+           (!take(at, ":") || take_number(at, -MAX_CPUS, MAX_CPUS, &repetition->stride));
 }
 
 /* CPUs that are shifted out of range are lost, like any that the host does not have. */
 static struct cpu_mask shifted(struct cpu_mask cpus, int64_t distance)
 {
     struct cpu_mask moved = {0};
-    for (int cpu = 0; cpu < MOST_CPUS; cpu++)
+    for (int cpu = 0; cpu < MAX_CPUS; cpu++)
         if (mask_has(cpus, (int)(cpu - distance)))
             mask_add(&moved, cpu);
     return moved;
@@ -92,10 +91,10 @@ static bool take_cpus(const char **at, bool may_repeat, struct cpu_mask *cpus)
 {
     int64_t cpu = 0;
     struct repetition repetition = {1, 1};
-    if (!take_number(at, 0, MOST_CPUS - 1, &cpu) ||
+    if (!take_number(at, 0, MAX_CPUS - 1, &cpu) ||
         (may_repeat && !take_repetition(at, &repetition)))
         return false;
-    for (; repetition.count-- > 0 && 0 <= cpu && cpu < MOST_CPUS; cpu += repetition.stride)
+    for (; repetition.count-- > 0 && 0 <= cpu && cpu < MAX_CPUS; cpu += repetition.stride)
         mask_add(cpus, (int)cpu);
     return true;
 }
@@ -129,7 +128,7 @@ static bool take_places(const char **at, struct mask_list *places)
                 places->masks[i] = (struct cpu_mask){0};
         return true;
     }
-    if (!take_repetition(at, &repetition) || places->count + repetition.count > MOST_THREADS)
+    if (!take_repetition(at, &repetition) || places->count + repetition.count > MAX_THREADS)
         return false;
     for (int64_t i = 0; i < repetition.count; i++)
         places->masks[places->count++] = shifted(place, i * repetition.stride);
@@ -138,8 +137,8 @@ static bool take_places(const char **at, struct mask_list *places)
 
 static struct mask_list listed_places(void)
 {
-    const char *at = variable("OMP_PLACES");
-    struct mask_list places = {.masks = allocate(MOST_THREADS, sizeof *places.masks)};
+    const char *at = getenv_or_empty("OMP_PLACES");
+    struct mask_list places = {.masks = allocate(MAX_THREADS, sizeof *places.masks)};
     bool valid = take_places(&at, &places);
     while (valid && take(&at, ","))
         valid = take_places(&at, &places);
@@ -167,8 +166,8 @@ static bool named_places(enum level *level, int64_t *most)
                                                    [LEVEL_NUMA] = "numa_domains",
                                                    [LEVEL_L3] = "ll_caches",
                                                    [LEVEL_PACKAGE] = "sockets"};
-    const char *at = variable("OMP_PLACES");
-    *most = MOST_CPUS;
+    const char *at = getenv_or_empty("OMP_PLACES");
+    *most = MAX_CPUS;
     for (*level = LEVEL_CPU; *level < LEVEL_COUNT; ++*level)
         if (names[*level] && take(&at, names[*level]))
             return at_end(at) || (take(&at, "(") && take_number(&at, 1, INT64_MAX, most) &&
@@ -182,7 +181,7 @@ struct mask_list openmp_places(const struct topology *topology, struct cpu_mask 
     int64_t most = 0;
     if (named_places(&level, &most)) {
         struct mask_list places = topology_split(topology, level, cpus);
-        places.count = (int)smaller(places.count, most);
+        places.count = (int)min64(places.count, most);
         return places;
     }
     struct mask_list listed = listed_places(), kept = {.masks = listed.masks};

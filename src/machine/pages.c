@@ -7,7 +7,7 @@ enum { HUGE_PAGE_BYTES = 2 << 20 };
 
 static size_t mapped_bytes(int64_t bytes)
 {
-    return (size_t)round_up(larger(bytes, 1), sysconf(_SC_PAGESIZE));
+    return (size_t)round_up(max64(bytes, 1), sysconf(_SC_PAGESIZE));
 }
 
 static char *map(size_t bytes)

@@ -1,7 +1,6 @@
 /* Puts a rank's threads on its share of the host. */
 #include "openmp.h"
 #include "share.h"
-#include "text.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -10,8 +9,7 @@
 /* For hosts that do not tell, and the least that a share of a cache is taken to be. */
 enum { ASSUMED_L2_BYTES = 512 << 10, ASSUMED_L3_BYTES = 8 << 20, LEAST_CACHE_BYTES = 32 << 10 };
 
-__attribute__((format(printf, 2, 3))) static void add_note(struct placement *placement,
-                                                           const char *format, ...)
+PRINTF_LIKE(2) static void add_note(struct placement *placement, const char *format, ...)
 {
     char *note = placement->note;
     if (*note)
@@ -32,7 +30,7 @@ static struct mask_list chosen_places(struct placement *placement, struct cpu_ma
     if (policy == POLICY_UNBOUND)
         return (struct mask_list){0};
     struct mask_list places = openmp_places(placement->topology, share);
-    if (places.count == 0 && *variable("OMP_PLACES"))
+    if (places.count == 0 && *getenv_or_empty("OMP_PLACES"))
         add_note(placement, "OMP_PLACES is ignored: it names no CPU of this rank");
     if (policy != POLICY_PRIMARY)
         return places;
@@ -52,7 +50,7 @@ static int64_t count_threads(const struct topology *topology, struct placement_r
     if (threads == 0)
         threads = topology_count(topology, request.smt ? LEVEL_CPU : LEVEL_CORE, cpus);
     int64_t limit = openmp_count("OMP_THREAD_LIMIT");
-    return limit > 0 ? smaller(threads, limit) : threads;
+    return limit > 0 ? min64(threads, limit) : threads;
 }
 
 /* Threads that outnumber the places share them in runs: one each, and the rest by the places' sizes
@@ -170,12 +168,12 @@ static void measure_caches(struct placement *placement, const struct share *shar
         struct cpu_mask place = placement->places[thread].cpus;
         const struct domain *l2 = topology_domain(placement->topology, LEVEL_L2, place);
         const struct domain *l3 = topology_domain(placement->topology, LEVEL_L3, place);
-        int64_t users = larger(mask_count(mask_and(l2->cpus, busy)), 1);
-        l2_bytes = smaller(l2_bytes, rank_cache_bytes(l2, share, ASSUMED_L2_BYTES) / users);
-        l3_bytes = smaller(l3_bytes, rank_cache_bytes(l3, share, ASSUMED_L3_BYTES));
+        int64_t users = max64(mask_count(mask_and(l2->cpus, busy)), 1);
+        l2_bytes = min64(l2_bytes, rank_cache_bytes(l2, share, ASSUMED_L2_BYTES) / users);
+        l3_bytes = min64(l3_bytes, rank_cache_bytes(l3, share, ASSUMED_L3_BYTES));
     }
-    placement->l2_bytes = larger(l2_bytes, LEAST_CACHE_BYTES);
-    placement->l3_bytes = larger(l3_bytes, LEAST_CACHE_BYTES);
+    placement->l2_bytes = max64(l2_bytes, LEAST_CACHE_BYTES);
+    placement->l3_bytes = max64(l3_bytes, LEAST_CACHE_BYTES);
 }
 
 static void survey(struct placement *placement, const struct share *share)
@@ -210,7 +208,7 @@ static void leave_in_place(struct placement *placement)
 
 bool placement_choose(const struct topology *topology, struct placement_request request,
                       const struct launch_binding *bindings, int ranks, int rank,
-                      struct placement *placement, struct error *error)
+                      struct placement *placement, struct text *error)
 {
     *placement = (struct placement){.topology = topology};
     struct share share = share_choose(topology, bindings, ranks, rank, request.bind);
@@ -225,10 +223,10 @@ bool placement_choose(const struct topology *topology, struct placement_request 
     int64_t threads =
         count_threads(topology, request,
                       chosen.count > 0 ? mask_union(chosen, span(0, chosen.count)) : share.cpus);
-    if (threads > MOST_THREADS) {
+    if (threads > MAX_THREADS) {
         free(chosen.masks);
         return fail(error, "%s asks for %" PRId64 " threads per rank, and the limit is %d",
-                    request.threads > 0 ? "--threads" : "OMP_NUM_THREADS", threads, MOST_THREADS);
+                    request.threads > 0 ? "--threads" : "OMP_NUM_THREADS", threads, MAX_THREADS);
     }
     placement->threads = (int)threads;
     placement->places = allocate(threads, sizeof *placement->places);

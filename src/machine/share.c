@@ -82,7 +82,7 @@ static void grant_cores(const struct topology *topology, struct parties parties)
 static void lodge(const struct topology *topology, struct party *party)
 {
     struct mask_list cpus = topology_split(topology, LEVEL_CPU, party->claimed);
-    party->granted = mask_union(cpus, span(0, smaller(party->ranks, cpus.count)));
+    party->granted = mask_union(cpus, span(0, min64(party->ranks, cpus.count)));
     free(cpus.masks);
 }
 
@@ -94,8 +94,7 @@ static struct share divide(const struct topology *topology, const struct party *
     bool whole_cores = party->ranks <= topology_count(topology, LEVEL_CORE, cpus);
     struct mask_list units = topology_split(topology, whole_cores ? LEVEL_CORE : LEVEL_CPU, cpus);
     struct span run = share_of(span(0, units.count), seat, party->ranks, 1);
-    struct share share = {.cpus =
-                              mask_union(units, span(run.begin, larger(run.end, run.begin + 1))),
+    struct share share = {.cpus = mask_union(units, span(run.begin, max64(run.end, run.begin + 1))),
                           .exclusive = party->ranks <= units.count};
     free(units.masks);
     return share;

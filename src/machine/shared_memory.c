@@ -1,6 +1,5 @@
 /* Shared memory is sparse files in /dev/shm. When that is full, touching a new page is SIGBUS. */
 #include "machine.h"
-#include "text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,7 +13,7 @@
 
 static const char *window_directory(void)
 {
-    const char *chosen = variable("OMPI_MCA_osc_sm_backing_directory");
+    const char *chosen = getenv_or_empty("OMPI_MCA_osc_sm_backing_directory");
     return *chosen ? chosen : USUAL_DIRECTORY;
 }
 
@@ -26,7 +25,7 @@ static int64_t free_bytes(const char *directory)
     return limited ? (int64_t)space.f_bavail * (int64_t)space.f_bsize : INT64_MAX;
 }
 
-bool shared_memory_has_room(int64_t bytes, struct error *error)
+bool shared_memory_has_room(int64_t bytes, struct text *error)
 {
     const double mebibyte = 1 << 20;
     /* Open MPI insists on 5% more than it needs, and adds some state of its own. */
@@ -37,13 +36,13 @@ bool shared_memory_has_room(int64_t bytes, struct error *error)
 }
 
 /* Where the kernel does the touching, a page that cannot be had is an error and not a signal. */
-bool shared_memory_claim(void *memory, int64_t bytes, struct error *error)
+bool shared_memory_claim(void *memory, int64_t bytes, struct text *error)
 {
     int zeros = open("/dev/zero", O_RDONLY | O_CLOEXEC);
     if (zeros < 0)
         return fail(error, "cannot open /dev/zero: %s", strerror(errno));
     int64_t claimed = 0;
-    for (ssize_t got = 1; claimed < bytes && got > 0; claimed += larger(got, 0))
+    for (ssize_t got = 1; claimed < bytes && got > 0; claimed += max64(got, 0))
         got = read(zeros, (char *)memory + claimed, (size_t)(bytes - claimed));
     close(zeros);
     return claimed == bytes || fail(error, "%s is full; " REMEDY, window_directory());
@@ -52,7 +51,7 @@ bool shared_memory_claim(void *memory, int64_t bytes, struct error *error)
 /* ---- The MPI library's own files, whose pages nobody has claimed ---- */
 
 static struct sigaction earlier_action;
-static struct error last_words;
+static struct text last_words;
 
 static void explain_bus_error(int number, siginfo_t *info, void *context)
 {
@@ -68,8 +67,8 @@ void shared_memory_watch(void)
 {
     char host[NAME_SIZE] = "";
     gethostname(host, sizeof host - 1);
-    fail(&last_words,
-         "# error: host %s: " USUAL_DIRECTORY " is full, and MPI needs more; " REMEDY "\n", host);
+    last_words = text_printf(
+        "# error: host %s: " USUAL_DIRECTORY " is full, and MPI needs more; " REMEDY "\n", host);
     struct sigaction action = {.sa_sigaction = explain_bus_error, .sa_flags = SA_SIGINFO}, found;
     sigaction(SIGBUS, &action, &found);
     if (found.sa_sigaction != explain_bus_error)

@@ -66,7 +66,7 @@ static void list_domains(struct topology *topology, enum level level)
     }
 }
 
-static bool load(struct topology *topology, const char *synthetic, struct error *error)
+static bool load(struct topology *topology, const char *synthetic, struct text *error)
 {
     if (hwloc_topology_init(&topology->hwloc) != 0)
         return fail(error, "hwloc cannot start: %s", strerror(errno));
@@ -75,16 +75,16 @@ static bool load(struct topology *topology, const char *synthetic, struct error 
     if (hwloc_topology_load(topology->hwloc) != 0)
         return fail(error, "hwloc cannot read this host's topology: %s", strerror(errno));
     hwloc_const_cpuset_t cpus = hwloc_topology_get_topology_cpuset(topology->hwloc);
-    if (hwloc_bitmap_last(cpus) >= MOST_CPUS)
+    if (hwloc_bitmap_last(cpus) >= MAX_CPUS)
         return fail(error, "this host has CPU number %d, and the limit is %d CPUs",
-                    hwloc_bitmap_last(cpus), MOST_CPUS);
+                    hwloc_bitmap_last(cpus), MAX_CPUS);
     topology->cpus = mask_of(cpus);
     for (enum level level = LEVEL_CPU; level < LEVEL_COUNT; level++)
         list_domains(topology, level);
     return true;
 }
 
-struct topology *topology_open(const char *synthetic, struct error *error)
+struct topology *topology_open(const char *synthetic, struct text *error)
 {
     struct topology *topology = allocate(1, sizeof *topology);
     if (load(topology, synthetic, error))
@@ -156,7 +156,7 @@ void topology_bind_thread(const struct topology *topology, struct cpu_mask cpus)
     hwloc_cpuset_t set = hwloc_bitmap_alloc();
     if (!set)
         return;
-    for (int cpu = 0; cpu < MOST_CPUS; cpu++)
+    for (int cpu = 0; cpu < MAX_CPUS; cpu++)
         if (mask_has(cpus, cpu))
             hwloc_bitmap_set(set, (unsigned)cpu);
     hwloc_set_cpubind(topology->hwloc, set, HWLOC_CPUBIND_THREAD);

@@ -2,7 +2,7 @@
 #ifndef SHAKEDOWN_MACHINE_TOPOLOGY_H
 #define SHAKEDOWN_MACHINE_TOPOLOGY_H
 
-#include "mask.h"
+#include "machine/mask.h"
 
 enum level { LEVEL_CPU, LEVEL_CORE, LEVEL_L2, LEVEL_NUMA, LEVEL_L3, LEVEL_PACKAGE, LEVEL_COUNT };
 

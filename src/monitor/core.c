@@ -212,7 +212,7 @@ struct observation core_read(const struct core *core, int rank, const struct tim
     seen.cores = 1;
     seen.cost_share = seconds > 0 ? core->cost_seconds / seconds : NAN;
     int cpu = cpus_share_a_core("", core->cpu, core->other_cpu) ? core->cpu : -1;
-    seen.clock.lowest_at = seen.jitter.worst_at = (struct whereabouts){rank, cpu};
+    seen.clock.lowest_at = seen.jitter.worst_at = (struct cpu_location){rank, cpu};
 
     seen.clock.method = core->method;
     clock_samples_read(&core->clock, timeline, &seen.clock);

@@ -36,7 +36,7 @@ void core_open(struct core *core, const struct events *events, bool offloaded);
 
 void core_begin(struct core *core);
 
-/* As the visit of a struct watcher. core_due says when the next one is. */
+/* As the visit of a struct monitor_hook. core_due says when the next one is. */
 double core_visit(struct core *core, double now, double update_seconds);
 double core_due(const struct core *core);
 

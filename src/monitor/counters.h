@@ -2,7 +2,7 @@
 #ifndef SHAKEDOWN_MONITOR_COUNTERS_H
 #define SHAKEDOWN_MONITOR_COUNTERS_H
 
-#include "base.h"
+#include "record/monitor.h"
 
 enum { NO_COUNTER = -1 };
 

@@ -1,6 +1,6 @@
 #include "monitor/edac.h"
 
-#include "sysfs.h"
+#include "base/files.h"
 
 #include <math.h>
 
@@ -11,7 +11,7 @@ static double sum_of_files(const char *root, const char *pattern)
     glob_t found = sysfs_find(root, pattern);
     double sum = found.gl_pathc > 0 ? 0 : NAN;
     for (size_t i = 0; i < found.gl_pathc; i++)
-        sum += number_of(word_at(found.gl_pathv[i]));
+        sum += number_of(sysfs_line(NULL, found.gl_pathv[i]));
     globfree(&found);
     return sum;
 }

@@ -41,7 +41,7 @@ static void merge_clocks(const struct observation *parts, int count, struct cloc
     struct mean licences[LICENCE_LEVELS] = {0}, series[SERIES_POINTS] = {0};
     for (int i = 0; i < count; i++) {
         const struct clock_record *part = &parts[i].clock;
-        all->method = (enum clock_method)larger(all->method, part->method);
+        all->method = (enum clock_method)max64(all->method, part->method);
         all->samples += part->samples;
         if (!isnan(part->lowest_ghz) && !(all->lowest_ghz <= part->lowest_ghz)) {
             all->lowest_ghz = part->lowest_ghz;

@@ -9,8 +9,8 @@
 #include <stdlib.h>
 
 struct station {
-    struct watcher watcher;  /* first, so that a visit finds the rest */
-    struct sensors *sensors; /* NULL, except on one leader of each host */
+    struct monitor_hook watcher; /* first, so that a visit finds the rest */
+    struct sensors *sensors;     /* NULL, except on one leader of each host */
     double sensors_began, sensors_due;
     struct core core;
 };
@@ -21,7 +21,7 @@ struct monitor {
     struct events events;
     struct station *stations; /* by thread */
     struct observation *seen; /* by thread */
-    double steal_before[MOST_CPUS], steal_after[MOST_CPUS];
+    double steal_before[MAX_CPUS], steal_after[MAX_CPUS];
     double flops, flops_at;
     struct series gflops;
 };
@@ -39,7 +39,7 @@ static double poll_sensors(struct station *station, double now)
     return after;
 }
 
-static double visit(struct watcher *watcher, double now, double update_seconds)
+static double visit(struct monitor_hook *watcher, double now, double update_seconds)
 {
     struct station *station = (struct station *)watcher;
     now = core_visit(&station->core, now, update_seconds);
@@ -85,10 +85,10 @@ struct monitor *monitor_open(struct team *team, struct monitor_request request)
     monitor->request = request;
     monitor->events = events_of_this_processor();
     monitor->stations = allocate(team_size(team), sizeof *monitor->stations);
-    team_gang(team, team_size(team), open_station, monitor);
+    team_parallel(team, team_size(team), open_station, monitor);
     if (request.sensor_root)
         monitor->stations[0].sensors = sensors_open(request.sensor_root);
-    steal_seconds_read("", MOST_CPUS, monitor->steal_before);
+    steal_seconds_read("", MAX_CPUS, monitor->steal_before);
     series_cover(&monitor->gflops, 0, 0, 0); /* so that the solve does not wait for its code */
     return monitor;
 }
@@ -97,8 +97,8 @@ static void take_station(struct monitor *monitor, int thread)
 {
     struct station *station = &monitor->stations[thread];
     core_begin(&station->core);
-    station->watcher = (struct watcher){core_due(&station->core), visit};
-    team_watch(monitor->team, thread, &station->watcher);
+    station->watcher = (struct monitor_hook){core_due(&station->core), visit};
+    team_set_monitor(monitor->team, thread, &station->watcher);
 }
 
 /* The leader is not watched yet, as it may sleep in the barrier. */
@@ -116,7 +116,7 @@ static void get_ready(void *context, int thread)
 
 void monitor_ready(struct monitor *monitor)
 {
-    team_gang(monitor->team, team_size(monitor->team), get_ready, monitor);
+    team_parallel(monitor->team, team_size(monitor->team), get_ready, monitor);
 }
 
 void monitor_start(struct monitor *monitor)
@@ -129,19 +129,19 @@ void monitor_start(struct monitor *monitor)
 static void leave_station(void *context, int thread)
 {
     struct monitor *monitor = context;
-    team_watch(monitor->team, thread, NULL);
+    team_set_monitor(monitor->team, thread, NULL);
     core_end(&monitor->stations[thread].core);
 }
 
 void monitor_stop(struct monitor *monitor)
 {
-    team_gang(monitor->team, team_size(monitor->team), leave_station, monitor);
+    team_parallel(monitor->team, team_size(monitor->team), leave_station, monitor);
 }
 
 static double steal_seconds(const struct monitor *monitor, const struct core *core)
 {
     int cpu = core->cpu;
-    bool known = cpu >= 0 && cpu < MOST_CPUS && cpu == core->other_cpu;
+    bool known = cpu >= 0 && cpu < MAX_CPUS && cpu == core->other_cpu;
     double seconds = known ? monitor->steal_after[cpu] - monitor->steal_before[cpu] : NAN;
     return seconds >= 0 ? seconds : NAN;
 }
@@ -160,7 +160,7 @@ void monitor_record(struct monitor *monitor, struct trial_record *trial, struct 
     series_read(&monitor->gflops, timeline, timeline->gflops);
 
     int threads = team_size(monitor->team);
-    steal_seconds_read("", MOST_CPUS, monitor->steal_after);
+    steal_seconds_read("", MAX_CPUS, monitor->steal_after);
     monitor->seen = allocate(threads, sizeof *monitor->seen);
     for (int thread = 0; thread < threads; thread++) {
         const struct core *core = &monitor->stations[thread].core;
@@ -173,7 +173,7 @@ void monitor_record(struct monitor *monitor, struct trial_record *trial, struct 
 static void gather_cores(const struct monitor *monitor, struct trial_record *trial, MPI_Comm comm)
 {
     int64_t places = (int64_t)trial->spec.p * trial->spec.q * trial->threads;
-    if (places > MOST_CORES_LISTED)
+    if (places > MAX_CORES_LISTED)
         return;
     struct observation *mine = allocate(trial->threads, sizeof *mine);
     for (int thread = 0; thread < trial->threads; thread++)

@@ -58,10 +58,10 @@ double probe_ghz(void)
 void probe_gaps(struct interruptions *gaps)
 {
     const double sample_seconds = 8e-6, shortest_gap_seconds = 1e-6;
-    enum { FEWEST_READINGS = 8 };
+    enum { MIN_READINGS = 8 };
     struct interruptions more = *gaps;
     double start = clock_seconds(), before = start, quickest = INFINITY;
-    for (int reading = 0; reading < FEWEST_READINGS || before - start < sample_seconds; reading++) {
+    for (int reading = 0; reading < MIN_READINGS || before - start < sample_seconds; reading++) {
         double now = clock_seconds(), step = now - before;
         if (step > shortest_gap_seconds) {
             more.count++;

@@ -2,7 +2,7 @@
 #ifndef SHAKEDOWN_MONITOR_PROBE_H
 #define SHAKEDOWN_MONITOR_PROBE_H
 
-#include "base.h"
+#include "record/monitor.h"
 
 /* Estimates the clock from a chain of dependent additions, in about 10 us. NaN if it was
  * interrupted, and always off x86-64, where an addition is not known to take one cycle. */

@@ -1,7 +1,7 @@
 #include "sensors.h"
 
+#include "base/files.h"
 #include "statistics.h"
-#include "sysfs.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -10,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_METERS = 64, MOST_THERMOMETERS = 32 };
+enum { MAX_METERS = 64, MAX_THERMOMETERS = 32 };
 
 /* One zone of RAPL, in microjoules. */
 struct meter {
@@ -27,8 +27,8 @@ struct throttles {
 struct sensors {
     const char *root;
     int meter_count, thermometer_count;
-    struct meter meters[MOST_METERS];
-    int thermometers[MOST_THERMOMETERS];
+    struct meter meters[MAX_METERS];
+    int thermometers[MAX_THERMOMETERS];
     struct throttles throttles_before;
     double polled_at, celsius;
     struct series watts;
@@ -41,15 +41,15 @@ struct sensors {
 static void find_meters(struct sensors *sensors)
 {
     glob_t zones = sysfs_find(sensors->root, "/sys/class/powercap/intel-rapl:*");
-    for (size_t i = 0; i < zones.gl_pathc && sensors->meter_count < MOST_METERS; i++) {
+    for (size_t i = 0; i < zones.gl_pathc && sensors->meter_count < MAX_METERS; i++) {
         const char *zone = zones.gl_pathv[i];
-        struct word name = word_in(zone, "name");
+        struct text name = sysfs_line(zone, "name");
         bool of_memory = strcmp(name.text, "dram") == 0;
         if (of_memory || strncmp(name.text, "package-", strlen("package-")) == 0)
             sensors->meters[sensors->meter_count++] =
                 (struct meter){.file = sysfs_open(zone, "energy_uj"),
                                .of_memory = of_memory,
-                               .range = number_of(word_in(zone, "max_energy_range_uj"))};
+                               .range = number_of(sysfs_line(zone, "max_energy_range_uj"))};
     }
     globfree(&zones);
 }
@@ -57,9 +57,9 @@ static void find_meters(struct sensors *sensors)
 /* NaN if the counter may have wrapped unseen, or has been reset. */
 static double joules_since(const struct meter *meter, double reading, double seconds)
 {
-    const double most_watts = 2000, lag_seconds = 0.1;
+    const double max_watts = 2000, lag_seconds = 0.1;
     double used = reading - meter->latest + (reading < meter->latest ? meter->range : 0);
-    double most = 1e6 * most_watts * (seconds + lag_seconds);
+    double most = 1e6 * max_watts * (seconds + lag_seconds);
     return used >= 0 && used <= most && most < meter->range ? 1e-6 * used : NAN;
 }
 
@@ -68,7 +68,7 @@ static void poll_meters(struct sensors *sensors, double at)
     double seconds = at - sensors->polled_at, all_joules = 0;
     for (int i = 0; i < sensors->meter_count; i++) {
         struct meter *meter = &sensors->meters[i];
-        double reading = number_of(word_from(meter->file));
+        double reading = number_of(sysfs_read(meter->file));
         double joules = at > 0 ? joules_since(meter, reading, seconds) : 0;
         meter->latest = reading;
         meter->joules += joules;
@@ -103,7 +103,7 @@ static void record_energy(const struct sensors *sensors, const struct timeline *
 /* ---- Temperature ---- */
 
 /* The first input of these drivers is the package's. Disks and network cards have others. */
-static bool is_processor(struct word name)
+static bool is_processor(struct text name)
 {
     static const char *const names[] = {"coretemp",    "k10temp",     "zenpower",
                                         "cpu_thermal", "cpu-thermal", "x86_pkg_temp"};
@@ -117,9 +117,9 @@ static void find_thermometers(struct sensors *sensors, const char *pattern, cons
                               const char *input)
 {
     glob_t found = sysfs_find(sensors->root, pattern);
-    for (size_t i = 0; i < found.gl_pathc && sensors->thermometer_count < MOST_THERMOMETERS; i++) {
+    for (size_t i = 0; i < found.gl_pathc && sensors->thermometer_count < MAX_THERMOMETERS; i++) {
         const char *device = found.gl_pathv[i];
-        int file = is_processor(word_in(device, name)) ? sysfs_open(device, input) : -1;
+        int file = is_processor(sysfs_line(device, name)) ? sysfs_open(device, input) : -1;
         if (file >= 0)
             sensors->thermometers[sensors->thermometer_count++] = file;
     }
@@ -130,7 +130,7 @@ static void poll_thermometers(struct sensors *sensors)
 {
     const double hottest_celsius = 150;
     for (int i = 0; i < sensors->thermometer_count; i++) {
-        double celsius = number_of(word_from(sensors->thermometers[i])) / 1000;
+        double celsius = number_of(sysfs_read(sensors->thermometers[i])) / 1000;
         if (celsius > 0 && celsius < hottest_celsius)
             sensors->celsius = fmax(sensors->celsius, celsius);
     }
@@ -142,9 +142,9 @@ static void poll_thermometers(struct sensors *sensors)
 static void add_count(const char *cpu, const char *counter, const char *siblings, double *sum)
 {
     double number = strtod(strrchr(cpu, '/') + strlen("/cpu"), NULL);
-    if (number_of(word_in(cpu, siblings)) != number)
+    if (number_of(sysfs_line(cpu, siblings)) != number)
         return;
-    double count = number_of(word_in(cpu, counter));
+    double count = number_of(sysfs_line(cpu, counter));
     if (!isnan(count))
         *sum = isnan(*sum) ? count : *sum + count;
 }
@@ -217,7 +217,7 @@ static double first_sibling(const char *root, int cpu)
 {
     char name[96];
     snprintf(name, sizeof name, "sys/devices/system/cpu/cpu%d/topology/thread_siblings_list", cpu);
-    return number_of(word_in(root, name));
+    return number_of(sysfs_line(root, name));
 }
 
 bool cpus_share_a_core(const char *root, int first, int second)
@@ -248,12 +248,9 @@ void steal_seconds_read(const char *root, int cpus, double *seconds)
 {
     for (int cpu = 0; cpu < cpus; cpu++)
         seconds[cpu] = NAN;
-    int descriptor = sysfs_open(root, "proc/stat");
-    FILE *file = descriptor >= 0 ? fdopen(descriptor, "r") : NULL;
-    if (!file) {
-        sysfs_close(descriptor);
+    FILE *file = sysfs_stream(root, "proc/stat");
+    if (!file)
         return;
-    }
     for (char line[512]; fgets(line, sizeof line, file) && strncmp(line, "cpu", 3) == 0;)
         take_steal(line, cpus, seconds);
     fclose(file);

@@ -3,7 +3,7 @@
 #ifndef SHAKEDOWN_MONITOR_SENSORS_H
 #define SHAKEDOWN_MONITOR_SENSORS_H
 
-#include "base.h"
+#include "record/monitor.h"
 
 struct sensors;
 

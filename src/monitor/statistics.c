@@ -46,7 +46,7 @@ void series_cover(struct series *series, double from, double to, double value)
 struct timeline timeline_for(double seconds)
 {
     double step = make_room(&(struct series){0}, seconds);
-    return (struct timeline){.points = (int)larger((int64_t)ceil(seconds / step), 1),
+    return (struct timeline){.points = (int)max64((int64_t)ceil(seconds / step), 1),
                              .step_seconds = step};
 }
 

@@ -2,7 +2,7 @@
 #ifndef SHAKEDOWN_MONITOR_STATISTICS_H
 #define SHAKEDOWN_MONITOR_STATISTICS_H
 
-#include "base.h"
+#include "record.h"
 
 /* ---- A quantity over time. Zero it to start; its step doubles whenever it is full. ---- */
 

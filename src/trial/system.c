@@ -12,7 +12,7 @@ enum backend_kind trial_backend(enum backend_kind asked)
     return kernel_for(ISA_SSE42) ? BACKEND_NATIVE : BACKEND_BLAS;
 }
 
-bool trial_prepare_backend(enum backend_kind kind, const struct worker *worker, struct error *error)
+bool trial_prepare_backend(enum backend_kind kind, const struct worker *worker, struct text *error)
 {
     return backend_for(trial_backend(kind))->prepare(worker->placement->threads, error);
 }
@@ -32,7 +32,7 @@ static struct lu_shape shape_of(const struct trial_spec *spec, struct position a
                              .tail_nb = spec->gpu.settings[GPU_NARROW]};
 }
 
-static const int64_t most_bytes = (INT64_C(1) << 60) - 1;
+static const int64_t max_bytes = (INT64_C(1) << 60) - 1;
 
 static int64_t device_bytes(const struct lu_shape *shape)
 {
@@ -51,7 +51,7 @@ int64_t trial_bytes(const struct trial_spec *spec, int rank, int threads)
         lu_bytes(&shape) + vectors + (shape.backend->offload ? 0 : device_bytes(&shape));
     if (spec->shm == SHM_WINDOW && spec->p * spec->q > 1)
         bytes += WINDOW_BYTES;
-    return smaller(bytes, most_bytes);
+    return min64(bytes, max_bytes);
 }
 
 int64_t trial_gpu_bytes(const struct trial_spec *spec, int rank)
@@ -59,13 +59,12 @@ int64_t trial_gpu_bytes(const struct trial_spec *spec, int rank)
     if (rank >= spec->p * spec->q)
         return 0;
     struct lu_shape shape = shape_of(spec, position_of(spec, rank), 1, 1);
-    return shape.backend->offload ? smaller(device_bytes(&shape) + lu_bytes(&shape), most_bytes)
-                                  : 0;
+    return shape.backend->offload ? min64(device_bytes(&shape) + lu_bytes(&shape), max_bytes) : 0;
 }
 
 enum isa system_isa(const struct trial_spec *spec, enum isa widest)
 {
-    return spec->ceiling == NO_CEILING ? widest : (enum isa)smaller(spec->ceiling, widest);
+    return spec->ceiling == NO_CEILING ? widest : (enum isa)min64(spec->ceiling, widest);
 }
 
 enum isa system_copy_isa(const struct trial_spec *spec, const struct worker *worker)
@@ -80,7 +79,7 @@ bool system_offloads_panels(const struct trial_spec *spec)
 }
 
 static bool refuse_memory(const struct system *system, const struct trial_spec *spec,
-                          int64_t library_bytes, const char *host, struct error *error)
+                          int64_t library_bytes, const char *host, struct text *error)
 {
     const double mebibyte = 1 << 20;
     int rank;
@@ -95,13 +94,13 @@ static bool refuse_memory(const struct system *system, const struct trial_spec *
 }
 
 bool system_open(struct system *system, const struct trial_spec *spec, const struct grid *grid,
-                 struct team *team, const struct worker *worker, struct error *error)
+                 struct team *team, const struct worker *worker, struct text *error)
 {
-    int fewest_threads = team_size(team);
-    comm_allreduce(&fewest_threads, 1, MPI_INT, MPI_MIN, grid->all);
+    int min_threads = team_size(team);
+    comm_allreduce(&min_threads, 1, MPI_INT, MPI_MIN, grid->all);
     *system = (struct system){.grid = grid,
                               .team = team,
-                              .shape = shape_of(spec, grid->at, team_size(team), fewest_threads)};
+                              .shape = shape_of(spec, grid->at, team_size(team), min_threads)};
     struct lu_shape *shape = &system->shape;
 
     shape->matrix.local.data = shape->backend->allocate(matrix_bytes(&shape->matrix));
@@ -139,7 +138,7 @@ void system_close(struct system *system)
 static bool generate(const struct system *system, struct entries entries)
 {
     const struct backend *backend = system->shape.backend;
-    backend->generate(system->device, URGENT_SLOT + 1, entries, system->shape.matrix.local);
+    backend->generate(system->device, LOOKAHEAD_SLOT + 1, entries, system->shape.matrix.local);
     return system_await(system);
 }
 
@@ -166,6 +165,6 @@ bool system_warm_up(struct system *system, int64_t order)
 
 bool system_await(const struct system *system)
 {
-    bool whole = lu_await_unless_stopped(system->shape.backend, system->device, URGENT_SLOT + 1);
+    bool whole = lu_await_unless_stopped(system->shape.backend, system->device, LOOKAHEAD_SLOT + 1);
     return comm_all(whole, system->grid->all);
 }

@@ -26,7 +26,7 @@ enum isa system_copy_isa(const struct trial_spec *spec, const struct worker *wor
 
 /* False on all ranks if any ran out of memory. Call system_close either way. */
 bool system_open(struct system *system, const struct trial_spec *spec, const struct grid *grid,
-                 struct team *team, const struct worker *worker, struct error *error);
+                 struct team *team, const struct worker *worker, struct text *error);
 void system_close(struct system *system);
 
 /* These are false on all ranks if a request to stop cut the work short. The first is lu_warm_up on

@@ -1,5 +1,6 @@
 #include "system.h"
 
+#include "comm/library.h"
 #include "comm/stop.h"
 #include "monitor.h"
 
@@ -83,7 +84,7 @@ static bool warm_up_and_generate(struct trial *trial, double *warm_seconds)
     return warm && system_generate(&trial->system);
 }
 
-static void report_progress(void *context, struct span columns, const int64_t *pivot_rows)
+static void print_progress(void *context, struct span columns, const int64_t *pivot_rows)
 {
     (void)pivot_rows;
     const struct trial *trial = context;
@@ -98,7 +99,7 @@ static struct lu_result timed_solve(struct trial *trial)
 {
     struct trial_record *record = &trial->record;
     struct rank_record *mine = &trial->mine;
-    struct lu_observer observer = {trial->rank == 0 ? report_progress : NULL, trial};
+    struct lu_observer observer = {trial->rank == 0 ? print_progress : NULL, trial};
     halt_open(trial->grid.all);
     comm_begin_activity(ACTIVITY_FACTORISE);
     trial->monitor = monitor_open(
@@ -150,7 +151,7 @@ static enum shm shm_in_force(const struct trial *trial)
     MPI_Comm host = comm_split_shared(trial->grid.all);
     MPI_Comm_size(host, &host_ranks);
     MPI_Comm_free(&host);
-    bool alone = shm_hosts_are_hidden() ? spec->p * spec->q == 1 : host_ranks == 1;
+    bool alone = mpi_hides_hosts() ? spec->p * spec->q == 1 : host_ranks == 1;
     return alone ? SHM_NONE : trial->worker->shm;
 }
 
@@ -203,7 +204,7 @@ static void mark_stopped(struct trial *trial)
     stopped.fault = record->fault;
     const char *cause = stop_cause();
     if (stopped.fault.cause != FAULT_NONE)
-        fail(&stopped.reason, "the guard found a fault");
+        stopped.reason = text_printf("the guard found a fault");
     else
         comm_all_ok(!cause || fail(&stopped.reason, "%s", cause), &stopped.reason, trial->grid.all);
     record_free(record);
@@ -263,7 +264,7 @@ static bool join_grid(struct trial *trial, MPI_Comm comm)
     return member;
 }
 
-static bool choose_panel(struct trial_spec *spec, struct error *error)
+static bool choose_panel(struct trial_spec *spec, struct text *error)
 {
     if (spec->backend != BACKEND_CUDA)
         return true;
@@ -290,7 +291,7 @@ struct trial_record trial_run(MPI_Comm comm, const struct trial_spec *spec, stru
         if (system_offloads_panels(&trial.record.spec))
             placement.threads = placement.groups = 1;
         trial.offload = backend_for(trial.record.spec.backend)->offload;
-        team_lead(&placement, run_stages, &trial);
+        team_run(&placement, run_stages, &trial);
         grid_close(&trial.grid);
     }
     comm_begin_activity(ACTIVITY_IDLE);

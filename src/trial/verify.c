@@ -35,9 +35,9 @@ static bool measure_system(const struct system *system, const double *x, int64_t
     struct entries a = system->entries;
     a.columns = columns;
     double *b = allocate(3 * a.rows + a.columns, sizeof *b);
-    struct measures sums = {x, b + a.rows, b + 2 * a.rows, b + 3 * a.rows};
+    struct residual_sums sums = {x, b + a.rows, b + 2 * a.rows, b + 3 * a.rows};
 
-    backend->measure(system->device, URGENT_SLOT + 1, a, sums);
+    backend->residual_sums(system->device, LOOKAHEAD_SLOT + 1, a, sums);
     if (!system_await(system)) {
         free(b);
         return false;
@@ -82,9 +82,10 @@ void system_verify(const struct system *system, const struct lu_result *result,
 
     /* These need no check to be seen, so they fail a trial even with the check off. */
     if (result->breakdown >= 0)
-        fail(&record->reason, "column %" PRId64 " had no finite, nonzero pivot", result->breakdown);
+        record->reason =
+            text_printf("column %" PRId64 " had no finite, nonzero pivot", result->breakdown);
     else if (!isfinite(record->norms.x_inf))
-        fail(&record->reason, "the solution is not finite");
+        record->reason = text_printf("the solution is not finite");
     if (record->reason.text[0])
         record->status = TRIAL_FAILED;
 }

@@ -27,7 +27,9 @@ sound_tree() {
     put src/lu/own.h '#include "lu.h"'
     put src/lu/panel.c '#include "own.h"'
     put src/machine/topology.c '#include <hwloc.h>'
-    put src/report/json.c '#include <jansson.h>'
+    put src/output/json.c '#include <jansson.h>'
+    put include/cmd/tune.h
+    put src/cmd/run/run.c '#include "cmd/tune.h"'
     put src/main.c '#include "lu.h"'
 }
 
@@ -49,12 +51,13 @@ breach() {
     breach src/grid/grid.c '"lu.h"' "include/lu.h is above grid"
     breach include/comm.h '<lu.h>' "include/lu.h is above comm"
     breach src/trial/trial.c '"../lu/own.h"' "src/lu/own.h is private"
+    breach src/cmd/doctor/doctor.c '"cmd/tune.h"' "include/cmd/tune.h is above cmd/doctor"
     breach src/extra/extra.c '"base.h"' "extra is not a layer"
 }
 
 @test "layers: a library away from home fails, also through another header" {
     breach src/lu/update.c '<hwloc/helper.h>' "hwloc/helper.h belongs in machine"
-    breach src/plan/list.c '<jansson.h>' "jansson.h belongs in report"
+    breach src/input/list.c '<jansson.h>' "jansson.h belongs in"
     breach src/backend/cpu.c '"grid.h"' "mpi.h belongs in"
 }
 

@@ -67,10 +67,16 @@ EOF
 
 @test "auto records what MPI did, and none for a rank by itself" {
     over_loopback
-    with "$no_cma" on 2 0 -n 100 -p 1 -q 2,1 --json results.json
-    with "$no_shm" on 2 0 -n 100 --json results.json
+    with "$no_cma" on 2 0 -n 100 -p 1 -q 2,1 --shm auto --json results.json
+    with "$no_shm" on 2 0 -n 100 --shm auto --json results.json
     alone 0 -n 100 --shm window --json results.json
     same "$(trials .shm)" "copy none off none"
+}
+
+@test "without --shm, no library's memory is searched, and what that would show is unknown" {
+    with "$no_cma" on 2 0 -n 100 --json results.json
+    same "$(trials .shm)" null
+    has 1 '^# between ranks of a host: unknown' out
 }
 
 @test "a way that is not available is refused, not replaced" {

@@ -4,7 +4,7 @@
 #include <math.h>
 
 /* Scripts go by position, so these never move. */
-enum { LAUNCH = 1, KIND = 2, STATUS = 5, IS_SCORE = 6, GFLOPS = 20, MOST_COLUMNS = 64 };
+enum { LAUNCH = 1, KIND = 2, STATUS = 5, IS_SCORE = 6, GFLOPS = 20, MAX_COLUMNS = 64 };
 
 /* Also where a spreadsheet parts cells at semicolons. */
 static void check_no_formula(const char *at)
@@ -54,10 +54,10 @@ struct csv_rows check_csv(const char *csv)
     struct csv_rows rows = {0};
     long scored_launch = 0;
     int columns = 1;
-    const char *at = csv, *cells[MOST_COLUMNS];
+    const char *at = csv, *cells[MAX_COLUMNS];
     for (; *at != '\r'; at++)
         columns += *at == ',';
-    require(columns > GFLOPS && columns <= MOST_COLUMNS);
+    require(columns > GFLOPS && columns <= MAX_COLUMNS);
     for (at++; at[1];) {
         for (int column = 0; column < columns; column++) {
             cells[column] = at + 1;

@@ -18,7 +18,7 @@ static struct word take_word(const char **at)
 {
     struct word word;
     int bytes = (int)strcspn(*at, " =/>");
-    snprintf(word.text, sizeof word.text, " %.*s ", (int)smaller(bytes, 20), *at);
+    snprintf(word.text, sizeof word.text, " %.*s ", (int)min64(bytes, 20), *at);
     *at += bytes;
     return word;
 }

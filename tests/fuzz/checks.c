@@ -1,6 +1,6 @@
 /* What several targets require. */
 #include "fuzz.h"
-#include "report.h"
+#include "output.h"
 
 #include <limits.h>
 #include <math.h>
@@ -34,11 +34,6 @@ const char *file_of(const char *bytes, size_t size)
     return path;
 }
 
-bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 int64_t count_of(const char *text, const char *part)
 {
     int64_t count = 0;
@@ -47,7 +42,7 @@ int64_t count_of(const char *text, const char *part)
     return count;
 }
 
-void check_message(const struct error *message)
+void check_message(const struct text *message)
 {
     require(*message->text);
     for (const char *byte = message->text; *byte; byte++)
@@ -65,16 +60,16 @@ static void check_list(struct list list, int64_t least, int64_t most)
 
 static void check_axes(const struct sweep *sweep)
 {
-    check_list(sweep->sizes, 0, LARGEST_VALUE);
-    check_list(sweep->blocks, 1, LARGEST_VALUE);
-    check_list(sweep->rows, 1, LARGEST_VALUE);
-    check_list(sweep->columns, 1, LARGEST_VALUE);
+    check_list(sweep->sizes, 0, MAX_VALUE);
+    check_list(sweep->blocks, 1, MAX_VALUE);
+    check_list(sweep->rows, 1, MAX_VALUE);
+    check_list(sweep->columns, 1, MAX_VALUE);
     check_list(sweep->pfacts, ORDER_LEFT, ORDER_RIGHT);
     check_list(sweep->rfacts, ORDER_LEFT, ORDER_RIGHT);
-    check_list(sweep->nbmins, 1, LARGEST_VALUE);
-    check_list(sweep->ndivs, 2, LARGEST_VALUE);
+    check_list(sweep->nbmins, 1, MAX_VALUE);
+    check_list(sweep->ndivs, 2, MAX_VALUE);
     check_list(sweep->broadcasts, BROADCAST_RING, BROADCAST_LONG_MODIFIED);
-    check_list(sweep->depths, 0, LARGEST_VALUE);
+    check_list(sweep->depths, 0, MAX_VALUE);
     check_list(sweep->backends, BACKEND_AUTO, BACKEND_COUNT - 1);
     require(sweep->rows.count == sweep->columns.count);
     for (int64_t i = 0; i < sweep->rows.count; i++)
@@ -91,7 +86,7 @@ void check_sweep(const struct sweep *sweep)
     check_axes(sweep);
     require(sweep->mapping <= MAP_COLUMN_MAJOR && sweep->swap <= SWAP_MIXED);
     require(sweep->swap_threshold >= 0 && sweep->alignment > 0 && isfinite(sweep->threshold));
-    require(sweep_count(sweep) >= 1 && sweep_count(sweep) <= MOST_TRIALS);
+    require(sweep_count(sweep) >= 1 && sweep_count(sweep) <= MAX_TRIALS);
 
     struct trial_spec first = sweep_trial(sweep, 0);
     struct trial_spec last = sweep_trial(sweep, sweep_count(sweep) - 1);
@@ -104,11 +99,11 @@ void check_sweep(const struct sweep *sweep)
 
     struct capture echo, notes;
     capture_start(&echo);
-    report_opening(echo.stream, sweep);
+    print_opening(echo.stream, sweep);
     free(capture_end(&echo));
     capture_start(&notes);
-    report_planned_output(notes.stream, sweep);
-    report_planned_trial(notes.stream, 1, &last, (struct trial_memory){0});
+    print_planned_output(notes.stream, sweep);
+    print_planned_trial(notes.stream, 1, &last, (struct trial_memory){0});
     require(count_of(capture_end(&notes), "\n") == 2 && count_of(notes.text, "\n# ") == 1);
     free(notes.text);
 }

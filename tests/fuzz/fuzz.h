@@ -3,7 +3,7 @@
 #ifndef SHAKEDOWN_TESTS_FUZZ_H
 #define SHAKEDOWN_TESTS_FUZZ_H
 
-#include "plan.h"
+#include "input.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -68,11 +68,10 @@ char *capture_end(struct capture *capture); /* the caller frees it */
 /* The path of a file that holds these bytes until the next call. */
 const char *file_of(const char *bytes, size_t size);
 
-bool starts_with(const char *text, const char *start);
 int64_t count_of(const char *text, const char *part);
 
 /* One line that is not empty. */
-void check_message(const struct error *message);
+void check_message(const struct text *message);
 
 /* It is within the limits, and can be echoed. */
 void check_sweep(const struct sweep *sweep);

@@ -7,7 +7,8 @@ FUZZ_TARGETS ?= $(notdir $(wildcard tests/fuzz/seeds/*))
 FUZZ := $(BUILD)/fuzz
 FUZZ_FLAGS := -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 FUZZ_CHECKS := $(filter-out %/libfuzzer.c,$(wildcard tests/fuzz/*.c))
-FUZZED := $(filter src/base/% src/plan/% src/report/% src/trial/laggard.c,$(SOURCES))
+FUZZED := $(filter src/base/% src/record/% src/input/% src/output/% src/cmd/report/% \
+    src/isa/notes.c src/isa/json.c src/trial/straggler.c,$(SOURCES))
 fuzz_objects = $(patsubst %.c,$(FUZZ)/%.o,$(1))
 
 $(BUILD)/tests/unit/test_fuzz: $(call objects,$(FUZZ_CHECKS))
@@ -31,7 +32,7 @@ $(addprefix fuzz/,$(FUZZ_TARGETS)): fuzz/%: FORCE
 $(FUZZ)/tests/%.o: FUZZ_FLAGS += -fno-sanitize=fuzzer
 
 # glibc's obstack.h counts addresses from a null pointer.
-$(FUZZ)/src/report/read/saved.o: FUZZ_FLAGS += -fno-sanitize=pointer-overflow
+$(FUZZ)/src/cmd/report/read/saved.o: FUZZ_FLAGS += -fno-sanitize=pointer-overflow
 
 $(FUZZ)/%.o: %.c
 	@mkdir -p $(@D)

@@ -34,7 +34,7 @@ static struct span some_stretch(const struct input *input, const char *stops, un
 struct span some_line(const struct input *input, unsigned *seed)
 {
     struct span line = some_stretch(input, "\n", seed);
-    return span(line.begin, smaller(line.end + 1, (int64_t)input->size));
+    return span(line.begin, min64(line.end + 1, (int64_t)input->size));
 }
 
 const char *awkward_word(unsigned *seed)
@@ -78,13 +78,13 @@ void mutate_text(struct input *input, const char *word, unsigned *seed)
         copy_to(input, line, some_line(input, seed).begin, 1);
         break;
     case 2: /* a long list, or a long word */
-        copy_to(input, span(old.begin, smaller(old.end + 1, size)), old.begin, 1 + below(seed, 70));
+        copy_to(input, span(old.begin, min64(old.end + 1, size)), old.begin, 1 + below(seed, 70));
         break;
     case 3:
         replace(input, span(place, size), "", 0);
         break;
     case 4:
-        replace(input, span(place, smaller(place + 1, size)), &(char){(char)below(seed, 256)}, 1);
+        replace(input, span(place, min64(place + 1, size)), &(char){(char)below(seed, 256)}, 1);
         break;
     case 5:
         replace(input, span(place, place), word, strlen(word));

@@ -1,8 +1,8 @@
 /* An input is an HPL.dat. */
+#include "../../src/cmd/tune/tuning.h"
 #include "fuzz.h"
-#include "plan/tuning.h"
 
-static bool read_sweep(const char *path, struct sweep *sweep, struct error *error)
+static bool read_sweep(const char *path, struct sweep *sweep, struct text *error)
 {
     return sweep_build(&(struct options){.file = path, .repeat = 1},
                        &(struct sweep_machine){.ranks = 1}, sweep, error);
@@ -26,7 +26,7 @@ static void check_round_trip(struct trial_spec spec)
 {
     struct capture file;
     struct sweep sweep;
-    struct error error;
+    struct text error;
     spec.threshold = 16; /* tune writes no other */
     capture_start(&file);
     hpl_dat_write(file.stream, &spec);
@@ -40,7 +40,7 @@ static void check_round_trip(struct trial_spec spec)
 
 /* `sweep` is NULL if the input was refused with `error`. */
 static void check_as_windows_saves_it(const struct input *input, const struct sweep *sweep,
-                                      const struct error *error)
+                                      const struct text *error)
 {
     char *saved = allocate(2 * (int64_t)input->size, 1);
     size_t size = 0;
@@ -50,7 +50,7 @@ static void check_as_windows_saves_it(const struct input *input, const struct sw
         saved[size++] = input->bytes[i];
     }
     struct sweep again;
-    struct error other;
+    struct text other;
     require(read_sweep(file_of(saved, size), &again, &other) == (sweep != NULL));
     if (sweep)
         require(sweep_count(&again) == sweep_count(sweep) &&
@@ -61,7 +61,7 @@ static void check_as_windows_saves_it(const struct input *input, const struct sw
     free(saved);
 }
 
-static void check_located(const struct error *message, const char *path)
+static void check_located(const struct text *message, const char *path)
 {
     check_message(message);
     require(starts_with(message->text, path) && message->text[strlen(path)] == ':');
@@ -72,7 +72,7 @@ static bool run(const struct input *input)
 {
     const char *path = file_of(input->bytes, input->size);
     struct sweep sweep;
-    struct error error = {""};
+    struct text error = {""};
     bool accepted = read_sweep(path, &sweep, &error);
     for (int64_t i = 0; i < sweep.warning_count; i++)
         check_located(&sweep.warnings[i], path);

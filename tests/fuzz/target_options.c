@@ -8,19 +8,6 @@
 
 static const char prefix[] = "SHAKEDOWN_";
 
-/* Both lists end with NULL. */
-static bool parse(char **arguments, char **variables, struct options *options, struct error *error)
-{
-    char **own = environ;
-    int count = 0;
-    while (arguments[count])
-        count++;
-    environ = variables;
-    bool accepted = options_parse(count, arguments, options, error);
-    environ = own;
-    return accepted;
-}
-
 /* ---- What is accepted ---- */
 
 static bool within(double value, double least, double most)
@@ -34,8 +21,8 @@ static void check_limits(const struct options *options)
     const struct memory_request *memory = &options->memory;
     require(options->command < COMMAND_COUNT && options->shm < SHM_CHOICES);
     require(options->kernel >= ISA_UNKNOWN && options->kernel < ISA_COUNT);
-    require(within(options->placement.threads, 0, MOST_THREADS));
-    require(options->repeat >= 1 && options->repeat <= MOST_TRIALS);
+    require(within(options->placement.threads, 0, MAX_THREADS));
+    require(options->repeat >= 1 && options->repeat <= MAX_TRIALS);
     require(within(memory->fraction, 0, 1) && memory->bytes >= 0);
     require((options->sizes.count > 0) + (memory->fraction > 0) + (memory->bytes > 0) <= 1);
     require(within(options->duration_seconds, 0, year) && within(options->budget_seconds, 0, year));
@@ -57,7 +44,7 @@ static int64_t largest_n(const struct trial_spec *spec, void *context)
 {
     const struct memory_request *memory = context;
     double bytes = (double)memory->bytes + 0x1p36 * memory->fraction;
-    return smaller(larger((int64_t)sqrt(bytes / 8) - spec->nb, 0), LARGEST_VALUE);
+    return min64(max64((int64_t)sqrt(bytes / 8) - spec->nb, 0), MAX_VALUE);
 }
 
 static void check_its_sweep(struct options options)
@@ -69,7 +56,7 @@ static void check_its_sweep(struct options options)
     if (options.file || (options.sizes.count == 0 && !sized_by_memory))
         options.file = file_of(file, strlen(file));
     struct sweep sweep;
-    struct error error = {""};
+    struct text error = {""};
     if (sweep_build(&options, &(struct sweep_machine){12, largest_n, &options.memory, false},
                     &sweep, &error)) {
         check_sweep(&sweep);
@@ -115,10 +102,10 @@ static void check_variable(char *variable, enum command command)
         *letter = (char)(*letter == '_' ? '-' : tolower(*letter));
 
     struct options typed, inherited;
-    struct error error;
-    if (parse((char *[]){"xhpl", word, option, NULL}, (char *[]){NULL}, &typed, &error)) {
-        require(
-            parse((char *[]){"xhpl", word, NULL}, (char *[]){variable, NULL}, &inherited, &error));
+    struct text error;
+    if (options_parse((char *[]){"xhpl", word, option, NULL}, (char *[]){NULL}, &typed, &error)) {
+        require(options_parse((char *[]){"xhpl", word, NULL}, (char *[]){variable, NULL},
+                              &inherited, &error));
         char *expected = described(&typed), *found = described(&inherited);
         require(strcmp(found, expected) == 0);
         free(expected);
@@ -144,8 +131,8 @@ static bool run(const struct input *input)
     }
 
     struct options options;
-    struct error error = {""};
-    bool accepted = parse(arguments, variables, &options, &error);
+    struct text error = {""};
+    bool accepted = options_parse(arguments, variables, &options, &error);
     if (!accepted) {
         check_message(&error);
     } else if (!options.question) {

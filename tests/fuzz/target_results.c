@@ -1,6 +1,6 @@
 /* An input is what `report` reads. The two targets differ only in their seeds and mutations. */
+#include "cmd/report.h"
 #include "fuzz.h"
-#include "report/results.h"
 
 #include <ctype.h>
 #include <jansson.h>
@@ -125,7 +125,7 @@ static void check_reports(const struct results *results, const struct input *inp
 static bool run(const struct input *input)
 {
     struct results *results = results_new();
-    struct error error = {""};
+    struct text error = {""};
     struct capture warnings;
     capture_start(&warnings);
     FILE *file = fopen(file_of(input->bytes, input->size), "r");
@@ -148,7 +148,7 @@ static bool run(const struct input *input)
 /* A rate that does not follow from N and the time is refused, so chance alone would add none. */
 static void add_result(struct input *input, unsigned *seed)
 {
-    static const int64_t sizes[] = {0, 1, 200, 400, 30000, LARGEST_VALUE};
+    static const int64_t sizes[] = {0, 1, 200, 400, 30000, MAX_VALUE};
     static const double rates[] = {1e-300, 1e-5, 4.1, 4.2, 7000, 1e16, 1e308};
     int64_t n = one_of(seed, sizes), place = some_line(input, seed).begin;
     double gflops = one_of(seed, rates);

@@ -45,7 +45,7 @@ static char diagonal_letter(cublasDiagType_t diagonal)
 /* For a matrix that is `rows` x `columns` once `op` has been applied. */
 static bool is_valid(cublasOperation_t op, int rows, int columns, int ld)
 {
-    return rows >= 0 && columns >= 0 && ld >= larger(op == CUBLAS_OP_N ? rows : columns, 1);
+    return rows >= 0 && columns >= 0 && ld >= max64(op == CUBLAS_OP_N ? rows : columns, 1);
 }
 
 static double *operand(const double *device, cublasOperation_t op, int rows, int columns, int ld)

@@ -69,8 +69,7 @@ static size_t workspace_bytes(int64_t m, int64_t n)
 
 static bool is_valid(int64_t m, int64_t n, int64_t lda, cudaDataType data, cudaDataType arithmetic)
 {
-    return m >= 0 && n >= 0 && lda >= larger(m, 1) && data == CUDA_R_64F &&
-           arithmetic == CUDA_R_64F;
+    return m >= 0 && n >= 0 && lda >= max64(m, 1) && data == CUDA_R_64F && arithmetic == CUDA_R_64F;
 }
 
 cusolverStatus_t cusolverDnXgetrf_bufferSize(cusolverDnHandle_t handle, cusolverDnParams_t params,
@@ -93,7 +92,7 @@ static void do_getrf(void *operands)
     memset(f->workspace, 0xff, f->bytes);
     memset(f->host_workspace, 0xff, HOST_WORKSPACE_BYTES);
     dgetrf_(&f->m, &f->n, f->a, &f->lda, pivots, f->info);
-    for (int64_t j = 0; j < smaller(f->m, f->n); j++)
+    for (int64_t j = 0; j < min64(f->m, f->n); j++)
         f->pivots[j] = pivots[j];
     free(pivots);
 }
@@ -116,7 +115,7 @@ cusolverStatus_t cusolverDnXgetrf(cusolverDnHandle_t handle, cusolverDnParams_t 
                                      (int)n,
                                      (int)lda,
                                      reach_operand(A, m, n, lda),
-                                     reach(ipiv, smaller(m, n) * (int64_t)sizeof *ipiv),
+                                     reach(ipiv, min64(m, n) * (int64_t)sizeof *ipiv),
                                      reach(info, sizeof *info),
                                      reach(bufferOnDevice, (int64_t)workspaceInBytesOnDevice),
                                      bufferOnHost,
@@ -153,7 +152,7 @@ cusolverStatus_t cusolverDnXgetrs(cusolverDnHandle_t handle, cusolverDnParams_t 
                                   int *info)
 {
     if (fails_on_device(__func__) || !params || !is_valid(n, nrhs, lda, dataTypeA, dataTypeB) ||
-        ldb < larger(n, 1))
+        ldb < max64(n, 1))
         return CUSOLVER_STATUS_INVALID_VALUE;
     if (trans != CUBLAS_OP_N)
         misuse("a transposed getrs is not simulated");

@@ -23,9 +23,9 @@ static void *reach_array(const void *device, int64_t count, size_t size)
     return device ? reach(device, count * (int64_t)size) : NULL;
 }
 
-static void reach_weighings(struct weighing *rows, struct panel_weighing *panel)
+static void reach_weighings(struct checksum_args *rows, struct panel_checksum_args *panel)
 {
-    struct tiles *l = &panel->l;
+    struct packed_panel *l = &panel->l;
     reach_view(&rows->a);
     rows->weights = reach_array(rows->weights, rows->a.columns, sizeof *rows->weights);
     rows->firsts = reach_array(rows->firsts, rows->a.rows, sizeof *rows->firsts);
@@ -38,11 +38,11 @@ static void reach_weighings(struct weighing *rows, struct panel_weighing *panel)
 static void reach_operands(struct task *task)
 {
     struct entries *entries = &task->entries;
-    struct measures *sums = &task->sums;
+    struct residual_sums *sums = &task->sums;
     reach_view(&task->a);
     reach_view(&task->staged);
     reach_view(&task->u);
-    reach_weighings(&task->weighing, &task->panel);
+    reach_weighings(&task->checksum_args, &task->panel);
     task->gathered = reach_array(task->gathered, task->rows, sizeof *task->gathered);
     task->moves = reach_array(task->moves, task->rows, sizeof *task->moves);
     entries->row_jumps = reach_array(entries->row_jumps, entries->rows, sizeof(struct jump));

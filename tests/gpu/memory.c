@@ -10,12 +10,12 @@ struct range {
     int64_t bytes;
 };
 
-enum { MOST_RANGES = 16 };
-static struct range allocations[MOST_RANGES], pinned[MOST_RANGES];
+enum { MAX_RANGES = 16 };
+static struct range allocations[MAX_RANGES], pinned[MAX_RANGES];
 
 static struct range *range_around(struct range *ranges, const void *address)
 {
-    for (int i = 0; i < MOST_RANGES; i++)
+    for (int i = 0; i < MAX_RANGES; i++)
         if ((uintptr_t)address - (uintptr_t)ranges[i].address < (uintptr_t)ranges[i].bytes)
             return &ranges[i];
     return NULL;
@@ -23,10 +23,10 @@ static struct range *range_around(struct range *ranges, const void *address)
 
 static struct range *unused_range(struct range *ranges)
 {
-    for (int i = 0; i < MOST_RANGES; i++)
+    for (int i = 0; i < MAX_RANGES; i++)
         if (!ranges[i].address)
             return &ranges[i];
-    misuse("more than %d ranges of memory at once", MOST_RANGES);
+    misuse("more than %d ranges of memory at once", MAX_RANGES);
 }
 
 static bool holds(const struct range *range, const void *address, int64_t bytes)
@@ -63,7 +63,7 @@ double *reach_matrix(const double *device, int64_t width, int64_t lines, int64_t
 
 double *reach_operand(const double *device, int64_t width, int64_t lines, int64_t stride)
 {
-    simulated_usage.widest_span = larger(simulated_usage.widest_span, extent(width, lines, stride));
+    simulated_usage.widest_span = max64(simulated_usage.widest_span, extent(width, lines, stride));
     if (simulated_usage.widest_span > INT32_MAX)
         misuse("a library's offsets may overflow");
     return reach_matrix(device, width, lines, stride);
@@ -86,7 +86,7 @@ cudaError_t cudaMalloc(void **devPtr, size_t size)
     *devPtr = range->address;
     simulated_usage.allocations++;
     simulated_usage.bytes += range->bytes;
-    simulated_usage.most_bytes = larger(simulated_usage.most_bytes, simulated_usage.bytes);
+    simulated_usage.max_bytes = max64(simulated_usage.max_bytes, simulated_usage.bytes);
     return cudaSuccess;
 }
 

@@ -1,6 +1,6 @@
 /* The simulation must never yield a speed. The linker routes every trial through here, which
  * forgets all the times of one on a simulated GPU. */
-#include "../../src/backend/gpu.h"
+#include "../../src/backend/gpu/contract.h"
 #include "trial.h"
 
 #include <math.h>

@@ -25,7 +25,7 @@
 #include <stdlib.h>
 
 struct simulated_usage {
-    int64_t bytes, most_bytes;
+    int64_t bytes, max_bytes;
     int64_t allocations, pinned_ranges, events;
     int64_t unpinned_copies; /* on a real GPU these stall the host */
     int64_t bytes_uploaded, bytes_downloaded;

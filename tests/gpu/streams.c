@@ -29,8 +29,8 @@ struct CUevent_st {
     int64_t stamp; /* the operations that were done when the stream reached it */
 };
 
-enum { MOST_STREAMS = 16, HIGHEST_PRIORITY = -5 };
-static struct CUstream_st streams[MOST_STREAMS];
+enum { MAX_STREAMS = 16, HIGHEST_PRIORITY = -5 };
+static struct CUstream_st streams[MAX_STREAMS];
 static int stream_count;
 static int64_t operations_done;
 
@@ -140,7 +140,7 @@ cudaError_t cudaDeviceGetStreamPriorityRange(int *leastPriority, int *greatestPr
 
 cudaError_t cudaStreamCreateWithPriority(cudaStream_t *pStream, unsigned int flags, int priority)
 {
-    if (fails_on_device(__func__) || flags > cudaStreamNonBlocking || stream_count == MOST_STREAMS)
+    if (fails_on_device(__func__) || flags > cudaStreamNonBlocking || stream_count == MAX_STREAMS)
         return cudaErrorInvalidValue;
     if (priority > 0 || priority < HIGHEST_PRIORITY)
         misuse("priority %d would be clamped", priority);

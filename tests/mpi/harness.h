@@ -4,6 +4,7 @@
 #define SHAKEDOWN_TESTS_HARNESS_H
 
 #include "../../src/trial/system.h"
+#include "backend/gpu.h"
 #include "comm.h"
 #include "comm/stop.h"
 #include "made_up_placement.h"
@@ -32,7 +33,7 @@ static inline void need_simulated_gpu(void)
         skip();
 }
 
-static inline void abandon_tests(const struct error *cause)
+static inline void abandon_tests(const struct text *cause)
 {
     fprintf(stderr, "%s\n", cause->text);
     abort();
@@ -40,7 +41,7 @@ static inline void abandon_tests(const struct error *cause)
 
 static int gpu_warnings;
 
-static inline void count_warning(const struct error *warning)
+static inline void count_warning(const struct text *warning)
 {
     gpu_warnings += *warning->text != '\0';
 }
@@ -48,7 +49,7 @@ static inline void count_warning(const struct error *warning)
 static inline void take_simulated_gpu(void)
 {
     struct gpu_offer offer;
-    struct error error;
+    struct text error;
     struct gpu_hooks hooks = {abandon_tests, count_warning, comm_await_device, stop_is_requested,
                               abandon_tests};
     unsetenv("CUDA_VISIBLE_DEVICES");
@@ -122,7 +123,7 @@ static inline void lead_experiment(struct team *team, void *context)
 {
     struct experiment *experiment = context;
     struct system system;
-    struct error error;
+    struct text error;
     experiment->holds = system_open(&system, &experiment->spec, &experiment->grid, team,
                                     &experiment->worker, &error);
     if (experiment->holds) {
@@ -135,15 +136,15 @@ static inline void lead_experiment(struct team *team, void *context)
 static inline void conduct(struct experiment experiment, const char *what)
 {
     struct placement placement =
-        made_up_placement((int)larger(experiment.threads, 1), (int)larger(experiment.groups, 1));
-    struct error error;
+        made_up_placement((int)max64(experiment.threads, 1), (int)max64(experiment.groups, 1));
+    struct text error;
     experiment.worker =
         (struct worker){.placement = &placement, .isa = experiment.isa, .host = "h"};
     require(trial_prepare_backend(experiment.spec.backend, &experiment.worker, &error),
             "the back end loads", &experiment.spec);
     experiment.holds = true;
     if (grid_open(MPI_COMM_WORLD, &experiment.spec, &experiment.grid)) {
-        team_lead(&placement, lead_experiment, &experiment);
+        team_run(&placement, lead_experiment, &experiment);
         grid_close(&experiment.grid);
     }
     placement_free(&placement);

@@ -21,7 +21,7 @@ static uint64_t mix(uint64_t hash, int64_t value)
 int MPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
               MPI_Request *request)
 {
-    messages.longest = (int)larger(messages.longest, count);
+    messages.longest = (int)max64(messages.longest, count);
     messages.fingerprint += mix(mix(mix(mix(1, world_rank()), dest), tag), count);
     return (messages.synchronous ? PMPI_Issend : PMPI_Isend)(buf, count, datatype, dest, tag, comm,
                                                              request);
@@ -34,7 +34,7 @@ static struct {
     const struct backend *real;
     struct view seen, actual;
     uint64_t fingerprint;
-    int64_t panels_factorised, most_ahead;
+    int64_t panels_factorised, max_ahead;
 } device;
 
 static struct view actual(struct view view)
@@ -57,10 +57,9 @@ static void update(struct device *real, int slot, struct update operands)
     device.real->update(real, slot, operands);
 }
 
-static void subtract_product(struct device *real, int slot, struct view a, const double *x,
-                             double *y)
+static void gemv(struct device *real, int slot, struct view a, const double *x, double *y)
 {
-    device.real->subtract_product(real, slot, actual(a), x, y);
+    device.real->gemv(real, slot, actual(a), x, y);
 }
 
 static void copy(struct device *real, struct view from, struct view to)
@@ -68,9 +67,9 @@ static void copy(struct device *real, struct view from, struct view to)
     device.real->copy(real, actual(from), actual(to));
 }
 
-static void load_tiles(const struct device *real, struct view from, struct tiles to)
+static void pack_panel(const struct device *real, struct view from, struct packed_panel to)
 {
-    device.real->load_tiles(real, actual(from), to);
+    device.real->pack_panel(real, actual(from), to);
 }
 
 static void note(struct span a, struct span b)
@@ -78,8 +77,8 @@ static void note(struct span a, struct span b)
     device.fingerprint = mix(mix(mix(mix(device.fingerprint, a.begin), a.end), b.begin), b.end);
 }
 
-static struct candidate eliminate(const struct device *real, struct tiles a,
-                                  const struct elimination *step)
+static struct amax eliminate(const struct device *real, struct packed_panel a,
+                             const struct elimination *step)
 {
     note(step->done, step->columns);
     /* A panel's last elimination has no columns; it is made below and then on the diagonal. */
@@ -87,28 +86,28 @@ static struct candidate eliminate(const struct device *real, struct tiles a,
     return device.real->eliminate(real, a, step);
 }
 
-static void finish_rows(const struct device *real, struct view a, struct span rows,
-                        struct span columns, int64_t from)
+static void panel_trsm(const struct device *real, struct view a, struct span rows,
+                       struct span columns, int64_t from)
 {
     note(rows, columns);
-    device.real->finish_rows(real, a, rows, columns, from);
+    device.real->panel_trsm(real, a, rows, columns, from);
 }
 
 static void note_lead(void *context, struct span columns, const int64_t *pivot_rows)
 {
     (void)pivot_rows;
     const struct trial_spec *spec = context;
-    device.most_ahead =
-        larger(device.most_ahead, device.panels_factorised / 2 - 1 - columns.begin / spec->nb);
+    device.max_ahead =
+        max64(device.max_ahead, device.panels_factorised / 2 - 1 - columns.begin / spec->nb);
 }
 
 static void solve_through_the_table(struct experiment *experiment, struct system *system)
 {
     struct lu_shape shape = system->shape;
     struct backend watched = *shape.backend;
-    watched.gather = gather, watched.update = update, watched.subtract_product = subtract_product;
-    watched.copy = copy, watched.load_tiles = load_tiles;
-    watched.eliminate = eliminate, watched.finish_rows = finish_rows;
+    watched.gather = gather, watched.update = update, watched.gemv = gemv;
+    watched.copy = copy, watched.pack_panel = pack_panel;
+    watched.eliminate = eliminate, watched.panel_trsm = panel_trsm;
 
     size_t bytes = (size_t)matrix_bytes(&shape.matrix) + (1 << 20);
     device.real = shape.backend;
@@ -128,7 +127,7 @@ static uint64_t fingerprint_of(struct trial_spec spec)
 {
     messages.fingerprint = device.fingerprint = 0;
     messages.longest = 0;
-    device.panels_factorised = device.most_ahead = 0;
+    device.panels_factorised = device.max_ahead = 0;
     conduct((struct experiment){.spec = spec, .body = solve_through_the_table}, "passes");
     uint64_t fingerprint = messages.fingerprint + device.fingerprint;
     comm_allreduce(&fingerprint, 1, MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD);
@@ -188,7 +187,7 @@ static void depth_is_how_many_panels_are_ahead(void **state)
     struct trial_spec spec = usual_spec(200, 10, 2, 1);
     for (spec.variant.depth = 0; spec.variant.depth <= 5; spec.variant.depth++) {
         fingerprint_of(spec);
-        require(world_rank() > 1 || device.most_ahead == spec.variant.depth, "panels ahead", &spec);
+        require(world_rank() > 1 || device.max_ahead == spec.variant.depth, "panels ahead", &spec);
     }
 }
 

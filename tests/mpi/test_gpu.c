@@ -292,10 +292,9 @@ static void a_trial_takes_the_memory_that_it_announces(void **state)
     (void)state;
     for (int grid = 0; grid < COUNT_OF(grids); grid++) {
         struct trial_spec spec = gpu_spec(600, 50, grid);
-        simulated_usage.most_bytes = 0;
+        simulated_usage.max_bytes = 0;
         struct trial_record record = run_trial(&spec, 2, ISA_C);
-        int64_t announced = trial_gpu_bytes(&spec, world_rank()),
-                taken = simulated_usage.most_bytes;
+        int64_t announced = trial_gpu_bytes(&spec, world_rank()), taken = simulated_usage.max_bytes;
         record_free(&record);
         require(record.status == TRIAL_PASSED && taken <= announced + 8 &&
                     taken >= announced * 9 / 10,

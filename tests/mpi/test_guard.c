@@ -83,7 +83,7 @@ static bool is_due(enum target target)
 
 static int64_t any_of(struct span indices)
 {
-    return indices.begin + between(&sabotage.seed, 0, INT32_MAX) % larger(length(indices), 1);
+    return indices.begin + between(&sabotage.seed, 0, INT32_MAX) % max64(length(indices), 1);
 }
 
 static void flip(void *word)
@@ -105,10 +105,10 @@ static void flip_on_device(struct view a)
     sabotage.sound->copy(sabotage.system->device, copy, entry);
 }
 
-static void flip_in_tiles(struct tiles a)
+static void flip_in_tiles(struct packed_panel a)
 {
     int64_t i = any_of(span(0, a.rows));
-    flip(tile_entry(a, i, any_of(span(0, a.columns))));
+    flip(packed_entry(a, i, any_of(span(0, a.columns))));
 }
 
 /* Anywhere right of the panels under way, U included. The device must be idle, or a write that
@@ -128,14 +128,15 @@ static void after_step(void *context, struct span columns, const int64_t *pivot_
     flip_on_device(block(a, span(0, a.rows), local_span(system->grid->at.columns, right)));
 }
 
-static void load_and_flip(const struct device *device, struct view from, struct tiles to)
+static void load_and_flip(const struct device *device, struct view from, struct packed_panel to)
 {
-    sabotage.sound->load_tiles(device, from, to);
+    sabotage.sound->pack_panel(device, from, to);
     if (to.rows > NB && is_due(IN_FACTORISATION))
         flip_in_tiles(to);
 }
 
-static void flip_and_fetch(struct device *device, int slot, struct view from, struct tiles to)
+static void flip_and_fetch(struct device *device, int slot, struct view from,
+                           struct packed_panel to)
 {
     if (is_due(IN_FACTORISATION))
         flip_on_device(from);
@@ -164,7 +165,7 @@ int MPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int t
     if (is_due(IN_MESSAGE) && datatype == MPI_BYTE && any_of(span(0, 12)) == 0) {
         buf = memcpy(damaged, buf, (size_t)count);
         bool in_head = any_of(span(0, 2));
-        flip(&damaged[any_of(span(0, smaller(count / 8, in_head ? 4 : count)))]);
+        flip(&damaged[any_of(span(0, min64(count / 8, in_head ? 4 : count)))]);
     }
     return PMPI_Isend(buf, count, datatype, dest, tag, comm, request);
 }
@@ -176,7 +177,7 @@ static struct lu_result solve_sabotaged(const struct experiment *experiment, str
     offload.fetch = flip_and_fetch;
     offload.factorise = flip_and_factorise;
     faulty.offload = faulty.offload ? &offload : NULL;
-    faulty.load_tiles = load_and_flip;
+    faulty.pack_panel = load_and_flip;
     faulty.update = flip_and_update;
     sabotage.system = system;
     sabotage.sound = system->shape.backend;
@@ -199,8 +200,8 @@ static void expect_the_victim(struct experiment *experiment, struct system *syst
 {
     static const enum fault_cause causes[] = {FAULT_MATRIX, FAULT_PANEL, FAULT_PANEL,
                                               FAULT_MESSAGE};
-    static const int most_culprits[] = {1, 3, 4, 2};
-    enum { MOST_STEPS_LATE = 8 + DEEPEST + 1 };
+    static const int max_culprits[] = {1, 3, 4, 2};
+    enum { MAX_STEPS_LATE = 8 + DEEPEST + 1 };
     struct lu_result result = solve_sabotaged(experiment, system);
     /* A row that has just been sent away is about to be overwritten, and the flip with it. */
     if (sabotage.harmless) {
@@ -219,8 +220,8 @@ static void expect_the_victim(struct experiment *experiment, struct system *syst
                         (fault->cause == FAULT_MESSAGE ||
                          (fault->cause == FAULT_MATRIX && fault->culprit_count == 1)));
     bool on_time =
-        fault->step >= sabotage.flipped_at && fault->step <= sabotage.flipped_at + MOST_STEPS_LATE;
-    experiment->holds = named && fault->culprit_count <= most_culprits[sabotage.target] &&
+        fault->step >= sabotage.flipped_at && fault->step <= sabotage.flipped_at + MAX_STEPS_LATE;
+    experiment->holds = named && fault->culprit_count <= max_culprits[sabotage.target] &&
                         right_cause && result.stopped &&
                         (world_rank() != sabotage.victim || on_time);
 }
@@ -231,7 +232,7 @@ static void sabotage_randomly(enum target target, struct span bits)
     for (int done = 0; done < 40;) {
         struct experiment experiment = guarded_experiment(&seed, N, NB);
         struct trial_spec *spec = &experiment.spec;
-        spec->variant.depth = smaller(spec->variant.depth, DEEPEST);
+        spec->variant.depth = min64(spec->variant.depth, DEEPEST);
         experiment.body = expect_the_victim;
         experiment.threads = experiment.groups = 1;
         sabotage = (struct sabotage){.target = target, .flipped_at = N};

@@ -42,7 +42,7 @@ static void solve_and_halt(struct experiment *experiment, struct system *system)
     int64_t lead = spec->variant.depth + 2 + spec->p * spec->q; /* of the fastest rank, at most */
     experiment->holds = extremes[0] == -extremes[1] && raised == (plot->after != NEVER) &&
                         result.stopped == (plot->applied < PANELS) &&
-                        plot->applied >= smaller(plot->after, PANELS) &&
+                        plot->applied >= min64(plot->after, PANELS) &&
                         plot->applied <= plot->after + lead;
     if (!result.stopped)
         experiment->holds &= verdict_on(experiment, system, result).status == TRIAL_PASSED;
@@ -80,7 +80,7 @@ static void signal_and_spoil(void *context, struct span columns, const int64_t *
         return;
     stop_request(SIGUSR1);
     while (!halt_is_heard())
-        comm_attend();
+        comm_heartbeat();
     if (world_rank() == 1)
         row_of(system->shape.matrix.local, 0)[0] += 1;
 }

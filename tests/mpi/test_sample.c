@@ -14,8 +14,8 @@ static struct {
 static void charge_and_update(struct device *device, int slot, struct update update)
 {
     int64_t flops = (2 * update.l21.rows + update.l11.rows) * update.l11.rows * update.a.columns;
-    team_charge(charged.team, 0, PHASE_UPDATE,
-                clock_seconds() - charged.seconds_per_flop * (double)flops);
+    team_timer_add(charged.team, 0, PHASE_UPDATE,
+                   clock_seconds() - charged.seconds_per_flop * (double)flops);
     charged.real->update(device, slot, update);
     while (!charged.real->offload && !charged.real->finished(device, slot))
         charged.real->help(device);

@@ -117,7 +117,7 @@ static void compare_with_rows_far_apart(struct experiment *experiment, struct sy
     local->data = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (local->data == MAP_FAILED)
-        abandon_tests(&(struct error){"this test needs 64 GiB of address space"});
+        abandon_tests(&(struct text){"this test needs 64 GiB of address space"});
     madvise(local->data, bytes, MADV_NOHUGEPAGE);
     lu_close(system->lu);
     system->lu = lu_open(&system->shape, system->grid, system->team, system->device);
@@ -171,7 +171,7 @@ static void require_norms_on_all_levels(int64_t n, int turn, struct norms expect
                 usual_spec(n, n > 1023 ? 192 : 8 + 23 * g, grids[g][0], grids[g][1]);
             spec.backend = backend;
             if (all_grids || g == (turn + level) % COUNT_OF(grids))
-                require_norms(spec, g == 0 ? 2 : 1, smaller(level, cpu_widest_isa()), expected);
+                require_norms(spec, g == 0 ? 2 : 1, min64(level, cpu_widest_isa()), expected);
         }
     }
 }

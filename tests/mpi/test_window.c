@@ -139,7 +139,7 @@ static void messages_that_nobody_awaits_block_nothing(void **state)
     (void)state;
     enum { TRANSFERS = 40 };
     struct trial_spec spec = {0};
-    struct error error;
+    struct text error;
     struct transfer transfers[TRANSFERS] = {0};
     require(window_open(MPI_COMM_WORLD, counted_copy, "h", &error), "opens", &spec);
     bool intact = true, root = world_rank() == 0;

@@ -34,5 +34,5 @@ $(BUILD)/src/kernel/%.o: private override CFLAGS += -O2 --param=asan-stack=0 \
 $(BUILD)/module/%.o: private override CFLAGS += -fno-sanitize=all
 $(BUILD)/tests/strict/libstrict.so: private override CFLAGS += -fno-sanitize=all
 # glibc's CPU_FEATURE_ACTIVE shifts a signed 1 by 31.
-$(BUILD)/src/machine/libc_ceiling.o: private override CFLAGS += -fno-sanitize=shift-base
+$(BUILD)/src/isa/libc.o: private override CFLAGS += -fno-sanitize=shift-base
 endif

@@ -20,7 +20,7 @@
 
 static inline struct topology *open_host(const char *description)
 {
-    struct error error;
+    struct text error;
     struct topology *topology = topology_open(description, &error);
     assert_non_null(topology);
     return topology;

@@ -2,7 +2,7 @@
 #ifndef SHAKEDOWN_TESTS_MADE_UP_CLUSTER_H
 #define SHAKEDOWN_TESTS_MADE_UP_CLUSTER_H
 
-#include "../../src/command/accept/stages.h"
+#include "../../src/cmd/accept/stages.h"
 #include "measures.h"
 #include "plan_support.h"
 
@@ -27,7 +27,7 @@ static struct made_up made_up;
 /* Equal hosts n00000, n00001, ... of two ranks, at 1000 GFLOP/s. */
 static inline struct host_verdict *make_up(int count, int gpus_each, const char *words)
 {
-    struct error error;
+    struct text error;
     made_up = (struct made_up){.rooms = allocate(count, sizeof *made_up.rooms),
                                .gflops = allocate(count, sizeof(double)),
                                .links = allocate(count, sizeof(double)),
@@ -115,7 +115,7 @@ static inline double made_up_seconds(void *context)
 
 static inline const struct sizes *size_made_up(void)
 {
-    struct error error;
+    struct text error;
     find_kinds(&made_up.verdict);
     made_up.sizes = (struct sizes){&made_up.options, &made_up.verdict, made_up.rooms, NULL};
     assert_true(sizes_choose(&made_up.sizes, &error));
@@ -134,7 +134,7 @@ static inline const char *verdict_text(void)
 {
     static char text[1 << 16];
     FILE *stream = fmemopen(text, sizeof text, "w");
-    report_verdict(stream, &made_up.verdict);
+    print_verdict(stream, &made_up.verdict);
     assert_int_equal(fclose(stream), 0);
     return text;
 }
@@ -148,7 +148,7 @@ static inline void assert_verdict_says(const char *part)
 static inline void assert_excluded(const char *expected)
 {
     int left_out = 0;
-    char *list = report_exclude_list(&made_up.verdict, &left_out);
+    char *list = exclude_list(&made_up.verdict, &left_out);
     assert_string_equal(list, expected);
     free(list);
 }

@@ -2,7 +2,7 @@
 #ifndef SHAKEDOWN_TESTS_MADE_UP_GAUGE_H
 #define SHAKEDOWN_TESTS_MADE_UP_GAUGE_H
 
-#include "plan/tuning.h"
+#include "../../src/cmd/tune/tuning.h"
 #include "seeded.h"
 
 #include <math.h>
@@ -13,7 +13,7 @@ struct made_up {
     double noise, drift; /* shares: of each sample; of a wave half a minute long */
     int64_t stop_after;  /* so many samples, if not 0 */
     int64_t refused_nb;  /* by the samples */
-    int64_t most_nb;     /* that fits, if not 0 */
+    int64_t max_nb;      /* that fits, if not 0 */
     int64_t stalled_n;   /* samples of this order take three times as long */
     int stall_percent;   /* of the samples lose a fifth of a second */
     double column_latency_seconds;
@@ -41,7 +41,7 @@ static inline double steps_seconds(const struct made_up *machine, const struct t
 {
     double flops = 0, latency_seconds = 0;
     for (int64_t k = steps.begin; k < steps.end && k * spec->nb < spec->n; k++) {
-        int64_t m = spec->n - k * spec->nb, after = larger(m - spec->nb, 0);
+        int64_t m = spec->n - k * spec->nb, after = max64(m - spec->nb, 0);
         flops += linpack_flops(m) - linpack_flops(after) +
                  machine->panel_weight * (double)(spec->nb * (m + after) * (m - after));
         if (m <= 4 * spec->nb)
@@ -62,7 +62,7 @@ static inline struct timing made_up_sample(void *context, const struct trial_spe
     struct made_up *machine = context;
     assert_true(!machine->stop_after || machine->samples <= machine->stop_after);
     assert_true(steps == 0 || divide_up(spec->n, spec->nb) >= steps + spec->variant.depth + 2);
-    machine->largest_n = larger(machine->largest_n, spec->n);
+    machine->largest_n = max64(machine->largest_n, spec->n);
     if (machine->samples++ == machine->stop_after && machine->stop_after)
         return (struct timing){.outcome = TIMING_STOPPED};
     if (spec->nb == machine->refused_nb)
@@ -91,7 +91,7 @@ static inline struct timing made_up_sample(void *context, const struct trial_spe
 static inline bool made_up_fit(void *context, struct trial_spec *spec)
 {
     const struct made_up *machine = context;
-    return !machine->most_nb || spec->nb <= machine->most_nb;
+    return !machine->max_nb || spec->nb <= machine->max_nb;
 }
 
 static inline double made_up_now(void *context)

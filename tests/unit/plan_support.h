@@ -2,7 +2,7 @@
 #ifndef SHAKEDOWN_TESTS_PLAN_SUPPORT_H
 #define SHAKEDOWN_TESTS_PLAN_SUPPORT_H
 
-#include "plan.h"
+#include "input.h"
 
 #include <inttypes.h>
 #include <setjmp.h>
@@ -11,10 +11,11 @@
 #include <string.h>
 
 #include <cmocka.h>
+#include <unistd.h>
 
 /* Parses a command line whose arguments are separated by spaces. The options point into memory that
  * the next call reuses. */
-static inline bool parse_words(const char *words, struct options *options, struct error *error)
+static inline bool parse_words(const char *words, struct options *options, struct text *error)
 {
     static char text[4096];
     char *argv[64] = {"shakedown"};
@@ -22,7 +23,7 @@ static inline bool parse_words(const char *words, struct options *options, struc
     snprintf(text, sizeof text, "%s", words);
     for (char *word = strtok(text, " "); word; word = strtok(NULL, " "))
         argv[argc++] = word;
-    return options_parse(argc, argv, options, error);
+    return options_parse(argv, environ, options, error);
 }
 
 static inline void assert_list(struct list list, const char *expected)
@@ -34,7 +35,7 @@ static inline void assert_list(struct list list, const char *expected)
     assert_string_equal(text, expected);
 }
 
-static inline void assert_says(const struct error *error, const char *part)
+static inline void assert_says(const struct text *error, const char *part)
 {
     if (!strstr(error->text, part))
         assert_string_equal(error->text, part); /* fails, and shows both */

@@ -1,5 +1,5 @@
 /* How the audit reads code, and what it keeps when it finds too much. */
-#include "../../src/monitor/audit.h"
+#include "../../src/isa/audit.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -56,7 +56,7 @@ static void a_full_record_loses_no_count(void **state)
     static struct audit_record record;
     for (int i = 0; i < SYMBOLS + LIBRARIES; i++) {
         struct audit_finding finding = {.instructions = 2};
-        snprintf(finding.library, sizeof finding.library, "lib%d", (int)larger(i - SYMBOLS + 1, 0));
+        snprintf(finding.library, sizeof finding.library, "lib%d", (int)max64(i - SYMBOLS + 1, 0));
         snprintf(finding.symbol, sizeof finding.symbol, "f%d", i);
         audit_add_finding(&record, &finding);
     }
@@ -65,11 +65,11 @@ static void a_full_record_loses_no_count(void **state)
     int64_t sums[2] = {0, 0};
     for (int i = 0; i < record.finding_count; i++)
         sums[record.findings[i].asked_for] += record.findings[i].instructions;
-    assert_int_equal(record.finding_count, MOST_FINDINGS);
+    assert_int_equal(record.finding_count, MAX_FINDINGS);
     assert_int_equal(record.breaches, 2 * (SYMBOLS + LIBRARIES));
     assert_int_equal(sums[false], record.breaches);
     assert_int_equal(sums[true], 7);
-    assert_string_equal(record.findings[MOST_FINDINGS - 15].library, "lib1");
+    assert_string_equal(record.findings[MAX_FINDINGS - 15].library, "lib1");
 }
 
 int main(void)

@@ -1,7 +1,8 @@
 /* The settings that hold libc and MPI under a ceiling, and the order of a sweep's levels. */
+#include "../../src/isa/hold.h"
 #include "plan_support.h"
 
-static struct error error;
+static struct text error;
 
 #define NO_AVX512 "-AVX512F,-AVX512CD,-AVX512BW,-AVX512DQ,-AVX512VL"
 

@@ -1,7 +1,7 @@
 /* The self-test of the cores, on kernels that are spoiled in one routine at a time. */
+#include "../../src/cmd/doctor/checks/checks.h"
 #include "made_up_placement.h"
 #include "seeded.h"
-#include "trial/checks.h"
 
 #include <math.h>
 #include <omp.h>
@@ -27,41 +27,41 @@ static void pack_row(const double *from, struct strip u, int64_t row)
     spoil(PACK, u.data);
 }
 
-static void solve(struct tiles l, struct strip u, struct view copy)
+static void solve(struct packed_panel l, struct strip u, struct view copy)
 {
-    kernel_c.solve(l, u, copy);
+    kernel_c.trsm(l, u, copy);
     spoil(SOLVE, row_of(copy, copy.rows - 1) + copy.columns - 1);
 }
 
-static void update(struct tiles l, struct strip u, struct view c)
+static void update(struct packed_panel l, struct strip u, struct view c)
 {
-    kernel_c.update(l, u, c);
+    kernel_c.gemm(l, u, c);
     spoil(UPDATE, row_of(c, c.rows - 1) + c.columns - 1);
 }
 
-static void load_tiles(struct view from, struct tiles to)
+static void pack_panel(struct view from, struct packed_panel to)
 {
-    kernel_c.load_tiles(from, to);
-    spoil(LOAD, tile_entry(to, to.rows - 1, to.columns - 1));
+    kernel_c.pack_panel(from, to);
+    spoil(LOAD, packed_entry(to, to.rows - 1, to.columns - 1));
 }
 
-static struct candidate eliminate(struct tiles a, const struct elimination *step)
+static struct amax eliminate(struct packed_panel a, const struct elimination *step)
 {
-    struct candidate pivot = kernel_c.eliminate(a, step);
-    spoil(ELIMINATE, tile_entry(a, a.rows - 1, a.columns - 1));
+    struct amax pivot = kernel_c.eliminate(a, step);
+    spoil(ELIMINATE, packed_entry(a, a.rows - 1, a.columns - 1));
     pivot.row += spoiled == PIVOT && omp_get_thread_num() == BAD_THREAD;
     return pivot;
 }
 
-static void finish_rows(struct view a, struct span rows, struct span columns, int64_t from)
+static void panel_trsm(struct view a, struct span rows, struct span columns, int64_t from)
 {
-    kernel_c.finish_rows(a, rows, columns, from);
+    kernel_c.panel_trsm(a, rows, columns, from);
     spoil(FINISH, row_of(a, rows.end - 1) + columns.end - 1);
 }
 
-static void subtract_product(struct view a, const double *x, double *y)
+static void gemv(struct view a, const double *x, double *y)
 {
-    kernel_c.subtract_product(a, x, y);
+    kernel_c.gemv(a, x, y);
     spoil(PRODUCT, y + a.rows - 1);
 }
 
@@ -76,16 +76,16 @@ const struct kernel *kernel_for(enum isa isa)
 {
     static struct kernel kernel;
     kernel = (struct kernel){.isa = isa,
-                             .sliver_columns = kernel_c.sliver_columns,
+                             .nr = kernel_c.nr,
                              .pack_row = pack_row,
-                             .solve = solve,
-                             .update = update,
-                             .load_tiles = load_tiles,
+                             .trsm = solve,
+                             .gemm = update,
+                             .pack_panel = pack_panel,
                              .eliminate = eliminate,
-                             .finish_rows = finish_rows,
-                             .subtract_product = subtract_product,
+                             .panel_trsm = panel_trsm,
+                             .gemv = gemv,
                              .window_copy = window_copy};
-    widest_asked_for = (enum isa)larger(widest_asked_for, isa);
+    widest_asked_for = (enum isa)max64(widest_asked_for, isa);
     return isa == spoiled_isa ? &kernel : &kernel_c;
 }
 
@@ -99,7 +99,7 @@ static struct mistakes mistakes_with(enum routine routine, enum isa isa, double 
     struct mistakes mistakes = {0};
     struct placement placement = made_up_placement(THREADS, 1);
     spoiled = routine, spoiled_isa = isa, error = amount;
-    team_lead(&placement, check_up_to_avx2, &mistakes);
+    team_run(&placement, check_up_to_avx2, &mistakes);
     placement_free(&placement);
     return mistakes;
 }

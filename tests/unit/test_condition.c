@@ -1,7 +1,8 @@
 #include "machine_support.h"
 #include "made_up_root.h"
 
-#include "machine/condition.h"
+#include "../../src/cmd/doctor/condition.h"
+#include "machine/core_use.h"
 
 #include <math.h>
 
@@ -10,17 +11,17 @@
 /* `bound` has each rank's CPUs, with blanks between the ranks. */
 static struct core_use use_of(const char *bound, struct placement_request request)
 {
-    enum { MOST_RANKS = 8 };
+    enum { MAX_RANKS = 8 };
     struct topology *topology = open_host(TWO_SOCKETS);
-    struct launch_binding bindings[MOST_RANKS];
-    struct footprint footprints[MOST_RANKS];
+    struct launch_binding bindings[MAX_RANKS];
+    struct footprint footprints[MAX_RANKS];
     int ranks = 0;
     for (const char *at = bound; at; at = strchr(at + 1, ' '))
         bindings[ranks++] = (struct launch_binding){.bound = cpus(at), .launcher = cpus(at)};
     for (int rank = 0; rank < ranks; rank++) {
         struct placement placement;
         assert_true(placement_choose(topology, request, bindings, ranks, rank, &placement,
-                                     &(struct error){""}));
+                                     &(struct text){""}));
         footprints[rank] = placement.footprint;
         placement_free(&placement);
     }

@@ -1,5 +1,5 @@
 /* Doctor's findings, on made-up hosts. */
-#include "../../src/command/doctor/diagnosis.h"
+#include "../../src/cmd/doctor/diagnosis.h"
 #include "seeded.h"
 
 #include <math.h>
@@ -207,7 +207,7 @@ static void partners_are_mutual_and_never_the_same(void **state)
                 for (int earlier = 0; earlier < round; earlier++)
                     assert_int_not_equal(link_partner(host, hosts, earlier), partner);
             }
-            assert_true(met >= smaller(hosts - 1, 2));
+            assert_true(met >= min64(hosts - 1, 2));
         }
     }
 }
@@ -286,7 +286,7 @@ static void ten_thousand_sick_hosts_fit_on_a_page(void **state)
 
     char text[4096];
     FILE *stream = fmemopen(text, sizeof text, "w");
-    report_checkup(stream, &checkup, false);
+    print_checkup(stream, &checkup, false);
     fclose(stream);
     assert_int_equal(count_lines(text), 5 + 3 + 3 + 11 + 1);
     assert_has(text, "#     n9876: on CPU 7,?it erred\n");
@@ -296,7 +296,7 @@ static void ten_thousand_sick_hosts_fit_on_a_page(void **state)
 
     finding_drop(&checkup, 9876, FINDING_WRONG_HOST);
     stream = fmemopen(text, sizeof text, "w");
-    report_checkup_warnings(stream, &checkup);
+    print_checkup_warnings(stream, &checkup);
     fclose(stream);
     assert_int_equal(count_lines(text), 2);
     assert_has(text, "# warning: background load on host n0 and 9999 more: ");

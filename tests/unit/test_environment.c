@@ -5,7 +5,7 @@
 /* What the variable holds once avx has been excluded, or the error. */
 static const char *excluded(const char *before, const char *if_unset)
 {
-    static struct error error;
+    static struct text error;
     unsetenv(NAME);
     if (before)
         setenv(NAME, before, true);

@@ -33,7 +33,7 @@ static void load(const char *path)
 /* Mutations pile up on a seed for as long as it is accepted, up to a limit. */
 static void fuzz(const struct target *target, int runs)
 {
-    enum { MOST_MUTATIONS = 12 };
+    enum { MAX_MUTATIONS = 12 };
     char pattern[64];
     glob_t seeds;
     snprintf(pattern, sizeof pattern, "tests/fuzz/seeds/%s/*", target->name);
@@ -50,7 +50,7 @@ static void fuzz(const struct target *target, int runs)
             load(seeds.gl_pathv[below(&seed, seeds.gl_pathc)]);
         target->mutate(&input, &seed);
         bool accepted = target->run(&input);
-        mutations = accepted ? (mutations + 1) % MOST_MUTATIONS : 0;
+        mutations = accepted ? (mutations + 1) % MAX_MUTATIONS : 0;
         refusals += !accepted;
     }
     globfree(&seeds);

@@ -1,18 +1,19 @@
 /* Which rank of a host takes which GPU. */
 #include "backend.h"
+#include "backend/gpu.h"
 #include "machine_support.h"
 
 #include <stdio.h>
 #include <sys/stat.h>
 
-enum { MOST_RANKS = 8 };
+enum { MAX_RANKS = 8 };
 
 /* Each string is one rank's offer: a letter names a GPU, is a capital if that is near, and is
  * followed by '!' if it is busy. `expected` has each rank's GPU. */
 static void assert_choices(const char *expected, const char *const *ranks)
 {
-    static struct gpu_offer offers[MOST_RANKS];
-    int count = (int)strlen(expected), choices[MOST_RANKS];
+    static struct gpu_offer offers[MAX_RANKS];
+    int count = (int)strlen(expected), choices[MAX_RANKS];
     memset(offers, 0, sizeof offers);
     for (int rank = 0; rank < count; rank++)
         for (const char *letter = ranks[rank]; *letter; letter++)
@@ -22,7 +23,7 @@ static void assert_choices(const char *expected, const char *const *ranks)
                                          .busy = letter[1] == '!',
                                          .nearness = *letter < 'a' ? DEVICE_NEAR : DEVICE_FAR};
     gpu_assign(offers, count, choices);
-    char found[MOST_RANKS + 1] = "";
+    char found[MAX_RANKS + 1] = "";
     for (int rank = 0; rank < count; rank++)
         found[rank] = offers[rank].gpus[choices[rank]].identity.uuid[0];
     assert_string_equal(found, expected);

@@ -1,6 +1,6 @@
 /* The figures that only a real GPU yields, from made-up records. */
-#include "../../src/backend/gpu.h"
-#include "report.h"
+#include "../../src/backend/gpu/contract.h"
+#include "output.h"
 
 #include <math.h>
 #include <setjmp.h>
@@ -34,12 +34,12 @@ static const char *table_of(struct speedups table, const struct result *results,
 {
     static char text[4096];
     FILE *stream = fmemopen(text, sizeof text, "w");
-    table.most_sizes = 3;
+    table.max_sizes = 3;
     for (int i = 0; i < count; i++) {
         struct trial_record record = record_of(results[i]);
         speedups_add(&table, &record);
     }
-    report_speedups(stream, &table);
+    print_speedups(stream, &table);
     speedups_free(&table);
     fclose(stream);
     return text;
@@ -90,7 +90,7 @@ static void the_score_is_a_share_of_sustained_dgemm(void **state)
     record.peak_gflops = 40;
     char text[4096];
     FILE *stream = fmemopen(text, sizeof text, "w");
-    report_trial_notes(stream, &record);
+    print_trial_notes(stream, &record);
     fclose(stream);
     assert_non_null(strstr(text, ": 75.0% of the sustained cuBLAS DGEMM rate of 40.0 GFLOP/s\n"));
 }
@@ -144,7 +144,7 @@ static void the_notes_give_the_parts_and_the_hot_dgemm(void **state)
     record.rank_count = 1;
     char text[4096];
     FILE *stream = fmemopen(text, sizeof text, "w");
-    report_trial_notes(stream, &record);
+    print_trial_notes(stream, &record);
     fclose(stream);
     assert_non_null(strstr(
         text,

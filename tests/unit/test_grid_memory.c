@@ -1,5 +1,5 @@
 /* grid_memory looks at nine ranks at most. Here it is compared with looking at them all. */
-#include "../../src/command/launch.h"
+#include "job/launch.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -11,7 +11,7 @@ static void compare(const struct trial_spec *spec, int threads)
     int64_t most = 0;
     int64_t total = 0;
     for (int rank = 0; rank < spec->p * spec->q; rank++) {
-        most = larger(most, trial_bytes(spec, rank, threads));
+        most = max64(most, trial_bytes(spec, rank, threads));
         total += trial_bytes(spec, rank, threads);
     }
     struct trial_memory memory = grid_memory(spec, threads);

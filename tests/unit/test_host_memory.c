@@ -25,7 +25,7 @@ static int make_root(void **state)
 static void assert_memory(int64_t total_bytes, int64_t available_bytes, bool cgroup_limited)
 {
     struct host_memory memory;
-    struct error error;
+    struct text error;
     assert_true(host_memory_read(root, &memory, &error));
     assert_int_equal(memory.total_bytes, total_bytes);
     assert_int_equal(memory.available_bytes, available_bytes);
@@ -99,7 +99,7 @@ static void unreadable_memory_is_an_error(void **state)
 {
     (void)state;
     struct host_memory memory;
-    struct error error;
+    struct text error;
     put("proc/meminfo", "MemTotal: 1000 kB");
     assert_false(host_memory_read(root, &memory, &error));
     assert_non_null(strstr(error.text, "/proc/meminfo"));
@@ -139,7 +139,7 @@ static void pages_are_zeroed_untouched_and_given_back(void **state)
         assert_int_equal(has_flag(pages, huge ? " hg" : " nh"), kernel_has_huge_pages);
         assert_int_equal(mincore(pages, 1, &resident), 0);
         assert_int_equal(resident & 1, 0);
-        assert_int_equal(pages[larger(sizes[i] - 1, 0)]++, 0);
+        assert_int_equal(pages[max64(sizes[i] - 1, 0)]++, 0);
         pages_free(pages, sizes[i]);
         assert_int_equal(mincore(pages, 1, &resident), -1);
     }

@@ -41,7 +41,7 @@ static const char *const clean[LINES + 1] = {NULL,
 static char path[] = "/tmp/shakedown-input-XXXXXX";
 static const char *lines[LINES + 1]; /* by line number; NULL is left out */
 static struct sweep sweep;
-static struct error error;
+static struct text error;
 
 static int start_clean(void **state)
 {
@@ -86,7 +86,7 @@ static void accept_lines(int64_t warnings)
     assert_int_equal(sweep.warning_count, warnings);
 }
 
-static void assert_located(const struct error *message, int line, const char *part)
+static void assert_located(const struct text *message, int line, const char *part)
 {
     char place[64];
     snprintf(place, sizeof place, "%s:%d: expected ", path, line);
@@ -425,9 +425,9 @@ static void the_size_limit_is_exact(void **state)
     (void)state;
     lines[31] = "16\n";
     write_lines("", " ", "\n");
-    assert_int_equal(truncate(path, MOST_INPUT_BYTES), 0);
+    assert_int_equal(truncate(path, MAX_INPUT_BYTES), 0);
     assert_reads_as_clean();
-    assert_int_equal(truncate(path, MOST_INPUT_BYTES + 1), 0);
+    assert_int_equal(truncate(path, MAX_INPUT_BYTES + 1), 0);
     assert_false(read_path(path));
     assert_says(&error, "at most 1048576 bytes");
     assert_false(read_path("/dev/zero"));

@@ -1,5 +1,5 @@
 /* Peers, floors, sizes and the list of hosts, on made-up hosts. */
-#include "../../src/command/launch.h"
+#include "job/launch.h"
 #include "made_up_cluster.h"
 #include "made_up_root.h"
 #include "monitor/edac.h"
@@ -161,7 +161,7 @@ static void statuses_take_precedence(void **state)
     struct host_verdict *hosts = make_up(4, 0, "accept");
     reject(&hosts[0], STANDING_SLOW, "slow");
     assert_int_equal(judge_after(1), EXIT_LIMIT_MISSED);
-    made_up.verdict.refusal = (struct error){"no room"};
+    made_up.verdict.refusal = (struct text){"no room"};
     assert_int_equal(judge_after(0), EXIT_REFUSED);
     reject(&hosts[1], STANDING_SILENT, "silent");
     assert_int_equal(judge_after(0), EXIT_CUT_SHORT);
@@ -184,7 +184,7 @@ static void check_list(const char *names, const char *expected, int expected_lef
         verdict.hosts[count].standing = *name == '+' ? STANDING_OK : STANDING_SLOW;
     }
     verdict.host_count = count;
-    char *list = report_exclude_list(&verdict, &left_out);
+    char *list = exclude_list(&verdict, &left_out);
     assert_string_equal(list, expected);
     assert_int_equal(left_out, expected_left_out);
     free(list);

@@ -1,6 +1,6 @@
 /* The table of levels, from made-up machines whose clocks do differ. */
+#include "output.h"
 #include "plan_support.h"
-#include "report.h"
 
 #include <math.h>
 
@@ -14,7 +14,7 @@ static const char *table_of(int repeat, const struct stage stages[3], int64_t wr
 {
     static char text[4096];
     char words[64];
-    struct error error;
+    struct text error;
     struct options options;
     struct sweep sweep;
     snprintf(words, sizeof words, "-n 100 -b 8 --isa sse4.2,avx512 --repeat %d", repeat);
@@ -38,7 +38,7 @@ static const char *table_of(int repeat, const struct stage stages[3], int64_t wr
         levels_add(&table, i, &record);
     }
     FILE *stream = fmemopen(text, sizeof text, "w");
-    report_levels(stream, &table);
+    print_levels(stream, &table);
     fclose(stream);
     levels_free(&table);
     sweep_free(&sweep);

@@ -1,4 +1,4 @@
-#include "matrix.h"
+#include "grid/matrix.h"
 #include "trial.h"
 
 #include "seeded.h"
@@ -56,8 +56,7 @@ static void a_rank_needs_little_more_than_its_share_on_any_grid(void **state)
     const int64_t local = 102400, share = 8 * local * local;
     for (int side = 1; side <= 200; side += side < 4 ? 1 : 49)
         assert_in_range(bytes_of_rank_0(local * side, side, 32), share, share + share / 25);
-    assert_in_range(bytes_of_rank_0(LARGEST_VALUE, 1, 1), 8 * LARGEST_VALUE * LARGEST_VALUE,
-                    INT64_C(1) << 60);
+    assert_in_range(bytes_of_rank_0(MAX_VALUE, 1, 1), 8 * MAX_VALUE * MAX_VALUE, INT64_C(1) << 60);
 }
 
 int main(void)

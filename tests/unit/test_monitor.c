@@ -30,12 +30,12 @@ static const struct event no_such_event = {PERF_TYPE_SOFTWARE, UINT32_MAX};
 static struct core core;
 
 /* Pieces of work that are all updates, or all something else, until there are enough samples. */
-static struct observation watch(struct events events, bool updates, int most_pieces)
+static struct observation watch(struct events events, bool updates, int max_pieces)
 {
     enum { ENOUGH_SAMPLES = 9 };
     core_open(&core, &events, false);
     core_begin(&core);
-    for (int piece = 0; piece < most_pieces && core.clock.count < ENOUGH_SAMPLES; piece++) {
+    for (int piece = 0; piece < max_pieces && core.clock.count < ENOUGH_SAMPLES; piece++) {
         double start = work_for(piece_seconds), now = clock_seconds();
         core_visit(&core, now, updates ? now - start : 0);
     }
@@ -112,7 +112,7 @@ static void work_and_nap(void *team, int thread)
         if (thread == SLEEPER)
             usleep((useconds_t)(1e6 * nap_seconds));
         for (int piece = 0; piece < 100; piece++)
-            team_charge(team, thread, PHASE_UPDATE, work_for(piece_seconds));
+            team_timer_add(team, thread, PHASE_UPDATE, work_for(piece_seconds));
     }
 }
 
@@ -123,18 +123,18 @@ static void rehearse(struct team *team, void *context)
     put("sys/class/hwmon/hwmon0/name", "k10temp");
     put("sys/class/hwmon/hwmon0/temp1_input", "50000");
     struct monitor *monitor = monitor_open(team, (struct monitor_request){0, root, false});
-    team_gang(team, THREADS, read_cpu_time, rehearsal->around);
+    team_parallel(team, THREADS, read_cpu_time, rehearsal->around);
     monitor_ready(monitor);
     monitor_start(monitor);
     double start = clock_seconds();
     put("sys/class/hwmon/hwmon0/temp1_input", "90000");
-    team_gang(team, THREADS, read_cpu_time, rehearsal->inside);
-    team_gang(team, THREADS, work_and_nap, team);
-    team_gang(team, THREADS, read_cpu_time, rehearsal->inside);
+    team_parallel(team, THREADS, read_cpu_time, rehearsal->inside);
+    team_parallel(team, THREADS, work_and_nap, team);
+    team_parallel(team, THREADS, read_cpu_time, rehearsal->inside);
     put("sys/class/hwmon/hwmon0/temp1_input", "60000");
     trial->seconds = clock_seconds() - start;
     monitor_stop(monitor);
-    team_gang(team, THREADS, read_cpu_time, rehearsal->around);
+    team_parallel(team, THREADS, read_cpu_time, rehearsal->around);
     monitor_record(monitor, trial, &rehearsal->rank);
     monitor_close(monitor, trial, MPI_COMM_SELF);
 }
@@ -150,7 +150,7 @@ static void each_thread_is_charged_with_the_time_that_it_lost(void **state)
                                             .rank_count = 1,
                                             .ranks = &rehearsal.rank}};
     struct placement placement = made_up_placement(THREADS, 1);
-    team_lead(&placement, rehearse, &rehearsal);
+    team_run(&placement, rehearse, &rehearsal);
     placement_free(&placement);
 
     const struct trial_record *trial = &rehearsal.trial;

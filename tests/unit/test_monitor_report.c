@@ -1,5 +1,5 @@
 /* The notes and the JSON of what no one machine shows: counters, licences and every sensor. */
-#include "report.h"
+#include "output.h"
 
 #include "measures.h"
 
@@ -32,7 +32,7 @@ static char *notes_of(const struct trial_record *record)
     char *text = NULL;
     size_t size = 0;
     FILE *stream = open_memstream(&text, &size);
-    report_trial_notes(stream, record);
+    print_trial_notes(stream, record);
     fputs("end", stream);
     fclose(stream);
     return text;
@@ -40,7 +40,7 @@ static char *notes_of(const struct trial_record *record)
 
 static char *json_of(const struct trial_record *record)
 {
-    return report_trial_json(record, (struct trial_memory){0});
+    return trial_json_line(record, (struct trial_memory){0});
 }
 
 static void what_was_not_measured_is_unknown(void **state)
@@ -78,7 +78,7 @@ static void jitter_names_the_core_or_else_the_rank(void **state)
     struct jitter_record *jitter = &record.observed.jitter;
     jitter->off_cpu = (struct interruptions){2, 7, 0.02, 0.004, 0.01};
     jitter->worst_share = 0.015;
-    jitter->worst_at = (struct whereabouts){1, 5};
+    jitter->worst_at = (struct cpu_location){1, 5};
     assert_has(notes_of(&record), "# jitter, by CPU time: 7 interruptions, longest 4.00 ms, 1.000% "
                                   "of the time; worst 1.500% on second CPU 5\n");
     jitter->worst_at.cpu = -1;

@@ -3,7 +3,7 @@
 #include <math.h>
 
 static struct options options;
-static struct error error;
+static struct text error;
 
 static const char *const variables[][2] = {
     {"SHAKEDOWN_SIZE", "0, 1e5"}, {"SHAKEDOWN_BLOCK", "128,256"},

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-enum { MOST_RANKS = 40 };
+enum { MAX_RANKS = 40 };
 
 struct job {
     const char *host;
@@ -13,12 +13,12 @@ struct job {
 };
 
 /* The placements that were worked out last. */
-static struct placement placed[MOST_RANKS];
+static struct placement placed[MAX_RANKS];
 static struct topology *topology;
 
 static void forget(void)
 {
-    for (int rank = 0; rank < MOST_RANKS; rank++)
+    for (int rank = 0; rank < MAX_RANKS; rank++)
         placement_free(&placed[rank]);
     topology_close(topology);
 }
@@ -27,7 +27,7 @@ static int place(struct job job)
 {
     forget();
     topology = open_host(job.host);
-    struct launch_binding bindings[MOST_RANKS];
+    struct launch_binding bindings[MAX_RANKS];
     int ranks = 0;
     for (const char *at = job.bound; at; at = strchr(at + 1, ' '))
         bindings[ranks++] =
@@ -36,7 +36,7 @@ static int place(struct job job)
                                     .listed = launch_binding_read(topology).listed,
                                     .by_default = job.launcher != NULL};
     struct placement_request request = {job.threads, !job.bind_none, job.smt};
-    struct error error;
+    struct text error;
     for (int rank = 0; rank < ranks; rank++)
         assert_true(
             placement_choose(topology, request, bindings, ranks, rank, &placed[rank], &error));
@@ -122,7 +122,7 @@ static void one_users_binding_keeps_them_all(void **state)
     const struct launch_binding bindings[] = {
         {.bound = cpus("0"), .launcher = cpus("0-15"), .by_default = true},
         {.bound = cpus("8"), .launcher = cpus("0-15")}};
-    struct error error;
+    struct text error;
     assert_true(placement_choose(topology, (struct placement_request){.bind = true}, bindings, 2, 0,
                                  &placed[1], &error));
     assert_string_equal(placed[1].cpus, "0");
@@ -153,7 +153,7 @@ static void more_ranks_than_cores(void **state)
 static void shares_cover_the_host_evenly(void **state)
 {
     (void)state;
-    char bound[MOST_RANKS * sizeof " 0-47"] = "0-47";
+    char bound[MAX_RANKS * sizeof " 0-47"] = "0-47";
     for (int ranks = 1; ranks <= 24; ranks++) {
         place((struct job){.host = "pack:2 l3:3 core:4 pu:2", .bound = bound});
         struct cpu_mask taken = {0};
@@ -217,10 +217,10 @@ static void the_environment_sets_the_thread_count(void **state)
 static void too_many_threads_are_refused(void **state)
 {
     (void)state;
-    assert_int_equal(threads_with("OMP_NUM_THREADS", "4096", 0), MOST_THREADS);
+    assert_int_equal(threads_with("OMP_NUM_THREADS", "4096", 0), MAX_THREADS);
     setenv("OMP_NUM_THREADS", "4294967297", 1);
     struct launch_binding binding = {.bound = cpus("0")};
-    struct error error;
+    struct text error;
     assert_false(placement_choose(topology, (struct placement_request){.bind = true}, &binding, 1,
                                   0, &placed[1], &error));
     assert_non_null(strstr(error.text, "OMP_NUM_THREADS asks for 4294967297"));

@@ -1,4 +1,4 @@
-#include "../../src/backend/queue.h"
+#include "../../src/backend/cpu/queue.h"
 
 #include "made_up_placement.h"
 #include "seeded.h"
@@ -55,7 +55,7 @@ static void post_random_job(struct queue *queue, int slot, struct tally *tally, 
     job->columns = between(seed, 0, SIDE);
     job->chunk_rows = between(seed, 1, 20);
     job->strip_columns = between(seed, 1, 30);
-    job->urgent = slot == URGENT_SLOT;
+    job->urgent = slot == LOOKAHEAD_SLOT;
     job->prepare = prepare, job->work = work, job->context = tally;
     queue_post(queue, slot, *job);
 }
@@ -71,7 +71,7 @@ static void run_random_jobs(struct team *team, void *context)
         int slot = job % SLOTS;
         for (int turns = 0; !queue_finished(queue, slot);)
             if (between(&seed, 0, 3) == 0 || !queue_step(queue, 0))
-                team_relax(team, &turns);
+                team_spin(team, &turns);
         if (job >= SLOTS)
             *right += done_once(&tallies[slot]);
         if (job < JOBS)
@@ -87,7 +87,7 @@ static void every_chunk_is_done_once_after_its_strip_is_prepared(void **state)
     for (int i = 0; i < COUNT_OF(teams); i++) {
         struct placement placement = made_up_placement(teams[i][0], teams[i][1]);
         int right = 0;
-        team_lead(&placement, run_random_jobs, &right);
+        team_run(&placement, run_random_jobs, &right);
         placement_free(&placement);
         assert_int_equal(right, 2000);
     }
@@ -109,7 +109,7 @@ static void step_as_the_second_group(struct team *team, void *context)
     struct queue *queue = queue_open(team, 10);
     queue_post(queue, 1, (struct job){span(0, 40), 1, 10, 1, false, NULL, note_row, context});
     queue_step(queue, 0);
-    queue_post(queue, URGENT_SLOT,
+    queue_post(queue, LOOKAHEAD_SLOT,
                (struct job){span(99, 100), 1, 1, 1, true, NULL, note_row, context});
     while (queue_step(queue, 0))
         continue;
@@ -121,7 +121,7 @@ static void urgent_work_comes_first_then_a_groups_own_bands(void **state)
     (void)state;
     struct placement placement = made_up_placement(1, 1);
     int64_t log[8] = {0};
-    team_lead(&placement, step_as_the_second_group, log);
+    team_run(&placement, step_as_the_second_group, log);
     placement_free(&placement);
     const int64_t expected[8] = {5, 10, 99, 30, 0, 20};
     assert_memory_equal(log, expected, sizeof log);

@@ -1,5 +1,5 @@
 /* What the reports make of records, above all of those that a healthy run never yields. */
-#include "report.h"
+#include "output.h"
 
 #include <jansson.h>
 #include <math.h>
@@ -67,7 +67,7 @@ static void a_result_has_netlibs_columns(void **state)
     record.started = 86400;
     record.ended = 864000 + 3661;
     FILE *stream = capture();
-    report_result(stream, &record, (struct tally){0});
+    print_result(stream, &record, (struct tally){0});
     fclose(stream);
     assert_string_equal(
         written,
@@ -100,8 +100,8 @@ static void a_failure_is_shown_and_counted_with_the_check_off(void **state)
     struct trial_record record = record_blank(&example, TRIAL_FAILED);
     record.spec.threshold = -1;
     FILE *stream = capture();
-    report_result(stream, &record, (struct tally){.unchecked = 2});
-    report_summary(stream, (struct tally){.unchecked = 2, .failed = 1}, false);
+    print_result(stream, &record, (struct tally){.unchecked = 2});
+    print_summary(stream, (struct tally){.unchecked = 2, .failed = 1}, false);
     fclose(stream);
     assert_written("nan ...... FAILED\n");
     assert_written("Finished      3 tests");
@@ -112,12 +112,12 @@ static void a_note_is_one_line(void **state)
 {
     (void)state;
     FILE *stream = capture();
-    report_note(stream, "host %s", "a\nb\r\033[2J\177\303\251");
+    note_printf(stream, "host %s", "a\nb\r\033[2J\177\303\251");
     fclose(stream);
     assert_string_equal(written, "# host a?b??[2J?\303\251\n");
 
     stream = capture();
-    report_note(stream, "%10000s", "long");
+    note_printf(stream, "%10000s", "long");
     fclose(stream);
     assert_int_equal(lines_written(), 1);
 }
@@ -134,9 +134,9 @@ static void trial_notes_tell_of_every_rank(void **state)
     record.gflops = 60;
     strcpy(record.reason.text, "a zero pivot");
     FILE *stream = capture();
-    report_trial_notes(stream, &record);
+    print_trial_notes(stream, &record);
     record.peak_gflops = 80;
-    report_trial_notes(stream, &record);
+    print_trial_notes(stream, &record);
     fclose(stream);
     assert_written("# a zero pivot\n");
     assert_written("kernel avx2 and avx512: share of the measured peak unknown\n");
@@ -151,14 +151,14 @@ static void notes_stay_short_on_ten_thousand_hosts(void **state)
     struct host_record *hosts = allocate(HOSTS, sizeof *hosts);
     hosts[0].ranks = 1;
     struct setup_record setup = {.ranks = 20000,
-                                 .fewest_threads = 31,
-                                 .most_threads = 32,
+                                 .min_threads = 31,
+                                 .max_threads = 32,
                                  .host_count = HOSTS,
                                  .hosts = hosts,
                                  .first_host_cpus = "0-31",
                                  .placement_note = ""};
     FILE *stream = capture();
-    report_setup_notes(stream, &setup);
+    print_setup_notes(stream, &setup);
     fclose(stream);
     free(hosts);
     assert_written("# launch: 10000 hosts, 20000 ranks x 31 to 32 threads\n");
@@ -171,7 +171,7 @@ static int progress_lines(double trial_seconds)
     enum { PANELS = 10000 };
     struct progress progress = {capture(), 1000000, 2, 3, 0};
     for (int panel = 1; panel <= PANELS; panel++)
-        report_progress(&progress, (double)panel / PANELS, trial_seconds * panel / PANELS);
+        print_progress(&progress, (double)panel / PANELS, trial_seconds * panel / PANELS);
     fclose(progress.stream);
     return lines_written();
 }
@@ -189,7 +189,7 @@ static void progress_gives_rate_and_time_left(void **state)
 {
     (void)state;
     struct progress progress = {capture(), 1000000, 2, 3, 0};
-    report_progress(&progress, 0.25, 2500);
+    print_progress(&progress, 0.25, 2500);
     fclose(progress.stream);
     assert_string_equal(
         written, "# progress: trial 2 of 3, 25.0% done, 66666.8 GFLOP/s, about 2 h 5 min left\n");
@@ -200,7 +200,7 @@ static void what_is_not_a_number_is_null(void **state)
     (void)state;
     struct trial_record record = record_blank(&example, TRIAL_FAILED);
     record.residual = INFINITY;
-    json_t *trial = parse_line(report_trial_json(&record, (struct trial_memory){1e3, 1e20, 0}));
+    json_t *trial = parse_line(trial_json_line(&record, (struct trial_memory){1e3, 1e20, 0}));
     const char *const unknown[] = {"residual", "seconds", "gflops", "isa", "threads", "started"};
     for (int64_t i = 0; i < COUNT_OF(unknown); i++)
         assert_true(json_is_null(json_object_get(trial, unknown[i])));
@@ -217,7 +217,7 @@ static void any_bytes_are_kept(void **state)
                                  .environment = (char *[]){"OMP_\376=\375", "no value", NULL},
                                  .host_count = 1,
                                  .hosts = &host};
-    json_t *record = parse_line(report_setup_json(&setup));
+    json_t *record = parse_line(setup_json_line(&setup));
     const char *valid = NULL;
     const char *invalid = NULL;
     const char *name = NULL;

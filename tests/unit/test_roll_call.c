@@ -1,6 +1,6 @@
 /* Whom the watchdog blames, from made-up answers. */
-#include "monitor/watchdog.h"
 #include "plan_support.h"
+#include "watchdog.h"
 
 enum { LIMIT = 600, HOSTS = 10000, EACH = 4, RANKS = HOSTS * EACH };
 
@@ -31,14 +31,15 @@ static struct answer *silence(int first, int count, double seconds)
 
 static struct fault judged(void)
 {
-    return watchdog_judge(answers, &(struct roster){RANKS, hosts, names}, LIMIT);
+    return watchdog_judge(answers,
+                          &(struct hosts){.ranks = RANKS, .of_rank = hosts, .names = names}, LIMIT);
 }
 
 static void names_every_host_of_a_run_across_rank_0(void **state)
 {
     (void)state;
     silence(RANKS - 2, 7, LIMIT)->ward =
-        (struct vitals){.activity = ACTIVITY_FACTORISE, .step = 41};
+        (struct rank_status){.activity = ACTIVITY_FACTORISE, .step = 41};
     silence(401, 1, LIMIT - 5);
     struct fault fault = judged();
     assert_int_equal(fault.cause, FAULT_SILENT);
@@ -80,7 +81,7 @@ static void counts_more_hosts_than_it_can_name(void **state)
     (void)state;
     silence(EACH, RANKS - EACH, LIMIT);
     struct fault fault = judged();
-    assert_int_equal(fault.culprit_count, MOST_CULPRITS);
+    assert_int_equal(fault.culprit_count, MAX_CULPRITS);
     assert_non_null(strstr(fault.detail.text, "on 9999 hosts"));
     assert_non_null(strstr(fault.detail.text, "lost their network"));
 }
@@ -88,7 +89,7 @@ static void counts_more_hosts_than_it_can_name(void **state)
 static void names_a_rank_that_has_stalled(void **state)
 {
     (void)state;
-    answers[13].own = (struct vitals){.activity = ACTIVITY_CHECK, .step = -1, .stalled = true};
+    answers[13].own = (struct rank_status){.activity = ACTIVITY_CHECK, .step = -1, .stalled = true};
     struct fault fault = judged();
     assert_int_equal(fault.cause, FAULT_STALLED);
     assert_string_equal(fault.phase, "check");

@@ -57,7 +57,7 @@ static bool deliver(struct route route, int me, int *next_receive, int *next_sen
 
 static void play(struct route route, struct outcome *outcome)
 {
-    bool gathers = route.kind == ROUTE_ROLL || route.kind == ROUTE_DOUBLING;
+    bool gathers = route.kind == ROUTE_ALLGATHER_RING || route.kind == ROUTE_ALLGATHER_BRUCK;
     memset(outcome, 0, sizeof *outcome);
     for (int piece = 0; piece < route.pieces; piece++)
         outcome->has[gathers ? piece : 0][piece] = true;
@@ -114,10 +114,11 @@ static void exchanges_cost_what_their_contract_says(void **state)
     struct outcome outcome;
     for (int size = 1, levels = 0; size < MOST; size++) {
         levels += size > 1 << levels;
-        for (enum route_kind kind = ROUTE_ROLL; kind <= ROUTE_DOUBLING; kind++) {
+        for (enum route_kind kind = ROUTE_ALLGATHER_RING; kind <= ROUTE_ALLGATHER_BRUCK; kind++) {
             struct route route = {kind, false, size, 0, size};
             play(route, &outcome);
-            assert_int_equal(route_rounds(&route), kind == ROUTE_ROLL ? size - 1 : levels);
+            assert_int_equal(route_rounds(&route),
+                             kind == ROUTE_ALLGATHER_RING ? size - 1 : levels);
             for (int me = 0; me < size; me++)
                 assert_int_equal(outcome.sent[me], size - 1);
         }

@@ -1,5 +1,5 @@
 /* --duration, on a made-up machine where a trial of N = 1000 takes one second. */
-#include "../../src/command/schedule.h"
+#include "../../src/cmd/run/schedule.h"
 #include "plan_support.h"
 
 #include <math.h>
@@ -13,7 +13,7 @@ struct outcome {
 /* It has no memory for N = 9000. The guard ends trial `spoiled`, counted from 1, after one step. */
 static struct outcome outcome_of(const char *words, int64_t spoiled)
 {
-    struct error error;
+    struct text error;
     struct options options;
     struct sweep sweep;
     assert_true(parse_words(words, &options, &error));
@@ -23,7 +23,7 @@ static struct outcome outcome_of(const char *words, int64_t spoiled)
     struct outcome outcome = {.order = ""};
     enum isa level = sweep_trial(&sweep, 0).ceiling;
     for (int64_t index; (index = schedule_next(&schedule, outcome.seconds)) >= 0;) {
-        assert_true(index < sweep_count(&sweep) && sweep_count(&sweep) <= MOST_TRIALS);
+        assert_true(index < sweep_count(&sweep) && sweep_count(&sweep) <= MAX_TRIALS);
         struct trial_spec spec = sweep_trial(&sweep, index);
         struct trial_record record =
             record_blank(&spec, spec.n == 9000 ? TRIAL_SKIPPED : TRIAL_PASSED);
@@ -84,7 +84,7 @@ static void a_long_duration_is_filled_within_the_same_indices(void **state)
 {
     (void)state;
     struct outcome outcome = outcome_of("-n 1000 --isa sse4.2,avx --duration 20d", 0);
-    assert_true(outcome.trials > MOST_TRIALS);
+    assert_true(outcome.trials > MAX_TRIALS);
     assert_true(outcome.seconds <= 20 * 86400 && outcome.seconds > 20 * 86400 - 2);
 }
 

@@ -1,10 +1,11 @@
 /* --shm in the words of each MPI library, most of which the other tests never run. */
+#include "../../src/shm/internal.h"
 #include "machine_support.h"
 
 #include <stdio.h>
 #include <unistd.h>
 
-static struct error error;
+static struct text error;
 
 /* From an environment that has only the user's `name`, if any. */
 static bool set(enum shm shm, enum mpi_maker maker, const char *name, const char *value)
@@ -67,12 +68,12 @@ static void mpich(void **state)
     assert_true(set(SHM_CMA, MADE_BY_MPICH, "MPIR_CVAR_CH4_XPMEM_ENABLE", "off"));
     expect("MPIR_CVAR_CH4_CMA_ENABLE", "1");
     expect("MPIR_CVAR_CH4_XPMEM_ENABLE", "off");
-    assert_false(shm_hosts_are_hidden());
+    assert_false(mpi_hides_hosts());
     expect_conflict(SHM_COPY, MADE_BY_MPICH, "MPIR_CVAR_CH4_CMA_ENABLE", "true");
     expect_conflict(SHM_WINDOW, MADE_BY_MPICH, "MPIR_CVAR_NOLOCAL", "1");
     assert_true(set(SHM_OFF, MADE_BY_MPICH, NULL, NULL));
     expect("MPIR_CVAR_NOLOCAL", "1");
-    assert_true(shm_hosts_are_hidden());
+    assert_true(mpi_hides_hosts());
 }
 
 static void intel_mpi(void **state)

@@ -57,7 +57,7 @@ static void the_gpus_of_a_lone_host_are_peers(void **state)
 
 MEDDLER(slow_down_lesser_gpus)
 {
-    const struct gpu_verdict *gpu = &made_up.verdict.gpus[larger(solve->gpu, 0)];
+    const struct gpu_verdict *gpu = &made_up.verdict.gpus[max64(solve->gpu, 0)];
     if (batch->stage == STAGE_GPU && (*gpu->identity.name == 'A' || gpu->ranks > 1))
         record->gflops *= 0.3;
 }
@@ -145,13 +145,13 @@ static void a_stop_in_any_round_ends_it_unaccepted(void **state)
 
 static void more_silent_hosts_than_can_be_named_are_owned_up_to(void **state)
 {
-    for (int silent = MOST_CULPRITS - 1; silent <= MOST_CULPRITS; silent++) {
+    for (int silent = MAX_CULPRITS - 1; silent <= MAX_CULPRITS; silent++) {
         struct host_verdict *hosts = make_up(100, 0, "accept");
         struct fault fault = {FAULT_SILENT, .culprit_count = silent};
         for (int i = 0; i < silent; i++)
             memcpy(fault.culprits[i].host, hosts[i].name, HOST_NAME_SIZE);
         take_silence(&made_up.verdict, &fault);
-        assert_int_equal(made_up.verdict.remark_count, silent == MOST_CULPRITS);
+        assert_int_equal(made_up.verdict.remark_count, silent == MAX_CULPRITS);
         forget_made_up(state);
     }
 }

@@ -141,7 +141,7 @@ static struct observation core_with(int cpu, double ghz, double lost_seconds)
     seen.clock.samples = 100;
     seen.clock.ghz = seen.clock.series_ghz[0] = seen.clock.series_lowest_ghz[0] = (float)ghz;
     seen.clock.lowest_ghz = ghz - 0.5;
-    seen.clock.lowest_at = seen.jitter.worst_at = (struct whereabouts){cpu / 2, cpu};
+    seen.clock.lowest_at = seen.jitter.worst_at = (struct cpu_location){cpu / 2, cpu};
     seen.jitter.off_cpu = (struct interruptions){0};
     interruptions_add(&seen.jitter.off_cpu, 4, 0.75 * lost_seconds);
     interruptions_add(&seen.jitter.off_cpu, 5, 0);

@@ -1,14 +1,14 @@
 #include "plan_support.h"
 
 static struct sweep sweep;
-static struct error error;
+static struct text error;
 static int64_t room; /* the largest N of a made-up machine, before its buffers */
 
 static int64_t largest_n(const struct trial_spec *spec, void *context)
 {
     int64_t buffers =
         spec->nb * (1 + spec->variant.depth) + spec->p + (spec->backend == BACKEND_BLAS ? 1000 : 0);
-    return larger(*(int64_t *)context - buffers, 0);
+    return max64(*(int64_t *)context - buffers, 0);
 }
 
 static bool build(int ranks, const char *words)
@@ -190,7 +190,7 @@ static void too_many_trials_are_refused(void **state)
 {
     (void)state;
     assert_true(build(1, "-n 1,2 --repeat 500000"));
-    assert_int_equal(sweep_count(&sweep), MOST_TRIALS);
+    assert_int_equal(sweep_count(&sweep), MAX_TRIALS);
     assert_false(build(1, "-n 1,2 --repeat 500001"));
     assert_says(&error, "at most 1000000 trials, found 1000002");
 

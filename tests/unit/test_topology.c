@@ -26,7 +26,7 @@ static void hosts_are_counted(void **state)
 static void impossible_hosts_are_refused(void **state)
 {
     (void)state;
-    struct error error;
+    struct text error;
     assert_null(topology_open("two sockets", &error));
     assert_non_null(strstr(error.text, "two sockets"));
     assert_null(topology_open("core:2 pu:1(indexes=0,4096)", &error));
@@ -49,7 +49,7 @@ static void a_thread_goes_to_its_place(void **state)
     struct topology *topology = open_host(NULL);
     struct launch_binding binding = launch_binding_read(topology);
     struct placement placement;
-    struct error error;
+    struct text error;
     assert_true(placement_choose(topology, (struct placement_request){.bind = true, .smt = true},
                                  &binding, 1, 0, &placement, &error));
     for (int thread = 0; thread < placement.threads; thread++) {

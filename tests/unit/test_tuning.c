@@ -12,7 +12,7 @@ static struct sweep sweep;
 /* It lasts until the next call. */
 static struct space space_for(const char *words, int ranks)
 {
-    struct error error;
+    struct text error;
     options_free(&options);
     sweep_free(&sweep);
     assert_true(parse_words(words, &options, &error));
@@ -35,7 +35,7 @@ static struct tuning tune_on(struct made_up *machine, const struct space *space,
 static void assert_choices(const char *words, int ranks, const char *expected)
 {
     struct space space = space_for(words, ranks);
-    struct trial_spec specs[MOST_CHOICES];
+    struct trial_spec specs[MAX_CHOICES];
     char found[KNOB_COUNT + 1] = "";
     for (enum knob knob = 0; knob < KNOB_COUNT; knob++)
         found[knob] = (char)('0' + space_turn(&space, &space.start, knob, specs));
@@ -284,7 +284,7 @@ static void what_cannot_run_cannot_win(void **state)
     assert_int_equal(tune_on(&(struct made_up){.refused_nb = 384}, &space, 300).end,
                      TUNING_REFUSED);
     assert_int_equal(
-        tune_on(&(struct made_up){wide_is_efficient, .most_nb = 384}, &space, 300).best.nb, 384);
+        tune_on(&(struct made_up){wide_is_efficient, .max_nb = 384}, &space, 300).best.nb, 384);
 }
 
 static void without_times_nothing_is_predicted(void **state)
@@ -298,7 +298,7 @@ static void without_times_nothing_is_predicted(void **state)
 /* ---- A sweep's duration ---- */
 
 static double estimate_over_truth(const char *words, int ranks, struct made_up machine,
-                                  struct error *cause)
+                                  struct text *cause)
 {
     space_for(words, ranks);
     double truth = 0;
@@ -319,13 +319,13 @@ static void a_sweeps_duration_is_estimated_quickly_or_not_at_all(void **state)
     static const char *const sweeps[] = {"-n 40000", "-n 0,10,500,3000 --repeat 9",
                                          "-n 9000,20000 -b 64,128 -p 1,2,1 -q 2,1,1",
                                          "-n 9000 -b 96,104,112,120,128,136,144,152,160"};
-    struct error cause = {""};
+    struct text cause = {""};
     for (int64_t i = 0; i < COUNT_OF(sweeps); i++)
         assert_true(
             fabs(estimate_over_truth(sweeps[i], 2, (struct made_up){.panel_weight = 1}, &cause) -
                  1) < 0.1);
     assert_true(
-        isnan(estimate_over_truth("-n 900 -b 9", 2, (struct made_up){.most_nb = 8}, &cause)));
+        isnan(estimate_over_truth("-n 900 -b 9", 2, (struct made_up){.max_nb = 8}, &cause)));
     assert_true(
         isnan(estimate_over_truth("-n 900", 2, (struct made_up){.tells_no_time = true}, &cause)));
     for (int rung = 0; rung < 7; rung++) {
@@ -351,19 +351,9 @@ static void the_file_is_read_back_as_it_was_written(void **state)
     uint64_t seed = 1;
     for (int i = 0; i < SEEDS; i++) {
         int64_t values[13];
-        static const int64_t ranges[][2] = {{1, LARGEST_VALUE},
-                                            {1, 4096},
-                                            {1, 999},
-                                            {1, 999},
-                                            {0, 1},
-                                            {0, 3},
-                                            {0, 5},
-                                            {0, 2},
-                                            {0, 2},
-                                            {2, 4},
-                                            {1, 32},
-                                            {0, 2},
-                                            {0, 2048}};
+        static const int64_t ranges[][2] = {{1, MAX_VALUE}, {1, 4096}, {1, 999}, {1, 999}, {0, 1},
+                                            {0, 3},         {0, 5},    {0, 2},   {0, 2},   {2, 4},
+                                            {1, 32},        {0, 2},    {0, 2048}};
         for (int64_t j = 0; j < COUNT_OF(values); j++)
             values[j] = between(&seed, ranges[j][0], ranges[j][1]);
         struct trial_spec spec = {values[0],

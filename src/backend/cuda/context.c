@@ -26,7 +26,7 @@ static void write_uuid(const CUuuid *uuid, bool is_instance, char *text)
 
 /* Only the driver's call is promised to tell the MIG instances of one GPU apart. The module is not
  * linked to the driver, which the host that builds it may lack. */
-static bool read_uuid(int index, CUuuid *uuid, struct error *error)
+static bool read_uuid(int index, CUuuid *uuid, struct text *error)
 {
     void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
     CUresult (*get_device)(CUdevice *, int) = dlsym(driver, "cuDeviceGet");
@@ -38,7 +38,7 @@ static bool read_uuid(int index, CUuuid *uuid, struct error *error)
            fail(error, "the NVIDIA driver gives GPU %d no UUID", index);
 }
 
-static bool identify(int index, struct gpu_identity *identity, struct error *error)
+static bool identify(int index, struct gpu_identity *identity, struct text *error)
 {
     struct cudaDeviceProp properties;
     CUuuid uuid = {0};
@@ -56,7 +56,7 @@ static bool identify(int index, struct gpu_identity *identity, struct error *err
     return true;
 }
 
-static bool rate(int index, double *gflops, struct error *error)
+static bool rate(int index, double *gflops, struct text *error)
 {
     struct gpu_design design = {0};
     const struct {
@@ -75,7 +75,7 @@ static bool rate(int index, double *gflops, struct error *error)
 }
 
 /* The runtime blames a missing driver on its version. */
-static bool count_gpus(int *count, struct error *error)
+static bool count_gpus(int *count, struct text *error)
 {
     int driver = 0;
     if (!TRY(cudaDriverGetVersion(&driver), error))
@@ -90,18 +90,18 @@ static bool count_gpus(int *count, struct error *error)
                    : fail(error, "the NVIDIA driver finds no GPU");
 }
 
-bool cuda_survey(struct gpu_offer *offer, struct error *error)
+bool cuda_survey(struct gpu_offer *offer, struct text *error)
 {
     int count = 0;
     if (!count_gpus(&count, error))
         return false;
-    for (int i = 0; i < count && i < MOST_GPUS; i++) {
+    for (int i = 0; i < count && i < MAX_GPUS; i++) {
         if (!identify(i, &offer->gpus[i].identity, error) ||
             !rate(i, &offer->gpus[i].nominal_gflops, error))
             return false;
         offer->gpus[i].busy = sensors_see_processes(offer->gpus[i].identity.pci);
     }
-    offer->count = (int)smaller(count, MOST_GPUS);
+    offer->count = (int)min64(count, MAX_GPUS);
     return true;
 }
 
@@ -109,7 +109,7 @@ bool cuda_survey(struct gpu_offer *offer, struct error *error)
 
 /* The default mode is native FP64, tensor cores included; the pedantic one would halve the rate.
  * cuBLAS has no way to ask what arithmetic a call has used. */
-static bool open_blas(struct lane *lane, struct error *error)
+static bool open_blas(struct lane *lane, struct text *error)
 {
     return TRY(cublasCreate(&lane->blas), error) &&
            TRY(cublasSetStream(lane->blas, lane->stream), error) &&
@@ -117,10 +117,10 @@ static bool open_blas(struct lane *lane, struct error *error)
 }
 
 /* Before CUDA 13, cuSOLVER has no mode of its own. */
-static bool open_solver(struct error *error)
+static bool open_solver(struct text *error)
 {
     return TRY(cusolverDnCreate(&gpu.solver), error) &&
-           TRY(cusolverDnSetStream(gpu.solver, gpu.slots[URGENT_SLOT].stream), error) &&
+           TRY(cusolverDnSetStream(gpu.solver, gpu.slots[LOOKAHEAD_SLOT].stream), error) &&
 #if CUSOLVER_VER_MAJOR >= 12
            TRY(cusolverDnSetMathMode(gpu.solver, CUSOLVER_DEFAULT_MATH), error) &&
 #endif
@@ -128,13 +128,13 @@ static bool open_solver(struct error *error)
 }
 
 /* A lower number is a higher priority. It has no effect on copies. */
-static bool open_lanes(struct error *error)
+static bool open_lanes(struct text *error)
 {
     int lowest = 0, highest = 0;
     bool ok = TRY(cudaDeviceGetStreamPriorityRange(&lowest, &highest), error);
     for (int i = 0; ok && i < LANES; i++) {
         struct lane *lane = &gpu.lanes[i];
-        int priority = i == URGENT_SLOT ? highest : i < SLOTS ? (lowest + highest) / 2 : lowest;
+        int priority = i == LOOKAHEAD_SLOT ? highest : i < SLOTS ? (lowest + highest) / 2 : lowest;
         lane->number = i;
         ok = TRY(cudaStreamCreateWithPriority(&lane->stream, cudaStreamNonBlocking, priority),
                  error) &&
@@ -143,7 +143,7 @@ static bool open_lanes(struct error *error)
     return ok && TRY(cudaEventCreateWithFlags(&gpu.awaited, cudaEventDisableTiming), error);
 }
 
-static bool describe(struct error *error)
+static bool describe(struct text *error)
 {
     int runtime = 0, blas[3] = {0}, solver[3] = {0};
     bool ok = TRY(cudaRuntimeGetVersion(&runtime), error);
@@ -159,7 +159,7 @@ static bool describe(struct error *error)
 }
 
 /* Asking about the kernel fails on a GPU that it was not compiled for. */
-bool cuda_take(struct gpu_claim claim, struct error *error)
+bool cuda_take(struct gpu_claim claim, struct text *error)
 {
     struct cudaFuncAttributes attributes;
     gpu.claim = claim;
@@ -175,7 +175,7 @@ int64_t cuda_free_bytes(void)
     const int64_t reserve_bytes = INT64_C(512) << 20;
     size_t free_bytes = 0, total_bytes = 0;
     MUST(cudaMemGetInfo(&free_bytes, &total_bytes));
-    return larger((int64_t)free_bytes - reserve_bytes, 0);
+    return max64((int64_t)free_bytes - reserve_bytes, 0);
 }
 
 const char *cuda_description(void)

@@ -6,7 +6,7 @@
 void *cuda_allocate(int64_t bytes)
 {
     void *memory = NULL;
-    cudaError_t status = WATCHED(cudaMalloc(&memory, (size_t)larger(bytes, 1)));
+    cudaError_t status = WATCHED(cudaMalloc(&memory, (size_t)max64(bytes, 1)));
     if (status != cudaErrorMemoryAllocation) {
         insist(runtime_fault(status), "cudaMalloc");
         return memory;
@@ -83,12 +83,13 @@ void cuda_close(struct device *device)
 static bool pin(void *memory, int64_t bytes)
 {
     static bool warned;
-    struct error cause, warning;
+    struct text cause, warning;
     if (TRY(cudaHostRegister(memory, (size_t)bytes, cudaHostRegisterDefault), &cause))
         return true;
     cudaGetLastError();
-    fail(&warning, "%s; going on with %.1f MiB of host memory unpinned, which lowers the score",
-         cause.text, (double)bytes / (1 << 20));
+    warning =
+        text_printf("%s; going on with %.1f MiB of host memory unpinned, which lowers the score",
+                    cause.text, (double)bytes / (1 << 20));
     if (!warned)
         gpu.claim.hooks.warn(&warning);
     warned = true;

@@ -8,12 +8,12 @@ static bool is_empty(struct view matrix)
 
 void enqueue_task(cudaStream_t stream, struct task task)
 {
-    enum { THREADS = 256, MOST_BLOCK_ROWS = 256 };
+    enum { THREADS = 256, MAX_BLOCK_ROWS = 256 };
     if (task.rows == 0 || task.columns == 0)
         return;
     dim3 threads = {THREADS, 1, 1};
     dim3 blocks = {(unsigned)divide_up(task.columns, THREADS),
-                   (unsigned)smaller(task.rows, MOST_BLOCK_ROWS), 1};
+                   (unsigned)min64(task.rows, MAX_BLOCK_ROWS), 1};
     void *arguments[] = {&task};
     MUST(cudaLaunchKernel(task_kernel(), blocks, threads, arguments, 0, stream));
 }
@@ -37,7 +37,7 @@ void enqueue_copy(cudaStream_t stream, struct view from, struct view to)
 int64_t band_rows(int64_t stride)
 {
     enum { KERNEL_TILE = 128 };
-    int64_t rows = larger(gpu.offload->largest_operand / stride, 1);
+    int64_t rows = max64(gpu.offload->largest_operand / stride, 1);
     return rows >= KERNEL_TILE ? rows - rows % KERNEL_TILE : rows;
 }
 
@@ -75,7 +75,7 @@ void enqueue_product(struct lane lane, struct product product)
         return;
     struct span columns = span(0, product.c.columns);
     int64_t height = band_rows(product.c.stride);
-    int64_t depth = band_rows(larger(product.lt.stride, product.u.stride));
+    int64_t depth = band_rows(max64(product.lt.stride, product.u.stride));
     for (int64_t i = 0; i < product.c.rows; i += height) {
         for (int64_t k = 0; k < product.u.rows; k += depth) {
             struct span rows = band(i, height, product.c.rows);

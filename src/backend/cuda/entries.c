@@ -31,7 +31,8 @@ void cuda_generate(struct device *device, int slot, struct entries entries, stru
     occupy(device, slot, gpu.slots[slot]);
 }
 
-void cuda_measure(struct device *device, int slot, struct entries entries, struct measures sums)
+void cuda_residual_sums(struct device *device, int slot, struct entries entries,
+                        struct residual_sums sums)
 {
     const int64_t unit = sizeof(double);
     cudaStream_t stream = gpu.slots[slot].stream;

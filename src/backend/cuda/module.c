@@ -15,27 +15,27 @@ static bool help(struct device *device)
 
 /* A panel that is spread over several ranks is factorised by the host's own kernels. */
 
-static void load_tiles(const struct device *device, struct view from, struct tiles to)
+static void pack_panel(const struct device *device, struct view from, struct packed_panel to)
 {
-    device->kernel->load_tiles(from, to);
+    device->kernel->pack_panel(from, to);
 }
 
-static struct candidate eliminate(const struct device *device, struct tiles a,
-                                  const struct elimination *step)
+static struct amax eliminate(const struct device *device, struct packed_panel a,
+                             const struct elimination *step)
 {
     return device->kernel->eliminate(a, step);
 }
 
-static void finish_rows(const struct device *device, struct view a, struct span rows,
-                        struct span columns, int64_t from)
+static void panel_trsm(const struct device *device, struct view a, struct span rows,
+                       struct span columns, int64_t from)
 {
-    device->kernel->finish_rows(a, rows, columns, from);
+    device->kernel->panel_trsm(a, rows, columns, from);
 }
 
-static void weigh_on_host(const struct device *device, struct view a, const double *weights,
-                          struct weighed *sums)
+static void checksum_on_host(const struct device *device, struct view a, const double *weights,
+                             struct row_checksum *sums)
 {
-    device->kernel->weigh(a, weights, sums);
+    device->kernel->checksum_rows(a, weights, sums);
 }
 
 static void fill_tables(struct backend *backend, struct offload *offload,
@@ -50,23 +50,23 @@ static void fill_tables(struct backend *backend, struct offload *offload,
     backend->allocate = cuda_allocate;
     backend->release = cuda_release;
     backend->generate = cuda_generate;
-    backend->measure = cuda_measure;
+    backend->residual_sums = cuda_residual_sums;
     backend->gather = cuda_gather;
     backend->update = cuda_update;
-    backend->subtract_product = cuda_subtract_product;
-    backend->weigh = cuda_weigh;
-    backend->weigh_panel = cuda_weigh_panel;
-    backend->weigh_on_host = weigh_on_host;
+    backend->gemv = cuda_gemv;
+    backend->checksum_rows = cuda_checksum_rows;
+    backend->checksum_panel = cuda_checksum_panel;
+    backend->checksum_on_host = checksum_on_host;
     backend->finished = cuda_finished;
     backend->help = help;
     backend->copy = cuda_copy;
-    backend->load_tiles = load_tiles;
+    backend->pack_panel = pack_panel;
     backend->eliminate = eliminate;
-    backend->finish_rows = finish_rows;
+    backend->panel_trsm = panel_trsm;
 
     offload->mirror = cuda_mirror;
     offload->unmirror = cuda_unmirror;
-    offload->publish = cuda_publish;
+    offload->upload_panel = cuda_upload_panel;
     offload->fetch = cuda_fetch;
     offload->factorise = cuda_factorise;
     offload->solve_upper = cuda_solve_upper;

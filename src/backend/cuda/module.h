@@ -4,7 +4,7 @@
 #ifndef SHAKEDOWN_BACKEND_CUDA_MODULE_H
 #define SHAKEDOWN_BACKEND_CUDA_MODULE_H
 
-#include "../gpu.h"
+#include "../gpu/contract.h"
 #include "tasks.h"
 
 #include <cublas_v2.h>
@@ -25,7 +25,7 @@ const char *solver_fault(cusolverStatus_t status);
              : solver_fault)(WATCHED(call))
 
 /* `call` may be the whole text of one. */
-bool succeeded(const char *fault, const char *call, struct error *error);
+bool succeeded(const char *fault, const char *call, struct text *error);
 void insist(const char *fault, const char *call);
 
 /* For any call of the three libraries: TRY says whether it succeeded, and MUST ends the job. */
@@ -56,7 +56,7 @@ struct lane {
     cublasHandle_t blas;
     int number; /* below LANES */
 };
-enum { LANES = SLOTS + MOST_GEMM_STREAMS + 1 };
+enum { LANES = SLOTS + MAX_GEMM_STREAMS + 1 };
 
 struct gpu {
     struct gpu_claim claim;
@@ -64,7 +64,7 @@ struct gpu {
     /* Each slot's short operations overtake the bulk lanes, which run one DGEMM after another. */
     union {
         struct {
-            struct lane slots[SLOTS], bulk[MOST_GEMM_STREAMS], uploads;
+            struct lane slots[SLOTS], bulk[MAX_GEMM_STREAMS], uploads;
         };
         struct lane lanes[LANES];
     };
@@ -76,8 +76,8 @@ struct gpu {
 };
 extern struct gpu gpu;
 
-bool cuda_survey(struct gpu_offer *offer, struct error *error);
-bool cuda_take(struct gpu_claim claim, struct error *error);
+bool cuda_survey(struct gpu_offer *offer, struct text *error);
+bool cuda_take(struct gpu_claim claim, struct text *error);
 int64_t cuda_free_bytes(void);
 const char *cuda_description(void);
 
@@ -157,7 +157,7 @@ int64_t band_rows(int64_t stride);
 /* The `width` indices from `begin` on, or those of them that lie before `end`. */
 static inline struct span band(int64_t begin, int64_t width, int64_t end)
 {
-    return span(begin, smaller(begin + width, end));
+    return span(begin, min64(begin + width, end));
 }
 
 void enqueue_task(cudaStream_t stream, struct task task);
@@ -189,7 +189,7 @@ void enqueue_product(struct lane lane, struct product product);
 void enqueue_aligned_product(const struct device *device, struct lane lane, struct product product);
 
 /* A panel's memory as a row-major matrix. */
-static inline struct view transposed(struct tiles a)
+static inline struct view transposed(struct packed_panel a)
 {
     return (struct view){a.data, a.columns, a.rows, a.column_stride};
 }
@@ -198,10 +198,11 @@ static inline struct view transposed(struct tiles a)
 
 /* entries.c */
 void cuda_generate(struct device *device, int slot, struct entries entries, struct view a);
-void cuda_measure(struct device *device, int slot, struct entries entries, struct measures sums);
+void cuda_residual_sums(struct device *device, int slot, struct entries entries,
+                        struct residual_sums sums);
 
 /* update.c */
-void cuda_publish(struct device *device, int64_t panel, const void *memory, int64_t bytes);
+void cuda_upload_panel(struct device *device, int64_t panel, const void *memory, int64_t bytes);
 void wait_for_panel(const struct device *device, cudaStream_t stream, int64_t panel);
 void cuda_gather(struct device *device, int slot, struct gathering gathering);
 void cuda_update(struct device *device, int slot, struct update update);
@@ -215,18 +216,18 @@ struct view enqueue_u12(const struct device *device, int slot, const struct upda
 /* panel.c */
 bool reserve_workspace(struct device *device, struct view panel_transposed);
 void cuda_factorise(struct device *device, int slot, struct factorisation panel);
-void cuda_fetch(struct device *device, int slot, struct view from, struct tiles to);
+void cuda_fetch(struct device *device, int slot, struct view from, struct packed_panel to);
 void cuda_copy(struct device *device, struct view from, struct view to);
 
 /* substitute.c */
-void cuda_subtract_product(struct device *device, int slot, struct view a, const double *x,
-                           double *y);
+void cuda_gemv(struct device *device, int slot, struct view a, const double *x, double *y);
 void cuda_solve_upper(struct device *device, struct view u, const double *y, double *x);
 
 /* weigh.c */
-void enqueue_weighing(const struct device *device, struct lane lane, struct weighing weighing);
-void cuda_weigh(struct device *device, int slot, struct weighing weighing);
-void cuda_weigh_panel(struct device *device, int slot, struct panel_weighing weighing);
+void enqueue_weighing(const struct device *device, struct lane lane,
+                      struct checksum_args checksum_args);
+void cuda_checksum_rows(struct device *device, int slot, struct checksum_args checksum_args);
+void cuda_checksum_panel(struct device *device, int slot, struct panel_checksum_args checksum_args);
 
 /* peak.c */
 double cuda_peak_gflops(void);

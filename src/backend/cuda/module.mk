@@ -23,7 +23,7 @@ TEST_FLAGS += $(CUDA_CPPFLAGS) -DSIMULATED_GPU
 
 # A module shares no symbol with the program, so it has its own copy of what it needs.
 module_objects = $(patsubst %.c,$(BUILD)/$(1)/%.o,$(MODULE_SOURCES) src/base/clock.c src/base/error.c \
-    src/backend/gpu_figures.c)
+    src/base/text.c src/backend/gpu/figures.c)
 compile_module = $(MPICC) $(call flags_for,$<) $(CFLAGS) -fPIC -fvisibility=hidden -MMD -MP -c $< -o $@
 
 # On the way to `all`, a failure here does not stop make. It leaves no file, which `all` reports.

@@ -59,7 +59,7 @@ void cuda_factorise(struct device *device, int slot, struct factorisation panel)
     occupy(device, slot, lane);
 }
 
-void cuda_fetch(struct device *device, int slot, struct view from, struct tiles to)
+void cuda_fetch(struct device *device, int slot, struct view from, struct packed_panel to)
 {
     struct lane lane = gpu.slots[slot];
     struct view host = transposed(to), twin = twin_view(device, host);
@@ -70,7 +70,7 @@ void cuda_fetch(struct device *device, int slot, struct view from, struct tiles 
     occupy(device, slot, lane);
     mark_host(device, PART_HOST_PANEL);
 
-    size_t padding_bytes = (size_t)(round_up(to.rows, TILE) - to.rows) * sizeof(double);
+    size_t padding_bytes = (size_t)(round_up(to.rows, MR) - to.rows) * sizeof(double);
     for (int64_t j = 0; j < to.columns; j++)
         memset(row_of(host, j) + to.rows, 0, padding_bytes);
 }
@@ -78,6 +78,6 @@ void cuda_fetch(struct device *device, int slot, struct view from, struct tiles 
 void cuda_copy(struct device *device, struct view from, struct view to)
 {
     (void)device;
-    enqueue_copy(gpu.slots[URGENT_SLOT].stream, from, to);
-    await_stream(gpu.slots[URGENT_SLOT].stream);
+    enqueue_copy(gpu.slots[LOOKAHEAD_SLOT].stream, from, to);
+    await_stream(gpu.slots[LOOKAHEAD_SLOT].stream);
 }

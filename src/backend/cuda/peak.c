@@ -20,7 +20,7 @@ static struct view scramble(void *memory)
  * a call ends. The update does the same, and would be flattered by a rate with such gaps. */
 static double time_products(struct product product, int64_t count)
 {
-    enum { PARTS = MOST_GEMM_STREAMS };
+    enum { PARTS = MAX_GEMM_STREAMS };
     cudaEvent_t events[PARTS + 1], *ends = events + 1;
     for (int i = 0; i < COUNT_OF(events); i++)
         MUST(cudaEventCreateWithFlags(&events[i], cudaEventDefault));
@@ -47,7 +47,7 @@ static double time_products(struct product product, int64_t count)
 static double sustained_gflops(struct view squares, int64_t k, double settling_seconds,
                                double seconds)
 {
-    enum { MOST_PRODUCTS = 10000 };
+    enum { MAX_PRODUCTS = 10000 };
     struct span all = span(0, side);
     struct product product = {-1, block(squares, span(0, k), all),
                               block(squares, span(side, side + k), all), 1,
@@ -57,7 +57,7 @@ static double sustained_gflops(struct view squares, int64_t k, double settling_s
     for (int64_t i = 0; i < COUNT_OF(plan); i++) {
         if (gpu.claim.hooks.is_stopping())
             return NAN;
-        double count = fmin(fmax(ceil(plan[i] / each_seconds), 1), MOST_PRODUCTS);
+        double count = fmin(fmax(ceil(plan[i] / each_seconds), 1), MAX_PRODUCTS);
         each_seconds = time_products(product, (int64_t)count) / count;
     }
     return 2e-9 * (double)(side * side * k) / each_seconds;

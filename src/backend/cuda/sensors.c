@@ -121,7 +121,7 @@ static void take_sample(void)
     add(&watch.series[LANES], value(device, "nvmlDeviceGetCurrPcieLinkWidth"));
     int64_t bits = throttles(device);
     if (bits >= 0)
-        watch.throttles = larger(watch.throttles, 0) | bits;
+        watch.throttles = max64(watch.throttles, 0) | bits;
 }
 
 static bool stopped_within(long nanoseconds)

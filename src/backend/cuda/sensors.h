@@ -2,7 +2,7 @@
 #ifndef SHAKEDOWN_BACKEND_CUDA_SENSORS_H
 #define SHAKEDOWN_BACKEND_CUDA_SENSORS_H
 
-#include "base.h"
+#include "record/gpu.h"
 
 const char *sensors_driver_version(void);
 bool sensors_see_processes(const char *pci);

@@ -36,7 +36,7 @@ const char *solver_fault(cusolverStatus_t status)
     }
 }
 
-bool succeeded(const char *fault, const char *call, struct error *error)
+bool succeeded(const char *fault, const char *call, struct text *error)
 {
     if (!fault)
         return true;
@@ -49,7 +49,7 @@ bool succeeded(const char *fault, const char *call, struct error *error)
 
 void insist(const char *fault, const char *call)
 {
-    struct error error;
+    struct text error;
     if (succeeded(fault, call, &error))
         return;
     gpu.claim.hooks.abandon(&error);

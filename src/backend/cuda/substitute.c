@@ -15,8 +15,7 @@ static void enqueue_gemv(struct lane lane, struct view a, const double *x, doubl
 }
 
 /* Two slots may have the same x, so each takes its own copy. */
-void cuda_subtract_product(struct device *device, int slot, struct view a, const double *x,
-                           double *y)
+void cuda_gemv(struct device *device, int slot, struct view a, const double *x, double *y)
 {
     if (a.rows == 0)
         return;
@@ -32,12 +31,12 @@ void cuda_subtract_product(struct device *device, int slot, struct view a, const
 
 void cuda_solve_upper(struct device *device, struct view u, const double *y, double *x)
 {
-    struct lane lane = gpu.slots[URGENT_SLOT];
+    struct lane lane = gpu.slots[LOOKAHEAD_SLOT];
     double *twin_x = twin_of(device, x);
     mark(device, lane, PART_SOLVE);
     enqueue_bytes(lane.stream, y, twin_x, u.rows * unit);
     for (int64_t end = u.rows; end > 0; end -= band_rows(u.stride)) {
-        struct span rows = span(larger(end - band_rows(u.stride), 0), end);
+        struct span rows = span(max64(end - band_rows(u.stride), 0), end);
         MUST(cublasDtrsv(lane.blas, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_T, CUBLAS_DIAG_NON_UNIT,
                          (int)length(rows), block(u, rows, rows).data, (int)u.stride,
                          twin_x + rows.begin, 1));

@@ -11,13 +11,13 @@ enum task_kind {
     TASK_GENERATE, /* a = entries */
     TASK_SCRAMBLE, /* a = numbers like them */
     TASK_COPY, /* a = u. A 2D memcpy within a device may refuse a pitch that it did not choose */
-    TASK_IDENTITY,    /* a = identity matrices, each below the last */
-    TASK_SUM_ROWS,    /* the check's products and row sums; element (0, i) is row i */
-    TASK_SUM_COLUMNS, /* its column sums */
-    TASK_GATHER,      /* as in struct gathering */
-    TASK_SWAP,        /* the row moves of struct update, into u */
-    TASK_WEIGH,       /* each element is part of a row of `weighing` */
-    TASK_WEIGH_PANEL  /* element (0, i) is row i of `panel` */
+    TASK_IDENTITY,      /* a = identity matrices, each below the last */
+    TASK_SUM_ROWS,      /* the check's products and row sums; element (0, i) is row i */
+    TASK_SUM_COLUMNS,   /* its column sums */
+    TASK_GATHER,        /* as in struct gathering */
+    TASK_SWAP,          /* the row moves of struct update, into u */
+    TASK_CHECKSUM_ROWS, /* each element is part of a row of `weighing` */
+    TASK_CHECKSUM_PANEL /* element (0, i) is row i of `panel` */
 };
 
 struct task {
@@ -27,9 +27,9 @@ struct task {
     const row_index *gathered;
     const struct row_move *moves;
     struct entries entries;
-    struct measures sums;
-    struct weighing weighing;
-    struct panel_weighing panel;
+    struct residual_sums sums;
+    struct checksum_args checksum_args;
+    struct panel_checksum_args panel;
 };
 
 ALSO_ON_DEVICE static inline double *element(struct view matrix, int64_t i, int64_t j)
@@ -97,24 +97,27 @@ ALSO_ON_DEVICE static inline void add_atomically(double *total, double part)
 /* A warp shares a row, so that its reads coalesce. */
 enum { WEIGHERS_PER_ROW = 32 };
 
-ALSO_ON_DEVICE static inline void weigh_part(const struct weighing *weighing, int64_t weigher)
+ALSO_ON_DEVICE static inline void weigh_part(const struct checksum_args *checksum_args,
+                                             int64_t weigher)
 {
-    int64_t i = weigher / WEIGHERS_PER_ROW, first = weighing->firsts ? weighing->firsts[i] : 0;
-    struct weighed part = {0, 0};
-    for (int64_t j = first + weigher % WEIGHERS_PER_ROW; j < weighing->a.columns;
+    int64_t i = weigher / WEIGHERS_PER_ROW,
+            first = checksum_args->firsts ? checksum_args->firsts[i] : 0;
+    struct row_checksum part = {0, 0};
+    for (int64_t j = first + weigher % WEIGHERS_PER_ROW; j < checksum_args->a.columns;
          j += WEIGHERS_PER_ROW) {
-        double term = *element(weighing->a, i, j) * weighing->weights[j];
+        double term = *element(checksum_args->a, i, j) * checksum_args->weights[j];
         part.sum += term;
         part.size += fabs(term);
     }
-    add_atomically(&weighing->sums[i].sum, part.sum);
-    add_atomically(&weighing->sums[i].size, part.size);
+    add_atomically(&checksum_args->sums[i].sum, part.sum);
+    add_atomically(&checksum_args->sums[i].size, part.size);
 }
 
 /* The panel is column-major. */
-ALSO_ON_DEVICE static inline void weigh_panel_row(const struct panel_weighing *panel, int64_t i)
+ALSO_ON_DEVICE static inline void weigh_panel_row(const struct panel_checksum_args *panel,
+                                                  int64_t i)
 {
-    struct weighed_pair total = {{{0, 0}, {0, 0}}};
+    struct checksum_pair total = {{{0, 0}, {0, 0}}};
     for (int64_t j = 0; j < panel->l.columns; j++) {
         double l = panel->l.data[j * panel->l.column_stride + i];
         for (int k = 0; k < 2; k++) {
@@ -153,10 +156,10 @@ ALSO_ON_DEVICE static inline void do_element(const struct task *task, int64_t i,
     case TASK_SWAP:
         swap_element(task, i, j);
         break;
-    case TASK_WEIGH:
-        weigh_part(&task->weighing, j);
+    case TASK_CHECKSUM_ROWS:
+        weigh_part(&task->checksum_args, j);
         break;
-    case TASK_WEIGH_PANEL:
+    case TASK_CHECKSUM_PANEL:
         weigh_panel_row(&task->panel, j);
         break;
     }

@@ -14,9 +14,9 @@ static struct view l11_transposed(const struct device *device, const struct upda
 /* 0 if it uses trsm. The next panel waits for the urgent piece, so that does not wait for this. */
 static int64_t inverse_width(const struct device *device, int slot, const struct update *update)
 {
-    return slot == URGENT_SLOT
+    return slot == LOOKAHEAD_SLOT
                ? 0
-               : smaller(gpu_inverse_width(device->shape), band_rows(update->l11.column_stride));
+               : min64(gpu_inverse_width(device->shape), band_rows(update->l11.column_stride));
 }
 
 /* Transposed, like L11. */
@@ -86,7 +86,7 @@ struct view enqueue_u12(const struct device *device, int slot, const struct upda
     struct view a = a12_of(device, slot, update), u = u12_of(device, slot, update);
     struct span columns = span(0, u.columns);
     int64_t width = inverse_width(device, slot, update);
-    int64_t height = width > 0 ? width : band_rows(larger(lt.stride, u.stride));
+    int64_t height = width > 0 ? width : band_rows(max64(lt.stride, u.stride));
     for (int64_t i = 0; i < u.rows; i += height) {
         struct span above = span(0, i), rows = band(i, height, u.rows);
         struct view a_i = block(a, rows, columns), u_i = block(u, rows, columns);

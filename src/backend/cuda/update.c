@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-void cuda_publish(struct device *device, int64_t panel, const void *memory, int64_t bytes)
+void cuda_upload_panel(struct device *device, int64_t panel, const void *memory, int64_t bytes)
 {
     mark_host(device, PART_NONE);
     mark(device, gpu.uploads, bytes > 0 ? PART_UPLOAD : PART_NONE);
@@ -99,9 +99,9 @@ void cuda_update(struct device *device, int slot, struct update update)
     if (update.weights)
         enqueue_weighing(
             device, lane,
-            (struct weighing){.a = u, .weights = update.weights, .sums = update.u_sums});
+            (struct checksum_args){.a = u, .weights = update.weights, .sums = update.u_sums});
 
-    if (slot != URGENT_SLOT)
+    if (slot != LOOKAHEAD_SLOT)
         lane = hand_over_to_bulk(device, slot);
     mark(device, lane, PART_GEMM);
     enqueue_aligned_product(device, lane,

@@ -9,11 +9,9 @@
 /* Slurm kills a job 30 s after its SIGTERM, and no single operation takes a fit GPU a second. */
 enum { PATIENCE_SECONDS = 10 };
 
-static struct error complaint(const char *what)
+static struct text complaint(const char *what)
 {
-    struct error error;
-    fail(&error, "%s for %d s after the request to stop", what, PATIENCE_SECONDS);
-    return error;
+    return text_printf("%s for %d s after the request to stop", what, PATIENCE_SECONDS);
 }
 
 /* ---- Work that does not finish ---- */
@@ -74,7 +72,7 @@ static void *keep_watching(void *unused)
         naps = call && begun == seen && gpu.claim.hooks.is_stopping() ? naps + slept : 0;
         seen = begun;
     }
-    struct error error;
+    struct text error;
     succeeded(complaint("it has not returned").text, call, &error);
     gpu.claim.hooks.leave(&error);
     return unused;

@@ -1,0 +1,58 @@
+/* Finding and taking a GPU. The cuda back end works on the one that this process has taken. */
+#ifndef SHAKEDOWN_BACKEND_GPU_H
+#define SHAKEDOWN_BACKEND_GPU_H
+
+#include "machine.h"
+#include "record/gpu.h"
+
+enum { MAX_GPUS = 32 };
+
+/* The GPUs that one rank can see, in CUDA's order. Plain data. */
+struct gpu_offer {
+    int count;
+    bool emulation_overridden; /* the environment asked cuBLAS to emulate FP64 */
+    struct offered_gpu {
+        struct gpu_identity identity;
+        double nominal_gflops;  /* in FP64, from its data sheet's figures */
+        bool busy;              /* some process computes on it */
+        enum nearness nearness; /* to the rank's CPUs; left for the caller to fill in */
+    } gpus[MAX_GPUS];
+};
+
+/* Loads the cuda module from beside the executable. False, with the cause, if there is no GPU. It
+ * starts nothing on any of them. */
+bool gpu_survey(struct gpu_offer *offer, struct text *error);
+
+/* Pure: for each rank of a host, an index into its offer. A rank shares a GPU only if all that it
+ * can see are taken, and otherwise prefers one that is near, and then one that is not busy. */
+void gpu_assign(const struct gpu_offer *offers, int ranks, int *choices);
+
+/* What a GPU needs of the layers above. */
+struct gpu_hooks {
+    /* On the team's leader. `abandon` ends the job, after a CUDA call has failed. `await` polls
+     * until `done`, and attends to the other ranks and the watchdog meanwhile. */
+    void (*abandon)(const struct text *cause);
+    void (*warn)(const struct text *warning);
+    void (*await)(bool (*done)(void *context), void *context);
+
+    /* On any thread. `leave` ends the process, while the leader is stuck in a CUDA call. */
+    bool (*is_stopping)(void);
+    void (*leave)(const struct text *cause);
+};
+
+struct gpu_claim {
+    int index;
+    bool shared; /* with other ranks */
+    struct gpu_hooks hooks;
+};
+
+/* Once, after a survey. False if the GPU cannot be used. */
+bool gpu_take(struct gpu_claim claim, struct text *error);
+
+/* Of the GPU that was taken: the memory that trials may have now. */
+int64_t gpu_free_bytes(void);
+
+/* The driver, the libraries and their arithmetic, or NULL if no GPU has been taken. */
+const char *gpu_description(void);
+
+#endif

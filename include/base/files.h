@@ -1,0 +1,37 @@
+/* The small text files of /proc and /sys, and the identity of files. */
+#ifndef SHAKEDOWN_BASE_FILES_H
+#define SHAKEDOWN_BASE_FILES_H
+
+#include "base.h"
+
+#include <glob.h>
+
+/* The caller calls globfree. */
+glob_t sysfs_find(const char *root, const char *pattern);
+
+/* In all of these, `directory` is NULL if `name` is a whole path. */
+
+/* For reading by lines. NULL if the file cannot be opened. */
+FILE *sysfs_stream(const char *directory, const char *name);
+
+/* For reading again and again. It gives a descriptor or -1, and the next two accept either. */
+int sysfs_open(const char *directory, const char *name);
+struct text sysfs_read(int file);
+void sysfs_close(int file);
+
+/* The file's first line, or "" if it cannot be read. sysfs_read gives the same. */
+struct text sysfs_line(const char *directory, const char *name);
+
+/* The whole number that the line starts with, or NaN. */
+double number_of(struct text line);
+
+/* The number after `key` at the start of a line. ABSENT if there is none, as for a limit "max". */
+enum { ABSENT = -1 };
+int64_t sysfs_field(const char *directory, const char *name, const char *key);
+
+/* Whether both lead to one regular file, by whatever links. Devices and pipes hold nothing that
+ * could be lost, so they never count. `path` may be NULL. */
+bool same_file(const char *path, const char *other_path);
+bool is_stored_at(int descriptor, const char *path);
+
+#endif

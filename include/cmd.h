@@ -1,0 +1,18 @@
+/* The commands: they choose trials and judge results. */
+#ifndef SHAKEDOWN_CMD_H
+#define SHAKEDOWN_CMD_H
+
+#include "input.h"
+
+/* These two need no MPI. command_about answers --help and --version. */
+enum exit_status command_about(const struct options *options);
+enum exit_status command_report(const struct options *options);
+
+/* Every rank calls these with the same options, and gets the same status with its output flushed.
+ */
+enum exit_status command_run(const struct options *options);
+enum exit_status command_accept(const struct options *options);
+enum exit_status command_doctor(const struct options *options);
+enum exit_status command_tune(const struct options *options);
+
+#endif

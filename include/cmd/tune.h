@@ -1,0 +1,11 @@
+/* A dry run's estimate of how long the sweep would take. */
+#ifndef SHAKEDOWN_CMD_TUNE_H
+#define SHAKEDOWN_CMD_TUNE_H
+
+#include "job/session.h"
+
+/* Every rank calls this, on a session that is open but not prepared; rank 0's arguments count, and
+ * it writes one line. Whatever stands in the way only makes the estimate unknown. */
+void estimate_sweep(struct session *session, const struct sweep *sweep, int64_t needed_ranks);
+
+#endif

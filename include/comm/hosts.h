@@ -1,0 +1,36 @@
+/* The one table of hosts. They are numbered in the order of their first ranks. */
+#ifndef SHAKEDOWN_COMM_HOSTS_H
+#define SHAKEDOWN_COMM_HOSTS_H
+
+#include "comm.h"
+#include "record/fault.h"
+
+struct hosts {
+    /* The same on every rank. */
+    MPI_Comm world;
+    int ranks, count;
+    int *of_rank;                  /* each rank's host */
+    char (*names)[HOST_NAME_SIZE]; /* by host */
+
+    /* This rank's host. */
+    int index;
+    char name[NAME_SIZE];
+    MPI_Comm local; /* its ranks */
+    int local_rank, local_size;
+    MPI_Comm firsts; /* the first rank of each host, by host; MPI_COMM_NULL on the other ranks */
+};
+
+/* Every rank of `world` calls each function here, and all get the same answer. */
+void hosts_open(struct hosts *hosts, MPI_Comm world);
+void hosts_close(struct hosts *hosts);
+
+/* As comm_all_ok and comm_first_text, with the name of the host put before the text. */
+bool hosts_all_ok(const struct hosts *hosts, bool ok, struct text *error);
+struct text hosts_first_text(const struct hosts *hosts, struct text mine);
+
+/* For an option that each process acted on before MPI started. False unless the value that it had
+ * then is, on every rank, the one that rank 0 gave. */
+bool hosts_agree(const struct hosts *hosts, const char *option, const char *variable,
+                 const char *own, const char *given, struct text *error);
+
+#endif

@@ -1,0 +1,186 @@
+/* From the command line, the environment and HPL.dat to a list of trials. Nothing here calls MPI.
+ * Every rank has the same options, and only rank 0 builds the sweep. */
+#ifndef SHAKEDOWN_INPUT_H
+#define SHAKEDOWN_INPUT_H
+
+#include "base.h"
+#include "machine.h"
+
+#include <stdio.h>
+
+enum { MAX_INPUT_BYTES = 1 << 20, MAX_TRIALS = 1000000 };
+
+struct list {
+    int64_t *values;
+    int64_t count;
+};
+
+/* Only for lists that these functions made, starting from an empty one. */
+void list_append(struct list *list, int64_t value);
+void list_free(struct list *list);
+struct list list_of(int64_t value);
+struct list list_copy(struct list list);
+
+bool list_has(struct list list, int64_t value);
+
+/* The list must not be empty. */
+int64_t list_largest(struct list list);
+
+/* ---- Commands ---- */
+
+enum command {
+    COMMAND_RUN,
+    COMMAND_ACCEPT,
+    COMMAND_DOCTOR,
+    COMMAND_TUNE,
+    COMMAND_REPORT,
+    COMMAND_COUNT
+};
+
+enum operands { NO_FILE, ONE_FILE, MANY_FILES };
+
+struct command_row {
+    const char *name;
+    const char *usage;
+    const char *about, *statuses; /* for its --help, in lines of 80 columns at most */
+    enum operands operands;
+    bool without_mpi;
+};
+
+extern const struct command_row command_rows[COMMAND_COUNT];
+
+/* ---- Options ---- */
+
+/* What is asked for in place of the command. */
+enum question { ASKS_NOTHING, ASKS_HELP, ASKS_VERSION };
+
+/* -m: at most one of these is not 0. */
+struct memory_request {
+    double fraction;
+    int64_t bytes;
+};
+
+/* An empty list, a NULL or a 0 was not given. Strings point into argv or the environment. */
+struct options {
+    char *const *command_line; /* ends with NULL */
+    enum command command;
+    enum question question;
+    const char **files;
+    int64_t file_count;
+    const char *file; /* the first of them */
+    struct list sizes, blocks, rows, columns;
+    struct list backends; /* of enum backend_kind */
+    const char *blas;     /* shorter than PATH_MAX */
+    struct gpu_method gpu;
+    bool gpu_settings_given;
+    struct memory_request memory;
+    struct placement_request placement;
+    enum isa kernel; /* ISA_UNKNOWN: each rank's widest */
+    /* Of enum isa: narrowest first, each once, NO_CEILING last and never alone. */
+    struct list ceilings;
+    enum shm shm;         /* SHM_WINDOW if there are `shm_isas` */
+    bool shm_given;       /* even as auto */
+    struct list shm_isas; /* of enum isa */
+    int64_t repeat;       /* at least 1 */
+    double duration_seconds, budget_seconds;
+    double watchdog_seconds; /* NaN if it was not given, since 0 turns it off */
+    double tolerance;        /* a fraction; likewise */
+    double min_gflops, min_host_gflops;
+    const char *json, *output;
+    bool guard, isa_audit, dry_run, quiet;
+};
+
+#define VARIABLE_PREFIX "SHAKEDOWN_"
+
+/* Reads argv, and then the environment's SHAKEDOWN_<NAME> for what it leaves out. Both lists end
+ * with NULL, and must outlive the options. Call options_free either way. */
+bool options_parse(char *const *argv, char *const *environment, struct options *options,
+                   struct text *error);
+void options_free(struct options *options);
+void options_write_help(FILE *stream, enum command command);
+
+/* The name of a given option that has no effect on a GPU, and so keeps `auto` off it; or NULL. */
+const char *options_cpu_only(const struct options *options);
+
+/* What --backend auto means. Where it stays BACKEND_AUTO, the processor decides. */
+enum backend_kind options_auto_backend(const struct options *options, bool auto_is_cuda);
+
+/* The level at which the libraries stay; NO_CEILING without --isa. */
+enum isa options_narrowest_ceiling(const struct options *options);
+
+/* For a command that runs no sweep: refuses a list of values, with `advice` after the message. */
+bool has_one_value_each(const struct options *options, const char *advice, struct text *error);
+
+/* ---- The sweep ---- */
+
+enum output_device { OUTPUT_STDOUT, OUTPUT_STDERR, OUTPUT_FILE };
+
+/* The instruction sets of a trial, as in struct trial_spec. */
+struct level {
+    enum isa ceiling, shm_isa;
+};
+
+/* What HPL.dat can say, and the axes that only options add. It owns its lists and strings. */
+struct sweep {
+    char *source; /* the file that was read, or NULL */
+    enum output_device device;
+    char *output_file;
+    struct list sizes, blocks, rows, columns; /* rows and columns are paired */
+    enum mapping mapping;
+    double threshold;
+    struct list pfacts, nbmins, ndivs, rfacts, broadcasts, depths;
+    enum swap swap;
+    int64_t swap_threshold;
+    bool l1_transposed, u_transposed, equilibrate; /* echoed only */
+    int64_t alignment;                             /* echoed only */
+    struct list backends;
+    int64_t gpu_block; /* if not 0, the NB of trials on cuda, where `blocks` was chosen for CPUs */
+    int gpu_rows;      /* likewise, the P of the one grid */
+    struct gpu_method gpu;
+    bool guard;
+    enum shm shm;
+    struct level levels[ISA_COUNT * (ISA_COUNT + 1)]; /* narrowest first */
+    int64_t level_count;
+    int64_t repeat;
+    struct text *warnings;
+    int64_t warning_count;
+};
+
+/* What the choices depend on. */
+struct sweep_machine {
+    int ranks;
+    /* The largest N for which every host's need stays within what -m asks for; spec->n is unset.
+     * Called only with -m, and not often: it may cost a round of messages. */
+    int64_t (*largest_n)(const struct trial_spec *spec, void *context);
+    void *context;
+    bool auto_is_cuda;
+};
+
+/* Reads the file if there is one to read, lets the options override it, and chooses what is left
+ * open. It does not compare the grids with the ranks. Call sweep_free either way. */
+bool sweep_build(const struct options *options, const struct sweep_machine *machine,
+                 struct sweep *sweep, struct text *error);
+void sweep_free(struct sweep *sweep);
+
+/* A stage for each level and, if there are several, a last one at the narrowest again. */
+int64_t sweep_stages(const struct sweep *sweep);
+
+/* Outermost first: back end, grid, N, NB, DEPTH, BCAST, RFACT, PFACT, NBMIN, NDIV. */
+int64_t sweep_problems(const struct sweep *sweep);
+
+/* Outermost first: stage, repeat, problem. */
+int64_t sweep_count(const struct sweep *sweep);
+struct trial_spec sweep_trial(const struct sweep *sweep, int64_t index);
+
+/* For order n on a grid whose longer side is `side`. */
+int64_t choose_block(int64_t n, int64_t side);
+
+/* What is chosen for the spec's N, grid and back end. */
+int64_t usual_block(const struct trial_spec *spec);
+
+/* ---- HPL.dat ---- */
+
+/* The 31 lines of one trial, within netlib's limits. Readers ignore whatever is written after. */
+void hpl_dat_write(FILE *stream, const struct trial_spec *spec);
+
+#endif

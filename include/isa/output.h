@@ -1,0 +1,19 @@
+/* The ceiling and its audit, in notes and in the results file. */
+#ifndef SHAKEDOWN_ISA_OUTPUT_H
+#define SHAKEDOWN_ISA_OUTPUT_H
+
+#include "isa/record.h"
+#include "record/json.h"
+
+void note_ceiling(FILE *stream, const struct ceiling_record *ceiling);
+
+/* A warning for each layer that is not known to be under the ceiling. */
+void print_ceiling_warnings(FILE *stream, const struct ceiling_record *ceiling);
+
+/* What the audit found, and whether the trial exceeds its ceiling; `quiet` keeps only bad news. */
+void print_trial_ceiling(FILE *stream, const struct trial_record *record, bool quiet);
+
+json_t *ceiling_json(const struct ceiling_record *ceiling);
+void set_trial_ceiling(json_t *object, const struct trial_record *record);
+
+#endif

@@ -1,0 +1,49 @@
+/* What is known of the ceiling of a launch, and what its audit found in a trial. */
+#ifndef SHAKEDOWN_ISA_RECORD_H
+#define SHAKEDOWN_ISA_RECORD_H
+
+#include "base.h"
+
+/* The parts of a process that choose instructions. */
+enum layer { LAYER_PROGRAM, LAYER_LIBC, LAYER_MPI, LAYER_BLAS, LAYER_COUNT };
+extern const char *const layer_names[LAYER_COUNT];
+
+/* Worst last. */
+enum layer_status { LAYER_UNUSED, LAYER_ENFORCED, LAYER_UNKNOWN, LAYER_NOT_ENFORCED };
+extern const char *const layer_status_names[LAYER_NOT_ENFORCED + 1];
+
+struct layer_record {
+    enum layer_status status; /* the worst of any rank */
+    int ranks;                /* that have it */
+    struct text evidence;     /* what the first of them read back */
+};
+
+/* What holds for a whole launch. Zero if there is no ceiling. */
+struct ceiling_record {
+    enum isa isa; /* of the libraries */
+    bool audited;
+    struct layer_record layers[LAYER_COUNT];
+};
+
+/* One function that ran instructions above the ceiling. */
+struct audit_finding {
+    char library[96], symbol[96];
+    char host[72];        /* of the first rank that ran any */
+    enum isa isa;         /* the widest of them */
+    bool asked_for;       /* with --shm-isa, and so no breach */
+    int64_t instructions; /* each counts once on each rank, however often it ran */
+};
+
+enum { MAX_FINDINGS = 64 };
+
+/* Plain data. */
+struct audit_record {
+    int64_t breaches;          /* the findings' instructions, without those that were asked for */
+    int64_t watched;           /* instructions above the ceiling: the most of any rank */
+    int64_t unwatched_bytes;   /* of code: likewise */
+    char unwatched[NAME_SIZE]; /* the libraries that hold most of those */
+    int finding_count;
+    struct audit_finding findings[MAX_FINDINGS];
+};
+
+#endif

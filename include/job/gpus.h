@@ -1,0 +1,48 @@
+/* The launch's GPUs: whether it uses any, which rank takes which, and what the user must hear. */
+#ifndef SHAKEDOWN_JOB_GPUS_H
+#define SHAKEDOWN_JOB_GPUS_H
+
+#include "backend/gpu.h"
+#include "input.h"
+#include "output.h"
+
+#include <mpi.h>
+
+/* Those before GPUS_EMULATING bear on a score. */
+enum gpu_warning {
+    GPUS_UNUSED,
+    GPUS_SLOW,
+    GPUS_SHARED,
+    GPUS_IDLE,
+    GPUS_BUSY,
+    GPUS_FAR,
+    GPUS_EMULATING,
+    GPUS_OPTION_UNUSED,
+    GPU_WARNINGS
+};
+
+struct gpus {
+    bool taken;          /* every rank has one */
+    struct text absence; /* if they were wanted and not taken, why */
+    bool automatic;      /* `auto` means cuda */
+    struct gpu_identity mine;
+    MPI_Comm sharers;                   /* the ranks on this one's GPU, if they were taken */
+    struct text choice;                 /* what `auto` means and why; "" if it was not asked for */
+    struct text warnings[GPU_WARNINGS]; /* "" where there is nothing to say */
+    struct gpu_use *uses;               /* on rank 0, by rank */
+    struct gpu_method method;
+    struct gpu_hooks hooks;
+};
+
+struct launch;
+
+/* Every rank calls this. False if the options name cuda and some rank has no
+ * GPU, except in a dry run. Call gpus_close either way. */
+bool gpus_open(struct launch *launch, const struct options *options, struct gpu_hooks hooks,
+               struct text *error);
+void gpus_close(struct gpus *gpus);
+
+/* On rank 0, before the trials, of which the largest has `grid_ranks`. */
+void gpus_write_warnings(const struct launch *launch, int64_t grid_ranks);
+
+#endif

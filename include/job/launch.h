@@ -1,0 +1,85 @@
+/* The ranks of this job: their hosts, their threads and what their memory can hold. Every rank
+ * calls each function that takes a launch, unless it says otherwise; all get the same answer. */
+#ifndef SHAKEDOWN_JOB_LAUNCH_H
+#define SHAKEDOWN_JOB_LAUNCH_H
+
+#include "comm/hosts.h"
+#include "input.h"
+#include "job/gpus.h"
+#include "output.h"
+#include "trial.h"
+
+#include <mpi.h>
+
+struct launch {
+    MPI_Comm world;
+    int rank, ranks;
+    int started_ranks; /* more than `ranks` if srun's tasks were not connected */
+    int backup_root;   /* the first rank that is not on rank 0's host, or else the last */
+    struct hosts hosts;
+    int64_t host_memory_bytes;
+    struct topology *topology;
+    struct placement placement;
+    int min_threads, max_threads;
+    struct text placement_note; /* of the first rank that has one, or "" */
+    struct text crowding;       /* a warning, if any rank's threads share CPUs, or "" */
+    enum isa common_isa;        /* the widest that every rank's processor has */
+    struct gpus gpus;
+    struct ceiling_record ceiling;
+
+    /* On rank 0 only. */
+    struct host_record *host_records;
+    char *first_host_cpus;
+    char mpi_version[MPI_MAX_LIBRARY_VERSION_STRING];
+};
+
+/* ---- launch.c ---- */
+
+/* Finds the hosts and places the threads. Call launch_close either way. */
+bool launch_open(struct launch *launch, struct placement_request request, struct text *error);
+void launch_close(struct launch *launch);
+
+/* Local. False if srun started tasks that MPI did not connect. */
+bool launch_is_connected(const struct launch *launch, struct text *error);
+
+/* That of this rank's host, as it is now. */
+bool launch_read_memory(const struct launch *launch, struct host_memory *memory,
+                        struct text *error);
+
+/* This rank's worker, with that kernel, or with its own widest for ISA_UNKNOWN. */
+bool launch_worker(const struct launch *launch, enum isa kernel, struct worker *worker,
+                   struct text *error);
+
+/* Loads rank 0's `backends` everywhere. */
+bool launch_prepare_backends(const struct launch *launch, struct list backends,
+                             const struct worker *worker, struct text *error);
+
+/* Hands out rank 0's next spec; false, once rank 0 says that there is no `more`. */
+bool launch_share_spec(const struct launch *launch, bool more, struct trial_spec *spec);
+
+/* Rank 0 alone calls this. The record points into the launch and the arguments. */
+struct setup_record launch_setup_record(const struct launch *launch, char *const *command_line,
+                                        const char *input);
+
+/* Rank 0 alone calls this. An empty table, for the launch's CPUs. */
+struct speedups launch_speedups(const struct launch *launch, const struct sweep *sweep);
+
+/* ---- fit.c ---- */
+
+/* Whether every host and GPU has the memory for the trial now. If not, `reason` names the first
+ * host that lacks it, and the largest N that fits on all. */
+bool launch_fits(const struct launch *launch, const struct trial_spec *spec, struct text *reason);
+
+/* The same for the ranks of `comm` alone, which are whole hosts or else share one GPU. */
+bool launch_part_fits(const struct launch *launch, MPI_Comm comm, bool on_one_gpu,
+                      const struct trial_spec *spec, struct text *reason);
+
+/* sweep_build on rank 0, while the other ranks help to turn -m into N. Only rank 0's sweep is
+ * filled. Call sweep_free there either way. */
+bool launch_build_sweep(const struct launch *launch, const struct options *options,
+                        struct sweep *sweep, struct text *error);
+
+/* Pure, and as cheap on a large grid as on a small one. */
+struct trial_memory grid_memory(const struct trial_spec *spec, int threads);
+
+#endif

@@ -1,0 +1,59 @@
+/* Where a command's text and results go. Only rank 0 has any. */
+#ifndef SHAKEDOWN_JOB_OUTPUTS_H
+#define SHAKEDOWN_JOB_OUTPUTS_H
+
+#include "input.h"
+
+#include <stdio.h>
+
+/* The strings must outlive the outputs. */
+struct output_request {
+    enum output_device device;
+    const char *text_file;    /* the one that the input asks for, even if `device` overrides it */
+    const char *results_file; /* or NULL */
+    const char *input_file;   /* or NULL */
+};
+
+struct destination {
+    const char *name;
+    int descriptor; /* -1: there is none */
+    bool created;   /* by this run */
+    bool broken;    /* a write failed, and the user has been told */
+};
+
+struct outputs {
+    FILE *stream; /* of the text; what is written appears at outputs_flush */
+    struct destination text, results;
+    bool hurried; /* for the watchdog: writing must not poll */
+};
+
+/* Opens both or neither: after a refusal no file has been created, emptied or changed. */
+bool outputs_open(struct outputs *outputs, struct output_request request, struct text *error);
+
+/* Fills PATH_MAX bytes with the results file's path from the root; "" unless it is a regular file.
+ */
+void outputs_locate_results(const struct outputs *outputs, char *path);
+
+/* For a rank that speaks in place of rank 0: standard error, and the results file if it is not NULL
+ * and can be opened from this host. */
+void outputs_stand_in(struct outputs *outputs, const char *results_file);
+
+/* Whether a line on standard error would be taken without waiting. */
+bool outputs_stderr_is_ready(void);
+
+/* While a slow reader holds these two up, the rank goes on polling.
+ * A failed write is reported on standard error, once, and remembered for outputs_close. */
+void outputs_flush(struct outputs *outputs);
+
+/* Appends a line from *_json_line to the results file, in one write, and frees it. */
+void outputs_append(struct outputs *outputs, char *record);
+
+bool outputs_take_results(const struct outputs *outputs);
+
+/* Whether the next result would still be kept somewhere. */
+bool outputs_alive(const struct outputs *outputs);
+
+/* EXIT_CUT_SHORT if anything was lost. */
+enum exit_status outputs_close(struct outputs *outputs);
+
+#endif

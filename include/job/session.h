@@ -1,0 +1,81 @@
+/* What the commands that run under MPI share: the launch, a worker, the outputs, signals and the
+ * watchdog. Every rank calls each function, in this order, unless it says otherwise; all get the
+ * same answer. */
+#ifndef SHAKEDOWN_JOB_SESSION_H
+#define SHAKEDOWN_JOB_SESSION_H
+
+#include "job/launch.h"
+#include "job/outputs.h"
+
+#include <limits.h>
+
+/* It must stay where it is until it has been closed. */
+struct session {
+    const struct options *options;
+    struct launch launch;
+    struct worker worker;
+    struct outputs outputs;      /* on rank 0 */
+    struct tally tally;          /* of the trials whose communicator had this rank */
+    bool breached;               /* the audit caught one of them */
+    struct text stop;            /* why session_stop_requested said yes, or "" */
+    bool writing;                /* between session_open_outputs and session_finish */
+    char results_file[PATH_MAX]; /* rank 0's, from the root, or "" */
+
+    /* May be set at any time, on all ranks. Once the watchdog has written its fault, which a lost
+     * GPU then is too, one rank calls this and ends the job, with the worse of the result and its
+     * own status. That is rank 0 if it answers, else launch.deputy, else any; `outputs` is open
+     * there, with the text on standard error unless it is rank 0. It must not call MPI, and may be
+     * on another thread. */
+    enum exit_status (*on_fatal_fault)(void *context, const struct fault *fault);
+    void *context;
+};
+
+/* Finds the hosts, places the threads, starts the watchdog and takes the GPUs. A CUDA error from
+ * here on ends the job with status 4, or 2 after a failed trial. Call session_close either way. */
+bool session_open(struct session *session, const struct options *options, struct text *error);
+
+/* The same, but it refuses tasks that MPI did not connect: each would pass by itself. */
+bool session_open_connected(struct session *session, const struct options *options,
+                            struct text *error);
+
+/* Reports that refusal, or a later one, once. */
+void session_refuse(const struct session *session, const struct text *error);
+
+/* Confirms the ceiling and the transport, makes the worker and loads `backends`. */
+bool session_prepare(struct session *session, struct list backends, struct text *error);
+
+/* The last step that can refuse, so that a refused command leaves the files alone. */
+bool session_open_outputs(struct session *session, struct output_request request,
+                          struct text *error);
+
+/* Rank 0 alone. Appends the setup record, which points into the session. */
+struct setup_record session_write_setup(struct session *session, const char *input);
+
+/* Rank 0 alone. What is amiss with a launch whose largest trial has `grid_ranks`. */
+void session_write_warnings(const struct session *session, int64_t grid_ranks);
+
+/* Rank 0 alone. Those two and the notes on the launch, for a command with no input file. */
+void session_write_opening(struct session *session, int64_t grid_ranks);
+
+/* Rank 0 alone. Trials write their progress through `progress` from now on; NULL ends that. */
+void session_show_progress(struct session *session, struct progress *progress);
+
+/* trial_run, with the audit's findings if there is an audit; only the ranks of `comm` call it, so
+ * trials on different communicators can run at once. A signal to any rank of the launch ends them
+ * all as TRIAL_STOPPED. It counts the trial in `tally`. */
+struct trial_record session_run_trial(struct session *session, MPI_Comm comm,
+                                      const struct trial_spec *spec);
+
+/* Rank 0 alone. The `fault` record and the error line; nothing for FAULT_NONE. */
+void session_write_fault(struct session *session, const struct fault *fault);
+
+/* Whether any rank has had a signal. Once true, it stays so. */
+bool session_stop_requested(struct session *session);
+
+/* If the outputs were opened. Closes them, and gives the worse of rank 0's `status` and, if
+ * something was lost or session_stop_requested has said yes (which it reports), EXIT_CUT_SHORT. */
+enum exit_status session_finish(struct session *session, enum exit_status status);
+
+void session_close(struct session *session);
+
+#endif

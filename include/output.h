@@ -1,0 +1,153 @@
+/* Formats records as netlib's text, as notes and as JSON. Nothing here measures or calls MPI.
+ * Whoever owns a stream flushes it and checks it for errors. */
+#ifndef SHAKEDOWN_OUTPUT_H
+#define SHAKEDOWN_OUTPUT_H
+
+#include "base.h"
+#include "input.h"
+#include "isa/record.h"
+#include "machine.h"
+#include "record.h"
+
+#include <stdio.h>
+
+/* ---- What is reported besides trial records ---- */
+
+/* Plain data, so it can be sent between ranks. */
+struct host_record {
+    char name[NAME_SIZE];
+    struct host_summary summary;
+    int64_t memory_bytes; /* the host's, or its cgroup's limit if that is lower */
+    int ranks;
+};
+
+/* The GPU that a rank has taken. Plain data. */
+struct gpu_use {
+    char host[NAME_SIZE];
+    struct gpu_identity identity;
+    int ranks; /* how many share it */
+    bool busy; /* another process was on it */
+};
+
+/* One launch. It owns nothing that it points to. */
+struct setup_record {
+    int64_t started;           /* seconds since the epoch */
+    char *const *command_line; /* ends with NULL */
+    char *const *environment;  /* as environ; only what bears on a score is reported */
+    const char *input;         /* the file that was read, or NULL */
+    const char *mpi, *blas;    /* each library's account of itself; blas may be NULL */
+    const char *blas_file;     /* NULL if no BLAS was loaded */
+    int ranks;
+    int min_threads, max_threads; /* of any rank */
+    int host_count;
+    const struct host_record *hosts;
+    const char *first_host_cpus; /* NAME_SIZE bytes for each rank of hosts[0], as in "0-3,8" */
+    const char *placement_note;  /* or "" */
+    const char *backend_choice;  /* what `auto` means and why; NULL or "" if it was not asked for */
+    const struct gpu_use *gpus;  /* by rank; NULL if none were taken */
+    const char *cuda;            /* their libraries and arithmetic, if they were */
+    struct ceiling_record ceiling;
+};
+
+/* What a trial allocates. Doubles, because a sum over ranks can pass 2^63. */
+struct trial_memory {
+    double rank_bytes; /* the most of any rank */
+    double total_bytes;
+    double gpu_bytes; /* the most of any rank on its GPU, which the others leave out */
+};
+
+/* How many trials have ended with each status. */
+struct tally {
+    int64_t passed, failed, unchecked, skipped;
+};
+
+/* A trial that the guard stopped has failed; one that a signal stopped is not counted. */
+void tally_add(struct tally *tally, const struct trial_record *record);
+
+/* ---- Words ---- */
+
+/* Notes are for reading; the results file has every host and rank. */
+enum { MAX_HOSTS_NAMED = 8, MAX_RANKS_NAMED = 16 };
+
+struct text variant_code(const struct variant *variant); /* "WR11C2R4" */
+struct text trial_label(const struct trial_spec *spec);  /* "N=100 NB=32 grid=1x2" */
+
+/* As --gpu-settings takes them. */
+struct text gpu_settings_line(const struct gpu_method *method);
+
+/* As the results file has them. */
+extern const char *const swap_names[SWAP_MIXED + 1];
+
+/* ---- Netlib's text ---- */
+
+/* The banner and the echo of the parameters. */
+void print_opening(FILE *stream, const struct sweep *sweep);
+
+/* A trial that ran to its end. `before` counts those before it, which decides on the heading. */
+void print_result(FILE *stream, const struct trial_record *record, struct tally before);
+
+void print_summary(FILE *stream, struct tally tally, bool checked);
+
+/* ---- Notes ---- */
+
+void print_fault(FILE *stream, const struct fault *fault);
+
+void print_setup_notes(FILE *stream, const struct setup_record *setup);
+
+/* Of a trial that ran, with its ranks. */
+void print_trial_notes(FILE *stream, const struct trial_record *record);
+
+/* A dry run's first line, its line for trial `number`, counted from 1, and its last line. */
+void print_planned_output(FILE *stream, const struct sweep *sweep);
+void print_planned_trial(FILE *stream, int64_t number, const struct trial_spec *spec,
+                         struct trial_memory memory);
+void print_planned_total(FILE *stream, int64_t trials, int64_t max_ranks, struct trial_memory most);
+
+/* One trial's progress. Zero the last field to start. */
+struct progress {
+    FILE *stream;
+    int64_t n;
+    int64_t trial, trials; /* trial counts from 1; trials is 0 if unknown */
+    double reported_seconds;
+};
+
+/* Call it as often as you like: it writes a line only when one is due. */
+void print_progress(struct progress *progress, double share_done, double seconds);
+
+/* The times of the CPUs and of the GPUs by size. Set the first four fields and zero the rest. */
+struct speedups {
+    int64_t max_sizes;
+    int64_t cores;     /* of all the launch's hosts */
+    enum isa best_isa; /* the widest that all their processors have */
+    bool crowded;      /* some threads share a CPU */
+    bool tried_cpu, tried_gpu;
+    int64_t count;
+    struct speedup_row *rows;
+};
+
+void speedups_add(struct speedups *table, const struct trial_record *record);
+void speedups_free(struct speedups *table);
+
+/* Writes nothing unless both sides had a trial. */
+void print_speedups(FILE *stream, const struct speedups *table);
+
+/* The trials of a sweep by instruction set. Set the sweep and zero the rest. */
+struct levels {
+    const struct sweep *sweep;
+    struct level_sample *samples;
+};
+
+void levels_add(struct levels *table, int64_t index, const struct trial_record *record);
+void levels_free(struct levels *table);
+
+/* Writes nothing unless the sweep has several levels. */
+void print_levels(FILE *stream, const struct levels *table);
+
+/* ---- The results file ---- */
+
+/* One record with its newline, which the caller frees; NULL if memory ran out. */
+char *setup_json_line(const struct setup_record *setup);
+char *trial_json_line(const struct trial_record *record, struct trial_memory memory);
+char *fault_json_line(const struct fault *fault);
+
+#endif

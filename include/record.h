@@ -1,0 +1,66 @@
+/* What a trial measured. A double that was not measured is NaN. */
+#ifndef SHAKEDOWN_RECORD_H
+#define SHAKEDOWN_RECORD_H
+
+#include "base.h"
+#include "record/fault.h"
+#include "record/gpu.h"
+#include "record/monitor.h"
+#include "record/phase.h"
+
+enum trial_status {
+    TRIAL_PASSED,
+    TRIAL_FAILED,
+    TRIAL_UNCHECKED,
+    TRIAL_SKIPPED,
+    TRIAL_PLANNED,
+    TRIAL_STOPPED /* by a signal or a fault; it has no time, rate, residual or ranks */
+};
+
+struct rank_record {
+    int rank, threads;
+    char host[NAME_SIZE];
+    char cpus[NAME_SIZE]; /* as in "0-3,8" */
+    char kernel[32];      /* one of isa_names, or the BLAS's name for its kernel */
+    enum shm shm;
+    double peak_gflops, update_gflops;
+    double seconds[PHASE_COUNT]; /* the mean over threads, so they add up to the rank's time */
+    struct traffic sent[TRAFFIC_COUNT]; /* during the factorisation */
+    struct gpu_record gpu;              /* zero unless the back end is cuda */
+    struct observation observed;
+    struct sensor_record sensors;
+};
+
+struct norms {
+    double a_inf, a_one, x_inf, x_one, b_inf;
+    double r_inf; /* of Ax - b */
+};
+
+struct trial_record {
+    struct trial_spec spec; /* as asked for, but with `auto` resolved    */
+    enum trial_status status;
+    struct text reason; /* why it was skipped or stopped, or failed whatever the residual; or "" */
+    enum isa isa;       /* the narrowest native kernel of any rank; on a BLAS, its ceiling */
+    enum shm shm;       /* in force */
+    enum isa shm_isa;   /* the narrowest window copy of any rank; unknown with no window */
+    int threads;        /* the most of any rank */
+    int64_t started, ended; /* seconds since the epoch */
+    double seconds, gflops, peak_gflops;
+    double generate_seconds, check_seconds;
+    double residual;
+    struct norms norms;
+    struct observation observed; /* on all cores of all ranks */
+    struct sensor_record sensors;
+    struct timeline timeline;
+    struct fault fault;
+    int rank_count;
+    struct rank_record *ranks;  /* the record owns these */
+    struct observation *cores;  /* and these: `threads` places for each rank; NULL in a large job */
+    struct audit_record *audit; /* and this; NULL without an audit */
+};
+
+/* A record of a trial that has not run: nothing is measured and it has no ranks. */
+struct trial_record record_blank(const struct trial_spec *spec, enum trial_status status);
+void record_free(struct trial_record *record);
+
+#endif

@@ -1,0 +1,70 @@
+/* What a trial measured on one GPU. A double that was not measured is NaN. */
+#ifndef SHAKEDOWN_RECORD_GPU_H
+#define SHAKEDOWN_RECORD_GPU_H
+
+#include "record/monitor.h"
+
+/* Plain data. All "" where there is no GPU. */
+struct gpu_identity {
+    char name[96];
+    char pci[24]; /* as in "0000:3b:00.0" */
+    char uuid[48];
+    int64_t memory_bytes;
+};
+
+/* What slows a GPU's clock; bit i is throttle_names[i]. */
+enum { THROTTLE_COUNT = 9 };
+extern const char *const throttle_names[THROTTLE_COUNT];
+
+/* A GPU's sensors during one solve. */
+enum gpu_reading {
+    GPU_MHZ, /* the mean */
+    GPU_LOWEST_MHZ,
+    GPU_MEMORY_MHZ,
+    GPU_WATTS, /* the mean */
+    GPU_WATTS_LIMIT,
+    GPU_CELSIUS,         /* the highest */
+    GPU_PCIE_GENERATION, /* the highest, since an idle link slows down */
+    GPU_PCIE_LANES,
+    GPU_PCIE_BEST_GENERATION,
+    GPU_PCIE_BEST_LANES,
+    GPU_ECC_CORRECTED, /* at the end, since the driver was loaded */
+    GPU_ECC_UNCORRECTED,
+    GPU_READING_COUNT
+};
+extern const char *const gpu_reading_names[GPU_READING_COUNT];
+
+/* What a GPU does or waits for in a solve. Parts overlap, and an earlier one hides a later. */
+enum gpu_part {
+    PART_GEMM,
+    PART_TRSM,
+    PART_INVERT,
+    PART_GETRF,
+    PART_TRANSPOSE,
+    PART_DOWNLOAD,
+    PART_HOST_PANEL,
+    PART_SWAP,
+    PART_UPLOAD,
+    PART_SOLVE,
+    PART_GUARD,
+    PART_COUNT,
+    PART_NONE = PART_COUNT
+};
+extern const char *const gpu_part_names[PART_COUNT];
+
+struct gpu_times {
+    double seconds[PART_COUNT];         /* under way, on any stream */
+    double exposed_seconds[PART_COUNT]; /* and hidden by nothing */
+    float gemm_shares[SERIES_POINTS];   /* of equal stretches, from the first part to the last */
+};
+
+struct gpu_record {
+    struct gpu_identity identity;
+    double readings[GPU_READING_COUNT];
+    int64_t throttles; /* all that were seen, or -1 if unknown */
+    bool pinned;       /* the host's end of the copies was */
+    struct gpu_times times;
+    double dgemm_after_gflops, dgemm_nb_gflops; /* straight after the solve; the second, k = NB */
+};
+
+#endif

@@ -1,0 +1,40 @@
+/* What the files that write JSON share. */
+#ifndef SHAKEDOWN_RECORD_JSON_H
+#define SHAKEDOWN_RECORD_JSON_H
+
+#include "record.h"
+
+#include <jansson.h>
+#include <math.h>
+
+static inline json_t *number(double value)
+{
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+static inline json_t *whole_number(double value)
+{
+    return value < 0x1p63 ? json_integer((json_int_t)value) : number(value);
+}
+
+static inline json_t *isa_json(enum isa isa)
+{
+    return isa == ISA_UNKNOWN ? json_null() : json_string(isa_names[isa]);
+}
+
+/* Takes over the reference to `value`. */
+static inline void set(json_t *object, const char *key, json_t *value)
+{
+    json_object_set_new(object, key, value);
+}
+
+/* Any bytes, as a string. */
+json_t *text(const char *bytes);
+json_t *text_or_null(const char *bytes);
+
+json_t *new_record(const char *kind);
+
+/* As *_json_line give it. Takes over the reference to `record`. */
+char *line_of(json_t *record);
+
+#endif

@@ -1,0 +1,152 @@
+/* The back end on a BLAS. Panels are column-major and strips of U row-major. */
+#include "../cpu/cpu.h"
+#include "library.h"
+
+#include <math.h>
+#include <string.h>
+
+/* The BLAS packs both operands again at each call, so calls must be far larger than native ones. */
+enum { STRIP_COLUMNS = 1920, CHUNK_ROWS = 2048, SMALLEST_CUT = 192 };
+
+static int64_t update_columns(int threads, const struct gpu_method *gpu)
+{
+    (void)gpu;
+    return (int64_t)STRIP_COLUMNS * divide_up(threads, 4);
+}
+
+static const char *kernel_name(const struct device *device)
+{
+    (void)device;
+    return blas_core_name();
+}
+
+static struct view transposed_view(struct packed_panel a)
+{
+    return (struct view){a.data, a.columns, a.rows, a.column_stride};
+}
+
+static struct view strip_of(const struct operation *operation, struct span columns)
+{
+    return (struct view){cpu_scratch(operation, columns), operation->update.l11.rows,
+                         length(columns), length(columns)};
+}
+
+static void copy_row(const double *from, struct strip u, int64_t row)
+{
+    memcpy(u.data + row * u.columns, from, (size_t)u.columns * sizeof *from);
+}
+
+/* U = L \ U, given the transpose of L. By halves, because DGEMM is much faster than DTRSM. */
+static void solve(struct view lt, struct view u)
+{
+    enum { LEAF_ROWS = 16 };
+    if (u.rows <= LEAF_ROWS) {
+        blas_solve_lower(transpose(lt), u);
+        return;
+    }
+    struct span top = span(0, round_up(u.rows / 2, MR)), bottom = span(top.end, u.rows);
+    struct view u1 = block(u, top, span(0, u.columns)), u2 = block(u, bottom, span(0, u.columns));
+    solve(block(lt, top, top), u1);
+    blas_gemv(transpose(block(lt, top, bottom)), plain(u1), u2);
+    solve(block(lt, bottom, bottom), u2);
+}
+
+static void prepare_strip(void *context, int thread, struct span columns)
+{
+    const struct operation *operation = context;
+    struct view u = strip_of(operation, columns);
+    struct view home = cpu_home_of_u(&operation->update, columns);
+    double since = clock_seconds();
+    cpu_swap_rows(operation, columns, copy_row, (struct strip){u.data, u.rows, u.columns});
+    since = team_timer_add(operation->device->team, thread, PHASE_SWAP, since);
+    solve(transposed_view(operation->update.l11), u);
+    if (home.data)
+        cpu_copy(operation->device, u, home);
+    since = charge_strip(operation, thread, columns, since);
+    if (!operation->update.weights)
+        return;
+    for (int64_t i = 0; i < u.rows; i++) {
+        struct row_checksum part;
+        operation->device->kernel->checksum_rows(block(u, span(i, i + 1), span(0, u.columns)),
+                                                 operation->update.weights + columns.begin, &part);
+        cpu_add_u_sum(&operation->update, i, part);
+    }
+    team_timer_add(operation->device->team, thread, PHASE_GUARD, since);
+}
+
+static void update_chunk(void *context, int thread, struct span rows, struct span columns)
+{
+    const struct operation *operation = context;
+    double start = clock_seconds();
+    blas_gemv(transpose(transposed_view(l21_beside(&operation->update, rows))),
+              plain(strip_of(operation, columns)), block(operation->update.a, rows, columns));
+    charge_chunk(operation, thread, rows, columns, start);
+}
+
+/* Equal cuts of at most `largest`, and at least `wanted` of them unless they get too small. */
+static int64_t cut(int64_t whole, int64_t largest, int64_t wanted)
+{
+    int64_t parts = max64(divide_up(whole, largest), min64(wanted, whole / SMALLEST_CUT));
+    return round_up(divide_up(max64(whole, 1), max64(parts, 1)), MAX_NR);
+}
+
+static void queue_update(struct device *device, int slot, struct update update)
+{
+    int threads = device->shape.threads;
+    device->operations[slot].update = update;
+    queue_post(
+        device->queue, slot,
+        (struct job){.rows = rows_of_a22(&update),
+                     .columns = update.a.columns,
+                     .chunk_rows = cut(update.l21.rows, CHUNK_ROWS, min64(threads, 4)),
+                     .strip_columns = cut(update.a.columns, STRIP_COLUMNS, divide_up(threads, 2)),
+                     .urgent = slot == LOOKAHEAD_SLOT,
+                     .prepare = prepare_strip,
+                     .work = update_chunk,
+                     .context = &device->operations[slot]});
+}
+
+/* Column-major. */
+static struct packed_panel lay_out(double *data, int64_t rows, int64_t columns)
+{
+    return (struct packed_panel){data, rows, columns, MR, odd_stride(rows)};
+}
+
+static struct amax eliminate(const struct device *device, struct packed_panel a,
+                             const struct elimination *step)
+{
+    (void)device;
+    struct view at = transposed_view(a);
+    struct span all = span(0, a.rows);
+    if (step->columns.begin > 0)
+        blas_scale(row_of(at, step->columns.begin - 1), a.rows, step->scale);
+    if (length(step->columns) == 0 || a.rows == 0)
+        return (struct amax){0, 0};
+    blas_gemv(transpose(block(step->u, step->done, step->columns)),
+              plain(block(at, step->done, all)), block(at, step->columns, all));
+    const double *column = row_of(at, step->columns.begin);
+    int64_t row = blas_largest(column, a.rows);
+    return (struct amax){isnan(column[row]) ? 0 : fabs(column[row]), row};
+}
+
+static void panel_trsm(const struct device *device, struct view a, struct span rows,
+                       struct span columns, int64_t from)
+{
+    (void)device;
+    struct span above = span(from, rows.begin);
+    blas_gemv(plain(block(a, rows, above)), plain(block(a, above, columns)),
+              block(a, rows, columns));
+    blas_solve_lower(plain(block(a, rows, rows)), block(a, rows, columns));
+}
+
+const struct backend blas_backend = {
+    CPU_OPERATIONS,
+    .prepare = blas_load,
+    .update_columns = update_columns,
+    .kernel_name = kernel_name,
+    .reserve = blas_reserve,
+    .update = queue_update,
+    .lay_out = lay_out,
+    .eliminate = eliminate,
+    .panel_trsm = panel_trsm,
+};

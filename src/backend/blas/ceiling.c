@@ -1,0 +1,135 @@
+/* Holds a BLAS under a ceiling. Each takes a kernel's name from a variable, once. */
+#include "ceiling.h"
+
+#include "identity.h"
+#include "library.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+
+struct vendor {
+    const char *mark; /* in its account of itself */
+    const char *variable;
+    const char *values[ISA_COUNT];
+    const char *kernels[ISA_COUNT]; /* all that it has at each level */
+};
+
+enum { OPENBLAS, MKL, BLIS };
+
+static const struct vendor vendors[] = {
+    [OPENBLAS] = {"OpenBLAS",
+                  "OPENBLAS_CORETYPE",
+                  {NULL, "Nehalem", "Sandybridge", "Haswell", "SkylakeX"},
+                  {"", "Katmai,Prescott,Core2,Penryn,Dunnington,Nehalem,Atom,Opteron,Barcelona",
+                   "Sandybridge", "Haswell,Zen,Bulldozer,Piledriver,Steamroller,Excavator",
+                   "SkylakeX,Cooperlake,SapphireRapids"}},
+    [MKL] = {"Math Kernel Library",
+             "MKL_ENABLE_INSTRUCTIONS",
+             {NULL, "SSE4_2", "SSE4_2", "AVX2", "AVX512"},
+             {"", "SSE4_2", "AVX", "AVX2,AVX2_E1",
+              "AVX512,AVX512_E1,AVX512_E2,AVX512_E3,AVX512_E4,AVX512_E5"}},
+    [BLIS] = {"BLIS",
+              "BLIS_ARCH_TYPE",
+              {NULL, "penryn", "sandybridge", "haswell", "skx"},
+              {"", "penryn", "sandybridge",
+               "haswell,zen,zen2,zen3,bulldozer,piledriver,steamroller,excavator",
+               "skx,knl,zen4,zen5"}},
+};
+
+static enum isa held_at = NO_CEILING;
+static bool set_by_user[COUNT_OF(vendors)];
+
+static enum isa isa_of(const struct vendor *vendor, const char *kernel)
+{
+    for (int isa = ISA_SSE42; isa < ISA_COUNT; isa++)
+        for (const char *name = vendor->kernels[isa]; *name; name += strspn(name, ",")) {
+            size_t bytes = strcspn(name, ",");
+            if (bytes == strlen(kernel) && strncasecmp(name, kernel, bytes) == 0)
+                return (enum isa)isa;
+            name += bytes;
+        }
+    return ISA_UNKNOWN;
+}
+
+static const char *value_of(const struct vendor *vendor)
+{
+    const char *value = getenv(vendor->variable);
+    return value ? value : "";
+}
+
+static void set_unless_given(const struct vendor *vendor, const char *value)
+{
+    if (value)
+        setenv(vendor->variable, value, !*value_of(vendor));
+}
+
+/* ---- Asking ---- */
+
+void blas_hold(enum isa ceiling)
+{
+    held_at = ceiling;
+    set_unless_given(&vendors[OPENBLAS], vendors[OPENBLAS].values[ceiling]);
+    set_unless_given(&vendors[MKL], vendors[MKL].values[ceiling]);
+    for (int64_t i = 0; i < COUNT_OF(vendors); i++)
+        set_by_user[i] = *value_of(&vendors[i]) &&
+                         strcmp(value_of(&vendors[i]), vendors[i].values[ceiling]) != 0;
+}
+
+/* OpenBLAS's older releases take a new processor for a very old one. */
+void blas_name_processor(void)
+{
+    set_unless_given(&vendors[OPENBLAS], vendors[OPENBLAS].values[cpu_widest_isa()]);
+}
+
+/* By number, which differs between releases: up to 0.9, BLIS takes any name for its widest kernel.
+ * AMD's fork is built without Intel's kernels, and aborts if it is asked for one. */
+void blas_hold_blis(void *library)
+{
+    const char *(*version)(void);
+    const char *(*name_of)(int);
+    if (held_at == NO_CEILING || held_at >= cpu_widest_isa() ||
+        !blas_find(library, "bli_info_get_version_str", &version) || strstr(version(), "AOCL") ||
+        !blas_find(library, "bli_arch_string", &name_of))
+        return;
+    /* Its list of names has no bounds, but Intel's come first, down to penryn. */
+    enum { MAX_BEFORE_PENRYN = 8 };
+    for (int id = 0; id <= MAX_BEFORE_PENRYN; id++)
+        if (strcmp(name_of(id), vendors[BLIS].values[held_at]) == 0) {
+            char number[16];
+            snprintf(number, sizeof number, "%d", id);
+            set_unless_given(&vendors[BLIS], number);
+            return;
+        }
+}
+
+/* ---- Reading back ---- */
+
+static const struct vendor *loaded_vendor(void)
+{
+    const char *description = blas_description();
+    for (int64_t i = 0; description && i < COUNT_OF(vendors); i++)
+        if (strstr(description, vendors[i].mark))
+            return &vendors[i];
+    return NULL;
+}
+
+enum isa blas_level(const char **kernel)
+{
+    *kernel = blas_core_name();
+    return loaded_vendor() ? isa_of(loaded_vendor(), *kernel) : ISA_UNKNOWN;
+}
+
+bool blas_agrees_with_ceiling(struct text *error)
+{
+    const struct vendor *vendor = loaded_vendor();
+    const char *kernel;
+    blas_level(&kernel);
+    if (vendor && set_by_user[vendor - vendors] &&
+        isa_of(vendor, *kernel ? kernel : value_of(vendor)) > held_at)
+        return fail(error,
+                    "--isa %s conflicts with %s=%s, which selects a wider kernel; leave one of "
+                    "them out",
+                    isa_names[held_at], vendor->variable, value_of(vendor));
+    return true;
+}

@@ -1,0 +1,306 @@
+#include "library.h"
+
+#include "ceiling.h"
+#include "identity.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <math.h>
+#include <omp.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#ifndef BLAS_LIBRARY
+#define BLAS_LIBRARY "libopenblas.so.0"
+#endif
+
+static char library_name[PATH_MAX] = BLAS_LIBRARY;
+
+/* Fortran's interface. The trailing sizes are the lengths of the one-letter strings. */
+static struct {
+    void (*dgemm)(const char *, const char *, const int *, const int *, const int *, const double *,
+                  const double *, const int *, const double *, const int *, const double *,
+                  double *, const int *, size_t, size_t);
+    void (*dtrsm)(const char *, const char *, const char *, const char *, const int *, const int *,
+                  const double *, const double *, const int *, double *, const int *, size_t,
+                  size_t, size_t, size_t);
+    /* An offloading library has only level 3, so these two may be NULL. */
+    void (*dscal)(const int *, const double *, double *, const int *);
+    int (*idamax)(const int *, const double *, const int *);
+    void (*set_openmp_threads)(int); /* of the runtime that it came with, if any */
+    /* OpenBLAS's own, which a build may hide. */
+    void *(*take_buffer)(int);
+    void (*return_buffer)(void *);
+    int buffers; /* that it is known to have */
+    struct blas_identity identity;
+    char file[PATH_MAX];
+    bool loaded;
+} blas;
+
+/* ---- One thread for each call ---- */
+
+/* Libraries read these as they load, which is why none is linked. */
+static void set_environment(void)
+{
+    setenv("OPENBLAS_NUM_THREADS", "1", true);
+    setenv("MKL_THREADING_LAYER", "SEQUENTIAL", true);
+    setenv("BLIS_NUM_THREADS", "1", true);
+    static const char *const overriding_blis_num_threads[] = {
+        "BLIS_JC_NT", "BLIS_PC_NT", "BLIS_IC_NT", "BLIS_JR_NT", "BLIS_IR_NT"};
+    for (int64_t i = 0; i < COUNT_OF(overriding_blis_num_threads); i++)
+        unsetenv(overriding_blis_num_threads[i]);
+
+    /* The rules ask for 64-bit arithmetic, also of a library that offloads to cuBLAS. */
+    setenv("CUBLAS_EMULATE_DOUBLE_PRECISION", "0", true);
+
+    blas_name_processor();
+}
+
+/* A library on OpenMP would fork from a team of one, or from any team if its runtime is not ours.
+ * The setting belongs to the calling thread and lasts only for its region, so each call makes it.
+ */
+static void stay_on_this_thread(void)
+{
+    omp_set_num_threads(1);
+    if (blas.set_openmp_threads)
+        blas.set_openmp_threads(1);
+}
+
+/* ---- OpenBLAS's buffers ---- */
+
+/* It maps one for each call that is under way, and keeps them. If one is refused it tries again
+ * for ever, so it must not be called without room. */
+#ifdef __powerpc64__
+enum { BUFFER_MEBIBYTES = 256 };
+#else
+enum { BUFFER_MEBIBYTES = 128 };
+#endif
+
+static int64_t refused_bytes(int threads)
+{
+    if (!blas.identity.openblas || threads <= blas.buffers)
+        return 0;
+    int64_t bytes = (int64_t)(threads - blas.buffers) * BUFFER_MEBIBYTES << 20;
+    void *room = pages_allocate(bytes);
+    pages_free(room, bytes);
+    return room ? 0 : bytes;
+}
+
+static void hold_buffer(void *team, int thread)
+{
+    (void)thread;
+    void *buffer = blas.take_buffer(0);
+    if (team)
+        team_barrier(team);
+    blas.return_buffer(buffer);
+}
+
+/* The buffers are mapped at once, before anything else can take their room. With no team, it is
+ * for the calling thread. */
+int64_t blas_reserve(struct team *team)
+{
+    int threads = team ? team_size(team) : 1;
+    int64_t refused = refused_bytes(threads);
+    if (refused > 0 || threads <= blas.buffers || !blas.take_buffer || !blas.return_buffer)
+        return refused;
+    if (team)
+        team_parallel(team, threads, hold_buffer, team);
+    else
+        hold_buffer(NULL, 0);
+    blas.buffers = threads;
+    return 0;
+}
+
+/* ---- Loading ---- */
+
+/* Most Fortran compilers add an underscore; IBM's, and so ESSL, do not. */
+static bool find_routine(void *library, const char *name, void *pointer)
+{
+    char underscored[16];
+    snprintf(underscored, sizeof underscored, "%s_", name);
+    return blas_find(library, underscored, pointer) || blas_find(library, name, pointer);
+}
+
+static bool refuse_wide_integers(struct text *error)
+{
+    return fail(error, "the BLAS %s takes 64-bit integers (ILP64); use one with 32-bit ones (LP64)",
+                library_name);
+}
+
+static bool find_routines(void *library, struct text *error)
+{
+    find_routine(library, "dscal", &blas.dscal);
+    find_routine(library, "idamax", &blas.idamax);
+    blas_find(library, "omp_set_num_threads", &blas.set_openmp_threads);
+    blas_find(library, "blas_memory_alloc", &blas.take_buffer);
+    blas_find(library, "blas_memory_free", &blas.return_buffer);
+    const char *missing = !find_routine(library, "dgemm", &blas.dgemm)   ? "dgemm"
+                          : !find_routine(library, "dtrsm", &blas.dtrsm) ? "dtrsm"
+                                                                         : NULL;
+    if (!blas.dgemm && dlsym(library, "dgemm_64_"))
+        return refuse_wide_integers(error);
+    return !missing ||
+           fail(error, "the BLAS %s has neither %s_ nor %s", library_name, missing, missing);
+}
+
+/* On a little-endian host, a library that reads 64 bits finds `two` negative and does nothing.
+ * IDAMAX goes first because it does so silently, while DGEMM complains and may end the process. */
+static bool check_integers(struct text *error)
+{
+    _Alignas(int64_t) const int one[] = {1, 0};
+    _Alignas(int64_t) const int two[] = {2, -1};
+    const double a[] = {1, 2, 3, 4};
+    stay_on_this_thread();
+    if (blas.idamax && blas.idamax(two, a, one) == 0)
+        return refuse_wide_integers(error);
+
+    double c[] = {0, 0};
+    blas.dgemm("N", "N", two, one, two, &(double){1}, a, two, a, two, &(double){0}, c, two, 1, 1);
+    return (c[0] == 7 && c[1] == 10) ||
+           fail(error, "the BLAS %s got a 2 x 2 DGEMM wrong, as one with 64-bit integers would",
+                library_name);
+}
+
+static sigjmp_buf after_crash;
+
+static void leave_crashed_call(int signal)
+{
+    (void)signal;
+    siglongjmp(after_crash, 1);
+}
+
+/* NVBLAS with no CPU BLAS in its configuration loads, and then calls a null pointer. */
+static bool survives_check(struct text *error)
+{
+    struct sigaction before;
+    sigaction(SIGSEGV, &(struct sigaction){.sa_handler = leave_crashed_call}, &before);
+    bool ok;
+    if (sigsetjmp(after_crash, true) == 0)
+        ok = check_integers(error);
+    else
+        ok = fail(error,
+                  "the BLAS %s crashed on a 2 x 2 problem; check its configuration (NVBLAS needs "
+                  "NVBLAS_CPU_BLAS_LIB in nvblas.conf)",
+                  library_name);
+    sigaction(SIGSEGV, &before, NULL);
+    return ok;
+}
+
+static void find_file(void)
+{
+    void *address;
+    Dl_info info;
+    memcpy(&address, &blas.dgemm, sizeof address);
+    if (!dladdr(address, &info) || !realpath(info.dli_fname, blas.file))
+        memcpy(blas.file, library_name, sizeof blas.file);
+}
+
+static bool open_library(struct text *error)
+{
+    set_environment();
+    void *library = dlopen(library_name, RTLD_NOW | RTLD_LOCAL);
+    if (!library)
+        return fail(error, "cannot load the BLAS: %s; --blas names another", dlerror());
+    blas_hold_blis(library);
+    if (!find_routines(library, error))
+        return false;
+    blas.identity = blas_identify(library);
+    if (blas_reserve(NULL) > 0)
+        return fail(error, "the BLAS %s was refused %d MiB of memory; see ulimit -v", library_name,
+                    BUFFER_MEBIBYTES);
+    if (!survives_check(error))
+        return false;
+    /* For an OpenBLAS that was in the process before the environment was set. */
+    void (*set_threads)(int);
+    if (blas_find(library, "openblas_set_num_threads", &set_threads))
+        set_threads(1);
+    find_file();
+    blas.loaded = true;
+    return true;
+}
+
+void blas_choose(const char *library)
+{
+    snprintf(library_name, sizeof library_name, "%s", library);
+}
+
+bool blas_load(int threads, struct text *error)
+{
+    if (!blas.loaded && !open_library(error))
+        return false;
+    if (threads > 1 && blas.identity.serial_openblas)
+        return fail(error,
+                    "%s is OpenBLAS's serial build, which may be unsafe from %d threads; "
+                    "use --threads 1, or its pthread or OpenMP build",
+                    library_name, threads);
+    if (blas.identity.max_callers > 0 && threads > blas.identity.max_callers)
+        return fail(error,
+                    "%s was built for at most %d threads at once, and a rank has %d; start more "
+                    "ranks on each host",
+                    library_name, (int)blas.identity.max_callers, threads);
+    return true;
+}
+
+const char *blas_description(void)
+{
+    return *blas.identity.version ? blas.identity.version : NULL;
+}
+
+const char *blas_file(void)
+{
+    return blas.loaded ? blas.file : NULL;
+}
+
+const char *blas_core_name(void)
+{
+    return blas.identity.kernel;
+}
+
+/* ---- Calls ---- */
+
+/* To the BLAS a view is its own transpose, so these two state the transposed equation. */
+
+void blas_gemv(struct operand a, struct operand b, struct view c)
+{
+    int m = (int)c.columns, n = (int)c.rows;
+    int k = (int)(a.transposed ? a.stored.rows : a.stored.columns);
+    int lda = (int)a.stored.stride, ldb = (int)b.stored.stride, ldc = (int)c.stride;
+    stay_on_this_thread();
+    if (m > 0 && n > 0 && k > 0)
+        blas.dgemm(b.transposed ? "T" : "N", a.transposed ? "T" : "N", &m, &n, &k, &(double){-1},
+                   b.stored.data, &ldb, a.stored.data, &lda, &(double){1}, c.data, &ldc, 1, 1);
+}
+
+void blas_solve_lower(struct operand l, struct view b)
+{
+    int m = (int)b.columns, n = (int)b.rows, ldl = (int)l.stored.stride, ldb = (int)b.stride;
+    stay_on_this_thread();
+    if (m > 0 && n > 1)
+        blas.dtrsm("R", l.transposed ? "L" : "U", l.transposed ? "T" : "N", "U", &m, &n,
+                   &(double){1}, l.stored.data, &ldl, b.data, &ldb, 1, 1, 1, 1);
+}
+
+void blas_scale(double *x, int64_t count, double factor)
+{
+    stay_on_this_thread();
+    if (blas.dscal)
+        blas.dscal(&(int){(int)count}, &factor, x, &(int){1});
+    else
+        for (int64_t i = 0; i < count; i++)
+            x[i] *= factor;
+}
+
+int64_t blas_largest(const double *x, int64_t count)
+{
+    stay_on_this_thread();
+    if (blas.idamax)
+        return min64(max64(blas.idamax(&(int){(int)count}, x, &(int){1}), 1), count) - 1;
+    int64_t largest = 0;
+    for (int64_t i = 1; i < count; i++)
+        if (fabs(x[i]) > fabs(x[largest]))
+            largest = i;
+    return largest;
+}

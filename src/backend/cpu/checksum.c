@@ -1,0 +1,72 @@
+/* The guard's weighted sums. */
+#include "cpu.h"
+
+enum { CHUNK_ENTRIES = 256 << 10 };
+
+void cpu_add_u_sum(const struct update *update, int64_t row, struct row_checksum part)
+{
+#pragma omp atomic
+    update->u_sums[row].sum += part.sum;
+#pragma omp atomic
+    update->u_sums[row].size += part.size;
+}
+
+void cpu_checksum_on_host(const struct device *device, struct view a, const double *weights,
+                          struct row_checksum *sums)
+{
+    device->kernel->checksum_rows(a, weights, sums);
+}
+
+static void weigh_chunk(void *context, int thread, struct span rows, struct span columns)
+{
+    const struct operation *operation = context;
+    const struct checksum_args *checksum_args = &operation->checksum_args;
+    double start = clock_seconds();
+    for (int64_t i = rows.begin; i < rows.end; i++) {
+        struct span own =
+            checksum_args->firsts ? span(checksum_args->firsts[i], columns.end) : columns;
+        operation->device->kernel->checksum_rows(block(checksum_args->a, span(i, i + 1), own),
+                                                 checksum_args->weights + own.begin,
+                                                 checksum_args->sums + i);
+    }
+    team_timer_add(operation->device->team, thread, PHASE_GUARD, start);
+}
+
+static void weigh_panel_chunk(void *context, int thread, struct span rows, struct span columns)
+{
+    (void)columns;
+    const struct operation *operation = context;
+    const struct panel_checksum_args *checksum_args = &operation->panel_checksum_args;
+    double start = clock_seconds();
+    operation->device->kernel->checksum_packed_panel(packed_rows(checksum_args->l, rows),
+                                                     checksum_args->x,
+                                                     checksum_args->products + rows.begin);
+    team_timer_add(operation->device->team, thread, PHASE_GUARD, start);
+}
+
+/* Chunks are whole rows, so that each sum has one writer. */
+static void post_whole_rows(struct device *device, int slot, int64_t rows, int64_t columns,
+                            void (*work)(void *, int, struct span, struct span))
+{
+    int64_t chunk_rows = round_up(divide_up(CHUNK_ENTRIES, max64(columns, 1)), MR);
+    queue_post(device->queue, slot,
+               (struct job){.rows = span(0, rows),
+                            .columns = columns,
+                            .chunk_rows = chunk_rows,
+                            .strip_columns = MAX_VALUE + 1,
+                            .urgent = true,
+                            .work = work,
+                            .context = &device->operations[slot]});
+}
+
+void cpu_checksum_rows(struct device *device, int slot, struct checksum_args checksum_args)
+{
+    device->operations[slot].checksum_args = checksum_args;
+    post_whole_rows(device, slot, checksum_args.a.rows, checksum_args.a.columns, weigh_chunk);
+}
+
+void cpu_checksum_panel(struct device *device, int slot, struct panel_checksum_args checksum_args)
+{
+    device->operations[slot].panel_checksum_args = checksum_args;
+    post_whole_rows(device, slot, checksum_args.l.rows, checksum_args.l.columns, weigh_panel_chunk);
+}

@@ -1,0 +1,121 @@
+#include "cpu.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static int64_t scratch_doubles(struct device_shape shape)
+{
+    return round_up(micro_panel_rows(shape.panel_columns) * round_up(shape.update_columns, MAX_NR),
+                    APART);
+}
+
+/* A lone thread finishes one strip before it starts the next, unless an urgent one overtakes. So
+ * it can use the same scratch, still in its cache, again and again. */
+static int64_t scratch_count(struct device_shape shape)
+{
+    return shape.threads == 1 ? 2 : SLOTS;
+}
+
+double *cpu_scratch(const struct operation *operation, struct span columns)
+{
+    int64_t offset = operation->device->shape.threads == 1 ? 0 : columns.begin;
+    return operation->scratch + offset * micro_panel_rows(operation->update.l11.rows);
+}
+
+int64_t cpu_device_bytes(struct device_shape shape)
+{
+    return scratch_count(shape) * scratch_doubles(shape) * (int64_t)sizeof(double);
+}
+
+/* A band's part of L21 should stay in L3 beside the strips and the rows of C that pass through,
+ * and each group needs several bands if the load is to stay even as the matrix shrinks. */
+static int64_t band_rows(const struct placement *placement, struct device_shape shape)
+{
+    enum { MIN_ROWS = 512, BANDS_PER_GROUP = 4 };
+    if (shape.threads == 1)
+        return MAX_VALUE;
+    int64_t rows = placement->l3_bytes / 3 / (shape.panel_columns * (int64_t)sizeof(double));
+    if (placement->groups > 1)
+        rows = min64(rows, shape.rows / placement->groups / BANDS_PER_GROUP);
+    return max64(rows, MIN_ROWS);
+}
+
+struct device *cpu_open(struct team *team, enum isa isa, struct device_shape shape)
+{
+    double *scratch = pages_allocate(cpu_device_bytes(shape));
+    if (!scratch)
+        return NULL;
+    team_touch(team, scratch, cpu_device_bytes(shape));
+    struct device *device = allocate(1, sizeof *device);
+    device->team = team;
+    device->queue = queue_open(team, band_rows(team_placement(team), shape));
+    device->kernel = kernel_for(isa);
+    device->shape = shape;
+    device->scratch = scratch;
+    for (int slot = 0; slot < SLOTS; slot++) {
+        device->operations[slot].device = device;
+        device->operations[slot].scratch =
+            scratch + min64(slot, scratch_count(shape) - 1) * scratch_doubles(shape);
+    }
+    return device;
+}
+
+void cpu_close(struct device *device)
+{
+    queue_close(device->queue);
+    pages_free(device->scratch, cpu_device_bytes(device->shape));
+    free(device);
+}
+
+bool cpu_finished(struct device *device, int slot)
+{
+    return queue_finished(device->queue, slot);
+}
+
+void cpu_abandon(struct device *device)
+{
+    queue_abandon(device->queue);
+}
+
+bool cpu_help(struct device *device)
+{
+    return queue_step(device->queue, 0);
+}
+
+void cpu_copy(struct device *device, struct view from, struct view to)
+{
+    (void)device;
+    for (int64_t i = 0; i < from.rows; i++)
+        memcpy(row_of(to, i), row_of(from, i), (size_t)from.columns * sizeof(double));
+}
+
+void cpu_pack_panel(const struct device *device, struct view from, struct packed_panel to)
+{
+    device->kernel->pack_panel(from, to);
+}
+
+static void subtract_chunk(void *context, int thread, struct span rows, struct span columns)
+{
+    const struct operation *operation = context;
+    double start = clock_seconds();
+    operation->device->kernel->gemv(block(operation->product.a, rows, columns),
+                                    operation->product.x, operation->product.y + rows.begin);
+    team_timer_add(operation->device->team, thread, PHASE_SOLVE, start);
+}
+
+void cpu_gemv(struct device *device, int slot, struct view a, const double *x, double *y)
+{
+    enum { CHUNK_ROWS = 64 };
+    struct operation *operation = &device->operations[slot];
+    operation->product.a = a;
+    operation->product.x = x;
+    operation->product.y = y;
+    queue_post(device->queue, slot,
+               (struct job){.rows = span(0, a.rows),
+                            .columns = a.columns,
+                            .chunk_rows = CHUNK_ROWS,
+                            .strip_columns = MAX_VALUE,
+                            .urgent = slot == LOOKAHEAD_SLOT,
+                            .work = subtract_chunk,
+                            .context = operation});
+}

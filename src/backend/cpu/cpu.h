@@ -1,0 +1,108 @@
+/* What the two CPU back ends share: a device that is the rank's own threads and memory. */
+#ifndef SHAKEDOWN_BACKEND_CPU_CPU_H
+#define SHAKEDOWN_BACKEND_CPU_CPU_H
+
+#include "queue.h"
+
+/* The operands of the operation in one slot; the context of its job. */
+struct operation {
+    struct device *device;
+    double *scratch; /* room for U12 */
+    union {
+        struct update update;
+        struct gathering gathering;
+        struct checksum_args checksum_args;
+        struct panel_checksum_args panel_checksum_args;
+        struct {
+            struct entries entries;
+            struct view matrix;
+            struct residual_sums measures;
+        };
+        struct {
+            struct view a;
+            const double *x;
+            double *y;
+        } product;
+    };
+};
+
+struct device {
+    struct team *team;
+    struct queue *queue;
+    const struct kernel *kernel;
+    struct device_shape shape;
+    double *scratch;
+    struct operation operations[SLOTS];
+};
+
+/* Where a strip's U12 is kept while the strip is updated: micro_panel_rows(rows) doubles a column.
+ */
+double *cpu_scratch(const struct operation *operation, struct span columns);
+
+/* Carries out the update's row moves on some of its columns, and hands `take` each row of U12. */
+void cpu_swap_rows(const struct operation *operation, struct span columns,
+                   void (*take)(const double *from, struct strip u, int64_t row), struct strip u);
+
+/* Where U12 belongs in those columns; no data if another process row keeps it. */
+struct view cpu_home_of_u(const struct update *update, struct span columns);
+
+/* Any thread: adds a strip's part of a row of U12 to the update's sums. */
+void cpu_add_u_sum(const struct update *update, int64_t row, struct row_checksum part);
+
+static inline struct span rows_of_a22(const struct update *update)
+{
+    return span(update->a.rows - update->l21.rows, update->a.rows);
+}
+
+static inline struct packed_panel l21_beside(const struct update *update, struct span rows)
+{
+    int64_t first = rows_of_a22(update).begin;
+    return packed_rows(update->l21, span(rows.begin - first, rows.end - first));
+}
+
+/* Charge the solve of a strip's U12, and the update of one of its chunks; return the time. */
+static inline double charge_strip(const struct operation *operation, int thread,
+                                  struct span columns, double since)
+{
+    int64_t depth = operation->update.l11.rows;
+    return team_timer_add_update(operation->device->team, thread, depth * depth * length(columns),
+                                 since);
+}
+
+static inline double charge_chunk(const struct operation *operation, int thread, struct span rows,
+                                  struct span columns, double since)
+{
+    int64_t flops = 2 * length(rows) * operation->update.l11.rows * length(columns);
+    return team_timer_add_update(operation->device->team, thread, flops, since);
+}
+
+/* Entries of struct backend. */
+int64_t cpu_device_bytes(struct device_shape shape);
+struct device *cpu_open(struct team *team, enum isa isa, struct device_shape shape);
+void cpu_close(struct device *device);
+void cpu_generate(struct device *device, int slot, struct entries entries, struct view a);
+void cpu_residual_sums(struct device *device, int slot, struct entries entries,
+                       struct residual_sums sums);
+void cpu_gather(struct device *device, int slot, struct gathering gathering);
+void cpu_gemv(struct device *device, int slot, struct view a, const double *x, double *y);
+bool cpu_finished(struct device *device, int slot);
+void cpu_abandon(struct device *device);
+bool cpu_help(struct device *device);
+void cpu_copy(struct device *device, struct view from, struct view to);
+void cpu_pack_panel(const struct device *device, struct view from, struct packed_panel to);
+void cpu_checksum_rows(struct device *device, int slot, struct checksum_args checksum_args);
+void cpu_checksum_panel(struct device *device, int slot, struct panel_checksum_args checksum_args);
+void cpu_checksum_on_host(const struct device *device, struct view a, const double *weights,
+                          struct row_checksum *sums);
+
+#define CPU_OPERATIONS                                                                             \
+    .device_bytes = cpu_device_bytes, .column_unit = MAX_NR, .open = cpu_open, .close = cpu_close, \
+    .allocate = pages_allocate, .release = pages_free, .generate = cpu_generate,                   \
+    .residual_sums = cpu_residual_sums, .gather = cpu_gather, .gemv = cpu_gemv,                    \
+    .finished = cpu_finished, .abandon = cpu_abandon, .help = cpu_help, .copy = cpu_copy,          \
+    .pack_panel = cpu_pack_panel, .checksum_rows = cpu_checksum_rows,                              \
+    .checksum_panel = cpu_checksum_panel, .checksum_on_host = cpu_checksum_on_host
+
+extern const struct backend native_backend, blas_backend;
+
+#endif

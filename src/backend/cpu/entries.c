@@ -1,0 +1,80 @@
+/* Generating the matrix, and measuring it for the check. This is plain C on purpose: the check
+ * must share no arithmetic with the solve. */
+#include "cpu.h"
+
+#include <math.h>
+
+static void generate_chunk(void *context, int thread, struct span rows, struct span columns)
+{
+    (void)thread;
+    const struct operation *operation = context;
+    const uint64_t *states = operation->entries.column_states;
+    for (int64_t i = rows.begin; i < rows.end; i++) {
+        struct jump jump = operation->entries.row_jumps[i];
+        double *row = row_of(operation->matrix, i);
+        for (int64_t j = columns.begin; j < columns.end; j++)
+            row[j] = entry_value(jump, states[j]);
+    }
+}
+
+enum { MEASURED_COLUMNS = 512 };
+
+static void measure_block(const struct operation *operation, struct span rows, struct span columns)
+{
+    const struct residual_sums *sums = &operation->measures;
+    const uint64_t *states = operation->entries.column_states + columns.begin;
+    const double *x = sums->x + columns.begin;
+    double column_sums[MEASURED_COLUMNS] = {0};
+    for (int64_t i = rows.begin; i < rows.end; i++) {
+        struct jump jump = operation->entries.row_jumps[i];
+        double product = 0, row_sum = 0;
+        for (int64_t j = 0; j < length(columns); j++) {
+            double entry = entry_value(jump, states[j]);
+            product += entry * x[j];
+            row_sum += fabs(entry);
+            column_sums[j] += fabs(entry);
+        }
+        sums->products[i] += product;
+        sums->row_sums[i] += row_sum;
+    }
+    for (int64_t j = 0; j < length(columns); j++) {
+#pragma omp atomic
+        sums->column_sums[columns.begin + j] += column_sums[j];
+    }
+}
+
+static void measure_chunk(void *context, int thread, struct span rows, struct span columns)
+{
+    (void)thread;
+    for (int64_t j = columns.begin; j < columns.end; j += MEASURED_COLUMNS)
+        measure_block(context, rows, span(j, min64(j + MEASURED_COLUMNS, columns.end)));
+}
+
+/* Chunks are whole rows, so the residual is summed in the same order on any number of threads. */
+static void post_rows(struct device *device, int slot, struct entries entries,
+                      void (*work)(void *, int, struct span, struct span))
+{
+    enum { MIN_ROWS = 16, MAX_ROWS = 128, CHUNKS_EACH = 4 };
+    int64_t share = entries.rows / CHUNKS_EACH / device->shape.threads;
+    device->operations[slot].entries = entries;
+    queue_post(device->queue, slot,
+               (struct job){.rows = span(0, entries.rows),
+                            .columns = entries.columns,
+                            .chunk_rows = max64(min64(share, MAX_ROWS), MIN_ROWS),
+                            .strip_columns = MAX_VALUE + 1,
+                            .work = work,
+                            .context = &device->operations[slot]});
+}
+
+void cpu_generate(struct device *device, int slot, struct entries entries, struct view a)
+{
+    device->operations[slot].matrix = a;
+    post_rows(device, slot, entries, generate_chunk);
+}
+
+void cpu_residual_sums(struct device *device, int slot, struct entries entries,
+                       struct residual_sums sums)
+{
+    device->operations[slot].measures = sums;
+    post_rows(device, slot, entries, measure_chunk);
+}

@@ -1,0 +1,115 @@
+/* The back end on Shakedown's own kernels. */
+#include "cpu.h"
+
+static bool prepare(int threads, struct text *error)
+{
+    (void)threads, (void)error;
+    return true;
+}
+
+static int64_t update_columns(int threads, const struct gpu_method *gpu)
+{
+    (void)gpu;
+    return max64(960, INT64_C(480) * threads);
+}
+
+static const char *kernel_name(const struct device *device)
+{
+    return isa_names[device->kernel->isa];
+}
+
+static struct strip strip_of(const struct operation *operation, struct span columns)
+{
+    return (struct strip){cpu_scratch(operation, columns), operation->update.l11.rows,
+                          length(columns)};
+}
+
+/* Rows are swapped straight into packed form and solved there, so U12 is in L2 for the update. */
+static void prepare_strip(void *context, int thread, struct span columns)
+{
+    const struct operation *operation = context;
+    const struct device *device = operation->device;
+    const struct update *update = &operation->update;
+    struct strip u = strip_of(operation, columns);
+    double since = clock_seconds();
+    cpu_swap_rows(operation, columns, device->kernel->pack_row, u);
+    since = team_timer_add(device->team, thread, PHASE_SWAP, since);
+    device->kernel->trsm(update->l11, u, cpu_home_of_u(update, columns));
+    since = charge_strip(operation, thread, columns, since);
+    if (!update->weights)
+        return;
+    for (int64_t i = 0; i < u.rows; i++)
+        cpu_add_u_sum(update, i,
+                      device->kernel->checksum_packed_row(u, i, update->weights + columns.begin));
+    team_timer_add(device->team, thread, PHASE_GUARD, since);
+}
+
+static void update_chunk(void *context, int thread, struct span rows, struct span columns)
+{
+    const struct operation *operation = context;
+    double start = clock_seconds();
+    operation->device->kernel->gemm(l21_beside(&operation->update, rows),
+                                    strip_of(operation, columns),
+                                    block(operation->update.a, rows, columns));
+    charge_chunk(operation, thread, rows, columns, start);
+}
+
+/* Equal strips of about half of L2; narrower, if that gives more threads one to prepare. */
+static int64_t strip_columns(const struct device *device, int64_t depth, int64_t columns)
+{
+    enum { NARROWEST = 4 * MAX_NR };
+    int64_t sliver = device->kernel->nr;
+    int64_t fitting =
+        team_placement(device->team)->l2_bytes / 2 / (depth * (int64_t)sizeof(double));
+    int64_t shared = max64(divide_up(columns, device->shape.threads), NARROWEST);
+    int64_t strips = divide_up(columns, round_up(max64(min64(fitting, shared), 1), sliver));
+    return round_up(divide_up(columns, strips), sliver);
+}
+
+static void queue_update(struct device *device, int slot, struct update update)
+{
+    /* A few tenths of a millisecond: how long a message or a panel waits for a thread. */
+    enum { CHUNK_MULTIPLICATIONS = 8 << 20 };
+    int64_t depth = update.l11.rows;
+    int64_t columns = strip_columns(device, depth, update.a.columns);
+    device->operations[slot].update = update;
+    queue_post(
+        device->queue, slot,
+        (struct job){.rows = rows_of_a22(&update),
+                     .columns = update.a.columns,
+                     .chunk_rows = round_up(divide_up(CHUNK_MULTIPLICATIONS, depth * columns), MR),
+                     .strip_columns = columns,
+                     .urgent = slot == LOOKAHEAD_SLOT,
+                     .prepare = prepare_strip,
+                     .work = update_chunk,
+                     .context = &device->operations[slot]});
+}
+
+/* Packed, with an odd number of cache lines from tile to tile so that a column uses every set. */
+static struct packed_panel lay_out(double *data, int64_t rows, int64_t columns)
+{
+    return (struct packed_panel){data, rows, columns, MR * (columns | 1), MR};
+}
+
+static struct amax eliminate(const struct device *device, struct packed_panel a,
+                             const struct elimination *step)
+{
+    return device->kernel->eliminate(a, step);
+}
+
+static void panel_trsm(const struct device *device, struct view a, struct span rows,
+                       struct span columns, int64_t from)
+{
+    device->kernel->panel_trsm(a, rows, columns, from);
+}
+
+const struct backend native_backend = {
+    CPU_OPERATIONS,
+    .prepare = prepare,
+    .update_columns = update_columns,
+    .kernel_name = kernel_name,
+    .update = queue_update,
+    .lay_out = lay_out,
+    .eliminate = eliminate,
+    .panel_trsm = panel_trsm,
+};

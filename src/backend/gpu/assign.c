@@ -1,0 +1,44 @@
+/* Which rank of a host takes which GPU. Ranks may see different ones, so a GPU is known by UUID. */
+#include "backend/gpu.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { UNDECIDED = -1 };
+
+/* For each GPU of a rank's offer, how many ranks have it. */
+typedef int taker_counts[MAX_GPUS];
+
+static void count_taker(const struct gpu_offer *offers, int ranks, const char *uuid,
+                        taker_counts *takers)
+{
+    for (int rank = 0; rank < ranks; rank++)
+        for (int i = 0; i < offers[rank].count; i++)
+            takers[rank][i] += strcmp(offers[rank].gpus[i].identity.uuid, uuid) == 0;
+}
+
+/* The best pair of an undecided rank and a GPU is settled, again and again. A GPU with fewer
+ * takers is better; then a rank with less choice; then a near GPU; then one that is not busy. */
+void gpu_assign(const struct gpu_offer *offers, int ranks, int *choices)
+{
+    taker_counts *takers = allocate(ranks, sizeof *takers);
+    for (int rank = 0; rank < ranks; rank++)
+        choices[rank] = UNDECIDED;
+    for (int settled = 0; settled < ranks; settled++) {
+        int best_rank = 0, best_index = 0;
+        int64_t best_cost = INT64_MAX;
+        for (int rank = 0; rank < ranks; rank++) {
+            for (int i = 0; choices[rank] == UNDECIDED && i < offers[rank].count; i++) {
+                const struct offered_gpu *gpu = &offers[rank].gpus[i];
+                int64_t cost = takers[rank][i];
+                cost = cost * (MAX_GPUS + 1) + offers[rank].count;
+                cost = (cost * 2 + (gpu->nearness != DEVICE_NEAR)) * 2 + gpu->busy;
+                if (cost < best_cost)
+                    best_cost = cost, best_rank = rank, best_index = i;
+            }
+        }
+        choices[best_rank] = best_index;
+        count_taker(offers, ranks, offers[best_rank].gpus[best_index].identity.uuid, takers);
+    }
+    free(takers);
+}

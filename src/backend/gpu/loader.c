@@ -1,0 +1,118 @@
+/* The cuda back end's side in the program: what can be known without a GPU, and the loader. */
+#include "contract.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const struct gpu_module *module;
+static bool taken, emulation_overridden;
+
+/* ---- The pure entries ---- */
+
+static bool prepare(int threads, struct text *error)
+{
+    (void)threads;
+    return taken || fail(error, "the cuda back end has no GPU");
+}
+
+static int64_t update_columns(int threads, const struct gpu_method *gpu)
+{
+    (void)threads;
+    return gpu->settings[GPU_PIECE];
+}
+
+/* cuSOLVER's workspace is known only to itself, and is about another panel. */
+static int64_t device_bytes(struct device_shape shape)
+{
+    int64_t workspace = shape.factorises ? shape.rows * shape.panel_columns : 0;
+    return (gpu_own_doubles(shape) + workspace) * (int64_t)sizeof(double);
+}
+
+/* Column-major, for cuBLAS. */
+static struct packed_panel lay_out(double *data, int64_t rows, int64_t columns)
+{
+    return (struct packed_panel){data, rows, columns, MR, odd_stride(rows)};
+}
+
+/* Before CUDA 13.4, offsets overflow beyond this in cuSOLVER, and in parts of cuBLAS. */
+static struct offload offload = {.largest_operand = INT32_MAX};
+
+struct backend cuda_backend = {.prepare = prepare,
+                               .update_columns = update_columns,
+                               .device_bytes = device_bytes,
+                               .column_unit = 128,
+                               .offload = &offload,
+                               .lay_out = lay_out};
+
+/* ---- The module ---- */
+
+static bool find_module(char path[PATH_MAX], struct text *error)
+{
+    static const char name[] = "shakedown-cuda.so";
+    ssize_t bytes = readlink("/proc/self/exe", path, PATH_MAX - sizeof name);
+    char *slash = bytes > 0 ? memrchr(path, '/', (size_t)bytes) : NULL;
+    if (!slash)
+        return fail(error, "cannot find this program's folder: %s", strerror(errno));
+    memcpy(slash + 1, name, sizeof name);
+    return access(path, F_OK) == 0 ||
+           fail(error, "there is no %s, which make builds where it finds nvcc", path);
+}
+
+/* With 1, cuBLAS emulates FP64 on integer units, and the residual still passes. */
+static void forbid_emulation(void)
+{
+    static const char variable[] = "CUBLAS_EMULATE_DOUBLE_PRECISION";
+    const char *asked = getenv(variable);
+    emulation_overridden |= asked && *asked && strcmp(asked, "0") != 0;
+    setenv(variable, "0", true);
+}
+
+/* The driver comes first, so that a host without one never maps CUDA's large libraries. */
+static bool load_module(struct text *error)
+{
+    char path[PATH_MAX];
+    if (!dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL))
+        return fail(error, "no NVIDIA driver: libcuda.so.1 does not load");
+    if (!find_module(path, error))
+        return false;
+    forbid_emulation();
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    const struct gpu_module *found = library ? dlsym(library, "shakedown_gpu_module") : NULL;
+    if (!found)
+        return fail(error, "the cuda module does not load: %s", dlerror());
+    if (strcmp(found->version, SHAKEDOWN_VERSION) != 0 || found->sizes != GPU_CONTRACT_SIZES)
+        return fail(error, "%s is from another build of Shakedown", path);
+    module = found;
+    return true;
+}
+
+bool gpu_survey(struct gpu_offer *offer, struct text *error)
+{
+    memset(offer, 0, sizeof *offer);
+    bool loaded = module || load_module(error);
+    offer->emulation_overridden = emulation_overridden;
+    return loaded && module->survey(offer, error);
+}
+
+bool gpu_take(struct gpu_claim claim, struct text *error)
+{
+    taken = module->take(claim, error);
+    if (taken)
+        module->fill_tables(&cuda_backend, &offload, kernel_for);
+    return taken;
+}
+
+int64_t gpu_free_bytes(void)
+{
+    return module->free_bytes();
+}
+
+const char *gpu_description(void)
+{
+    return taken ? module->description() : NULL;
+}

@@ -1,0 +1,103 @@
+#include "base/files.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <math.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+glob_t sysfs_find(const char *root, const char *pattern)
+{
+    char path[PATH_MAX];
+    glob_t found = {0};
+    if (snprintf(path, sizeof path, "%s%s", root, pattern) < PATH_MAX)
+        glob(path, 0, NULL, &found);
+    return found;
+}
+
+static bool join(char path[PATH_MAX], const char *directory, const char *name)
+{
+    return snprintf(path, PATH_MAX, "%s%s%s", directory ? directory : "", directory ? "/" : "",
+                    name) < PATH_MAX;
+}
+
+FILE *sysfs_stream(const char *directory, const char *name)
+{
+    char path[PATH_MAX];
+    return join(path, directory, name) ? fopen(path, "re") : NULL;
+}
+
+int sysfs_open(const char *directory, const char *name)
+{
+    char path[PATH_MAX];
+    return join(path, directory, name) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+}
+
+struct text sysfs_read(int file)
+{
+    struct text line = {""};
+    if (file >= 0 && pread(file, line.text, sizeof line.text - 1, 0) > 0)
+        line.text[strcspn(line.text, "\n")] = '\0';
+    return line;
+}
+
+void sysfs_close(int file)
+{
+    if (file >= 0)
+        close(file);
+}
+
+struct text sysfs_line(const char *directory, const char *name)
+{
+    struct text line = {""};
+    FILE *file = sysfs_stream(directory, name);
+    if (file && fgets(line.text, sizeof line.text, file))
+        line.text[strcspn(line.text, "\n")] = '\0';
+    if (file)
+        fclose(file);
+    return line;
+}
+
+double number_of(struct text line)
+{
+    char *end = NULL;
+    double number = (double)strtoll(line.text, &end, 10);
+    return end > line.text ? number : NAN;
+}
+
+int64_t sysfs_field(const char *directory, const char *name, const char *key)
+{
+    FILE *file = name && key ? sysfs_stream(directory, name) : NULL;
+    if (!file)
+        return ABSENT;
+    int64_t number = ABSENT;
+    char line[256];
+    while (number == ABSENT && fgets(line, sizeof line, file)) {
+        if (!starts_with(line, key))
+            continue;
+        char *digits = line + strlen(key), *end = NULL;
+        int64_t value = strtoll(digits, &end, 10);
+        number = end > digits ? value : ABSENT;
+    }
+    fclose(file);
+    return number;
+}
+
+static bool is_at(const struct stat *file, const char *path)
+{
+    struct stat named;
+    return path && S_ISREG(file->st_mode) && stat(path, &named) == 0 &&
+           file->st_dev == named.st_dev && file->st_ino == named.st_ino;
+}
+
+bool same_file(const char *path, const char *other_path)
+{
+    struct stat file;
+    return path && stat(path, &file) == 0 && is_at(&file, other_path);
+}
+
+bool is_stored_at(int descriptor, const char *path)
+{
+    struct stat file;
+    return fstat(descriptor, &file) == 0 && is_at(&file, path);
+}

@@ -1,0 +1,161 @@
+/* `accept`: doctor's checks, the stages of stages.h, and a verdict however the run ends. */
+#include "cmd.h"
+
+#include "batches.h"
+#include "cmd/doctor.h"
+#include "comm.h"
+#include "input.h"
+
+#include <math.h>
+#include <string.h>
+
+struct acceptance {
+    struct session session;
+    struct census census;
+    struct sizes sizes; /* on rank 0 */
+    bool judged;
+};
+
+/* ---- Everything that can refuse ---- */
+
+/* One host that has lost a GPU would otherwise have all of them accepted on their CPUs alone. */
+static bool leaves_no_gpu_out(const struct gpus *gpus, struct text *error)
+{
+    return !*gpus->warnings[GPUS_UNUSED].text ||
+           fail(error, "%s", gpus->warnings[GPUS_UNUSED].text);
+}
+
+static bool prepare(struct acceptance *acceptance, const struct options *options,
+                    struct text *error)
+{
+    struct session *session = &acceptance->session;
+    struct census *census = &acceptance->census;
+    const struct launch *launch = &session->launch;
+    if (!session_open_connected(session, options, error))
+        return false;
+
+    bool decides = launch->rank == 0;
+    enum backend_kind backend = BACKEND_AUTO;
+    if (!has_one_value_each(options, ": every host solves the same", error) ||
+        !sizes_backend(options, launch->gpus.automatic, &backend, error) ||
+        !leaves_no_gpu_out(&launch->gpus, error) ||
+        !session_prepare(session, (struct list){&(int64_t){backend}, 1}, error) ||
+        !census_take(census, session, error))
+        return false;
+
+    acceptance->sizes = (struct sizes){options, &census->verdict, census->rooms, NULL};
+    struct output_request outputs = {.device = OUTPUT_STDOUT, .results_file = options->json};
+    return comm_all_ok(!decides || sizes_choose(&acceptance->sizes, error), error, launch->world) &&
+           session_open_outputs(session, outputs, error);
+}
+
+/* ---- The verdict ---- */
+
+static enum exit_status write_verdict(struct acceptance *acceptance)
+{
+    struct outputs *outputs = &acceptance->session.outputs;
+    struct verdict *verdict = &acceptance->census.verdict;
+    acceptance->judged = true;
+    verdict->cut_short |= outputs->text.broken;
+    judge_all(verdict);
+    outputs_append(outputs, verdict_json_line(verdict));
+    verdict->cut_short |= outputs->results.broken;
+    judge_all(verdict);
+    print_verdict(outputs->stream, verdict);
+    outputs_flush(outputs);
+    return verdict->status;
+}
+
+static enum exit_status on_fatal_fault(void *context, const struct fault *fault)
+{
+    struct acceptance *acceptance = context;
+    struct verdict *verdict = &acceptance->census.verdict;
+    if (acceptance->judged)
+        return verdict->status;
+    if (!verdict->hosts) {
+        *verdict = verdict_blank(fault->culprit_count, 0, (struct criteria){NAN, 0, 0});
+        for (int i = 0; i < fault->culprit_count; i++)
+            memcpy(verdict->hosts[i].name, fault->culprits[i].host, HOST_NAME_SIZE);
+        verdict_remark(verdict, "what was known of the other hosts is lost with the silent ones");
+    }
+    take_silence(verdict, fault);
+    judge_all(verdict);
+    if (verdict->status != EXIT_WRONG && acceptance->session.tally.failed > 0)
+        verdict_remark(verdict, "a wrong result came too late for this table; see the errors");
+    return write_verdict(acceptance);
+}
+
+/* ---- The run ---- */
+
+/* GPUs that are shared, idle or busy bear on the verdict, so it repeats those warnings. */
+static void write_opening(struct acceptance *acceptance)
+{
+    struct session *session = &acceptance->session;
+    const struct launch *launch = &session->launch;
+    session_write_opening(session, launch->ranks);
+    for (int i = 0; i < GPUS_EMULATING; i++)
+        if (*launch->gpus.warnings[i].text)
+            verdict_remark(&acceptance->census.verdict, "%s", launch->gpus.warnings[i].text);
+}
+
+static void examine(struct acceptance *acceptance)
+{
+    struct session *session = &acceptance->session;
+    struct census *census = &acceptance->census;
+    struct examination examination = {.status = EXIT_REFUSED};
+    struct examination_sizes sizes;
+    struct text error;
+    if (examination_choose(&session->launch, 0, &sizes, &error))
+        examination = examination_run(session, sizes);
+    else
+        session_refuse(session, &error);
+    census_take_self_tests(census, &examination.wrong);
+    if (examination.status == EXIT_REFUSED)
+        census->verdict.refusal = text_printf("doctor's checks could not all run");
+    census->verdict.cut_short = session_stop_requested(session);
+}
+
+static double real_seconds(void *context)
+{
+    (void)context;
+    return clock_seconds();
+}
+
+static enum exit_status carry_out(struct acceptance *acceptance)
+{
+    struct session *session = &acceptance->session;
+    struct census *census = &acceptance->census;
+    bool decides = session->launch.rank == 0;
+    if (decides)
+        write_opening(acceptance);
+    session->on_fatal_fault = on_fatal_fault;
+    session->context = acceptance;
+    census_share(census);
+    census_read_memory_errors(census);
+    examine(acceptance);
+
+    if (decides) {
+        run_stages(&census->verdict, &acceptance->sizes,
+                   (struct cluster){batch_run, real_seconds, census});
+        batches_end(census);
+    } else {
+        batches_follow(census);
+    }
+    enum exit_status status = decides ? write_verdict(acceptance) : EXIT_PASSED;
+    return session_finish(session, status);
+}
+
+enum exit_status command_accept(const struct options *options)
+{
+    struct acceptance acceptance = {0};
+    struct text error = {""};
+    enum exit_status status = EXIT_REFUSED;
+    if (prepare(&acceptance, options, &error))
+        status = carry_out(&acceptance);
+    else
+        session_refuse(&acceptance.session, &error);
+    session_close(&acceptance.session);
+    sizes_free(&acceptance.sizes);
+    census_free(&acceptance.census);
+    return status;
+}

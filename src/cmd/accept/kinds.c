@@ -1,0 +1,149 @@
+/* Hosts are of one kind if they have the same processors, GPUs and amount of memory. */
+#include "judge.h"
+
+#include "output/gpu_models.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static int compare_parts(const struct hardware *a, const struct hardware *b)
+{
+    int order = strcmp(a->cpu_model, b->cpu_model);
+    order = order ? order : strcmp(a->gpu_model, b->gpu_model);
+    order = order ? order : b->gpus - a->gpus;
+    return order ? order : b->cores - a->cores;
+}
+
+/* The fullest first, so that a tie in numbers goes to it. */
+static int by_hardware(const void *first, const void *second, void *hosts)
+{
+    const struct hardware *a = &((struct host_verdict *)hosts)[*(const int *)first].hardware;
+    const struct hardware *b = &((struct host_verdict *)hosts)[*(const int *)second].hardware;
+    int order = compare_parts(a, b);
+    return order ? order
+                 : (a->memory_bytes < b->memory_bytes) - (a->memory_bytes > b->memory_bytes);
+}
+
+struct kind {
+    const struct hardware *hardware;
+    struct span members; /* of the sorted hosts */
+    int threads;
+};
+
+static int compare_models(const struct kind *a, const struct kind *b)
+{
+    int order = strcmp(a->hardware->cpu_model, b->hardware->cpu_model);
+    return order ? order : strcmp(a->hardware->gpu_model, b->hardware->gpu_model);
+}
+
+static int commonest_first(const void *first, const void *second)
+{
+    const struct kind *a = first, *b = second;
+    int order = compare_models(a, b);
+    order = order ? order : (int)(length(b->members) - length(a->members));
+    return order ? order : (int)(a->members.begin - b->members.begin);
+}
+
+/* Whether `a` could be a `b` that has lost something. */
+static bool is_lesser(const struct hardware *a, const struct hardware *b)
+{
+    return a->cores <= b->cores && a->gpus <= b->gpus && !has_less_memory(b, a) &&
+           (a->cores < b->cores || a->gpus < b->gpus || has_less_memory(a, b));
+}
+
+static int list_kinds(const struct host_verdict *hosts, const int *sorted, int count,
+                      struct kind *kinds)
+{
+    int kind_count = 0;
+    for (int i = 0; i < count; i++) {
+        const struct host_verdict *host = &hosts[sorted[i]];
+        if (i == 0 || compare_parts(&host->hardware, kinds[kind_count - 1].hardware) != 0 ||
+            has_less_memory(&host->hardware, kinds[kind_count - 1].hardware))
+            kinds[kind_count++] = (struct kind){&host->hardware, span(i, i), 0};
+        struct kind *kind = &kinds[kind_count - 1];
+        kind->members.end++;
+        kind->threads = (int)max64(kind->threads, host->threads);
+    }
+    return kind_count;
+}
+
+/* Boyer and Moore's vote. */
+static int majority_ranks(const struct host_verdict *hosts, const int *sorted, struct span members)
+{
+    int ranks = 0, lead = 0, votes = 0;
+    for (int64_t i = members.begin; i < members.end; i++) {
+        ranks = lead == 0 ? hosts[sorted[i]].ranks : ranks;
+        lead += hosts[sorted[i]].ranks == ranks ? 1 : -1;
+    }
+    for (int64_t i = members.begin; i < members.end; i++)
+        votes += hosts[sorted[i]].ranks == ranks;
+    return votes > length(members) / 2 ? ranks : 0;
+}
+
+/* The commonest, so that a host with one GPU of the wrong model keeps its peers. */
+static const char *usual_model(const struct gpu_verdict *gpus, int count)
+{
+    const char *usual = "";
+    for (int i = 0, most = 0; i < count; i++) {
+        const char *name = gpus[i].identity.name;
+        int alike = 0;
+        for (int j = 0; j < count; j++)
+            alike += strcmp(gpus[j].identity.name, name) == 0;
+        if (alike > most || (alike == most && strcmp(name, usual) < 0)) {
+            usual = name;
+            most = alike;
+        }
+    }
+    return usual;
+}
+
+static void name_gpus(struct verdict *verdict)
+{
+    struct text example = {""};
+    int mixed = 0;
+    for (int i = 0; verdict->gpu_count > 0 && i < verdict->host_count; i++) {
+        struct host_verdict *host = &verdict->hosts[i];
+        const struct gpu_verdict *gpus = &verdict->gpus[host->first_gpu];
+        const char *usual = usual_model(gpus, host->hardware.gpus);
+        snprintf(host->hardware.gpu_model, sizeof host->hardware.gpu_model, "%s", usual);
+        struct text all = gpu_models_text(gpus->identity.name, sizeof *gpus, host->hardware.gpus);
+        if (strcmp(all.text, usual) != 0 && mixed++ == 0)
+            example = text_printf("%s has %s", host->name, all.text);
+    }
+    if (mixed > 0)
+        verdict_remark(verdict, "%d %s GPUs of several models, each compared only with its own; %s",
+                       mixed, mixed == 1 ? "host has" : "hosts have", example.text);
+}
+
+void find_kinds(struct verdict *verdict)
+{
+    enum { COMMON_KINDS = 8 }; /* of one model; to look at all would take quadratic time */
+    name_gpus(verdict);
+    struct host_verdict *hosts = verdict->hosts;
+    int count = verdict->host_count;
+    int *sorted = allocate(count, sizeof *sorted);
+    for (int i = 0; i < count; i++)
+        sorted[i] = i;
+    qsort_r(sorted, (size_t)count, sizeof *sorted, by_hardware, hosts);
+    struct kind *kinds = allocate(count, sizeof *kinds);
+    int kind_count = list_kinds(hosts, sorted, count, kinds);
+    qsort(kinds, (size_t)kind_count, sizeof *kinds, commonest_first);
+
+    for (int k = 0, commonest = 0; k < kind_count; k++) {
+        if (compare_models(&kinds[k], &kinds[commonest]) != 0)
+            commonest = k;
+        int fuller = -1, usual_ranks = majority_ranks(hosts, sorted, kinds[k].members);
+        for (int other = commonest; fuller < 0 && other < min64(k, commonest + COMMON_KINDS);
+             other++)
+            if (is_lesser(kinds[k].hardware, kinds[other].hardware))
+                fuller = sorted[kinds[other].members.begin];
+        for (int64_t i = kinds[k].members.begin; i < kinds[k].members.end; i++) {
+            hosts[sorted[i]].kind = k;
+            hosts[sorted[i]].fuller = fuller;
+            hosts[sorted[i]].usual_threads = kinds[k].threads;
+            hosts[sorted[i]].usual_ranks = usual_ranks;
+        }
+    }
+    free(kinds);
+    free(sorted);
+}

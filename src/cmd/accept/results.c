@@ -1,0 +1,200 @@
+/* From the record of a trial to what is known of its hosts. */
+#include "stages.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+/* ---- Faults ---- */
+
+static bool is_culprit(const struct host_verdict *host, const struct fault *fault)
+{
+    for (int i = 0; i < fault->culprit_count; i++)
+        if (strncmp(host->name, fault->culprits[i].host, HOST_NAME_SIZE - 1) == 0)
+            return true;
+    return false;
+}
+
+void take_silence(struct verdict *verdict, const struct fault *fault)
+{
+    bool stalled = fault->cause == FAULT_STALLED;
+    verdict->cut_short = true;
+    for (int i = 0; i < verdict->host_count; i++)
+        if (is_culprit(&verdict->hosts[i], fault))
+            reject(&verdict->hosts[i], STANDING_SILENT, "it stopped %s%s%s%s%s",
+                   stalled ? "making progress" : "answering",
+                   *fault->phase ? ", last seen in phase " : "", fault->phase, stalled ? ": " : "",
+                   stalled ? fault->detail.text : "");
+    if (fault->culprit_count == MAX_CULPRITS)
+        verdict_remark(verdict, "at most %d silent hosts are named; others may be silent too",
+                       MAX_CULPRITS);
+}
+
+static struct text wrong_result_text(const struct trial_record *record)
+{
+    const struct fault *fault = &record->fault;
+    struct text words;
+    if (fault_is_wrong_result(fault))
+        words = text_printf("the guard found a corrupted %s at step %" PRId64,
+                            fault_cause_names[fault->cause], fault->step);
+    else if (*record->reason.text)
+        words = record->reason;
+    else
+        words = text_printf("the residual was %.3g, above %g", record->residual,
+                            record->spec.threshold);
+    return words;
+}
+
+static void blame(struct verdict *verdict, const struct solve *solve,
+                  const struct trial_record *record)
+{
+    struct text cause = wrong_result_text(record);
+    struct host_verdict *first = &verdict->hosts[solve->hosts[0]];
+    if (solve->gpu >= 0) {
+        reject(first, STANDING_WRONG, "GPU %s: %s", verdict->gpus[solve->gpu].identity.pci,
+               cause.text);
+        return;
+    }
+    if (solve->host_count == 1) {
+        reject(first, STANDING_WRONG, "in its own solve, %s", cause.text);
+        return;
+    }
+    int named = 0;
+    for (int i = 0; i < solve->host_count; i++)
+        named += is_culprit(&verdict->hosts[solve->hosts[i]], &record->fault);
+    struct text doubt = {""};
+    if (named > 1)
+        doubt = text_printf("; it is one of %d suspects", named);
+    for (int i = 0; i < solve->host_count; i++)
+        if (is_culprit(&verdict->hosts[solve->hosts[i]], &record->fault))
+            reject(&verdict->hosts[solve->hosts[i]], STANDING_WRONG, "in a solve on %d hosts, %s%s",
+                   solve->host_count, cause.text, doubt.text);
+}
+
+/* ---- Sensors ---- */
+
+/* A GPU at its power cap is working as it should. */
+static bool is_in_distress(int64_t throttles)
+{
+    for (int bit = 0; bit < THROTTLE_COUNT; bit++) {
+        const char *name = throttle_names[bit];
+        if (throttles >> bit & 1 &&
+            (strstr(name, "thermal") || strstr(name, "slowdown") || strstr(name, "brake")))
+            return true;
+    }
+    return false;
+}
+
+static void take_gpu_sensors(struct gpu_verdict *gpu, const struct gpu_record *seen)
+{
+    growth_read(&gpu->growth, WEAR_CORRECTED, seen->readings[GPU_ECC_CORRECTED]);
+    growth_read(&gpu->growth, WEAR_UNCORRECTED, seen->readings[GPU_ECC_UNCORRECTED]);
+    if (seen->throttles >= 0)
+        growth_add(&gpu->growth, WEAR_THROTTLES, is_in_distress(seen->throttles));
+}
+
+/* `ranks` are the host's in the trial. Of those that share a GPU, only the first counts. */
+static void take_sensors(struct verdict *verdict, struct host_verdict *host,
+                         const struct solve *solve, const struct trial_record *record,
+                         struct span ranks)
+{
+    bool repeats = solve->gpu > host->first_gpu; /* each GPU's solve saw the same processors */
+    for (int64_t rank = ranks.begin; !repeats && rank < ranks.end; rank++) {
+        const struct sensor_record *sensors = &record->ranks[rank].sensors;
+        if (sensors->hosts > 0) {
+            growth_add(&host->growth, WEAR_THROTTLES, sensors->core_throttles);
+            growth_add(&host->growth, WEAR_THROTTLES, sensors->package_throttles);
+        }
+    }
+    for (int i = 0; i < host->hardware.gpus; i++) {
+        struct gpu_verdict *gpu = &verdict->gpus[host->first_gpu + i];
+        for (int64_t rank = ranks.begin; rank < ranks.end; rank++)
+            if (strcmp(gpu->identity.uuid, record->ranks[rank].gpu.identity.uuid) == 0) {
+                take_gpu_sensors(gpu, &record->ranks[rank].gpu);
+                break;
+            }
+    }
+}
+
+/* Of whatever did the work. */
+static double clock_ghz(const struct trial_record *record)
+{
+    if (record->spec.backend != BACKEND_CUDA)
+        return record->observed.clock.ghz;
+    double mhz = 0;
+    for (int rank = 0; rank < record->rank_count; rank++)
+        mhz += record->ranks[rank].gpu.readings[GPU_MHZ];
+    return mhz / record->rank_count / 1000;
+}
+
+/* ---- Rates ---- */
+
+double even_gflops(const struct verdict *verdict, const struct solve *solve)
+{
+    double pace = NAN;
+    for (int i = 0; i < solve->host_count; i++) {
+        const struct host_verdict *host = &verdict->hosts[solve->hosts[i]];
+        pace = fmin(pace, host->score.gflops / host->ranks);
+    }
+    return pace * solve->spec.p * solve->spec.q;
+}
+
+/* Hosts only ever leave, so a system of another size is another system, and starts afresh. */
+static struct score *system_score(struct verdict *verdict, const struct solve *solve)
+{
+    struct system_verdict *system = &verdict->system;
+    if (system->hosts != solve->host_count)
+        system->score = score_blank();
+    *system = (struct system_verdict){.hosts = solve->host_count,
+                                      .even_gflops = even_gflops(verdict, solve),
+                                      .score = system->score};
+    for (int i = 0; i < solve->host_count; i++) {
+        system->ranks += verdict->hosts[solve->hosts[i]].ranks;
+        system->sum_gflops += verdict->hosts[solve->hosts[i]].score.gflops;
+    }
+    system->spare_ranks = system->ranks - solve->spec.p * solve->spec.q;
+    return &system->score;
+}
+
+static void take_skip(struct verdict *verdict, bool alone, const struct solve *solve,
+                      const struct trial_record *record)
+{
+    struct host_verdict *host = &verdict->hosts[solve->hosts[0]];
+    if (!alone) {
+        verdict->refusal = text_printf("a solve on %d host%s could not run: %s", solve->host_count,
+                                       solve->host_count == 1 ? "" : "s", record->reason.text);
+    } else if (!is_rejected(host)) {
+        host->withdrawn = true;
+        host->standing = STANDING_UNKNOWN;
+        snprintf(host->reason, sizeof host->reason, "it could not solve: %.230s",
+                 record->reason.text);
+    }
+}
+
+void take_result(struct verdict *verdict, enum stage stage, struct solve *solve,
+                 const struct trial_record *record)
+{
+    bool alone = stage == STAGE_GPU || stage == STAGE_HOST || stage == STAGE_HOST_BURN_IN;
+    solve->wrong = record->status == TRIAL_FAILED || fault_is_wrong_result(&record->fault);
+    solve->skipped = record->status == TRIAL_SKIPPED;
+    solve->gflops = record->status == TRIAL_PASSED ? record->gflops : NAN;
+
+    for (int i = 0, rank = 0; i < solve->host_count; i++) {
+        struct host_verdict *host = &verdict->hosts[solve->hosts[i]];
+        take_sensors(verdict, host, solve, record,
+                     span(rank, min64(rank + host->ranks, record->rank_count)));
+        rank += host->ranks;
+    }
+    if (solve->wrong) {
+        verdict->wrong_solves++;
+        blame(verdict, solve, record);
+    } else if (solve->skipped) {
+        take_skip(verdict, alone, solve, record);
+    } else if (record->status == TRIAL_PASSED && stage != STAGE_GROUP) {
+        struct score *score = stage == STAGE_GPU ? &verdict->gpus[solve->gpu].score
+                              : alone            ? &verdict->hosts[solve->hosts[0]].score
+                                                 : system_score(verdict, solve);
+        score_add(score, record->spec.n, record->gflops, clock_ghz(record));
+        score->burnt_in = stage >= STAGE_HOST_BURN_IN;
+    }
+}

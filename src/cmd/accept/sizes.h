@@ -1,0 +1,39 @@
+/* The trials of `accept`: N, NB and the grid for a GPU, a host or a group of hosts. Pure. */
+#ifndef SHAKEDOWN_CMD_ACCEPT_SIZES_H
+#define SHAKEDOWN_CMD_ACCEPT_SIZES_H
+
+#include "verdict.h"
+
+/* What a host had to offer when the launch began. */
+struct room {
+    int64_t available_bytes;
+    int64_t gpu_bytes; /* the least that any of its ranks has of a GPU */
+    int sharers;       /* the most ranks on any of its GPUs */
+    int threads;       /* the most of any rank */
+    enum isa isa;
+};
+
+/* It owns nothing but `n`. */
+struct sizes {
+    const struct options *options;
+    const struct verdict *verdict; /* whose hosts have their kinds */
+    const struct room *rooms;      /* by host */
+    int64_t *n;                    /* by kind, of a host's own solve */
+};
+
+/* The back end that the options mean. */
+bool sizes_backend(const struct options *options, bool auto_is_cuda, enum backend_kind *backend,
+                   struct text *error);
+
+/* Once the other fields are set: fills `n`. Call sizes_free either way. */
+bool sizes_choose(struct sizes *sizes, struct text *error);
+void sizes_free(struct sizes *sizes);
+
+struct trial_spec spec_of_host(const struct sizes *sizes, int index);
+
+/* These two give each GPU, or rank, as much of the matrix as it had in its host's own solve.
+ * A group takes less if that does not fit, and leaves a few ranks spare to have a good grid. */
+struct trial_spec spec_of_gpu(const struct sizes *sizes, int index);
+struct trial_spec spec_of_group(const struct sizes *sizes, const int *hosts, int count);
+
+#endif

@@ -1,0 +1,125 @@
+#include "verdict_parts.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+const char *const standing_names[] = {NULL, "ok", "slow", "wrong", "silent"};
+
+/* ---- Rankings ---- */
+
+static int fastest_first(const void *first, const void *second, void *context)
+{
+    const double *rates = context;
+    int a = *(const int *)first, b = *(const int *)second;
+    int order = (rates[a] < rates[b]) - (rates[a] > rates[b]);
+    return order ? order : a - b;
+}
+
+/* Frees the rates. */
+static int *rank_by(double *rates, int count)
+{
+    int *ranking = allocate(count, sizeof *ranking);
+    for (int i = 0; i < count; i++) {
+        ranking[i] = i;
+        rates[i] = fmax(rates[i], -1);
+    }
+    qsort_r(ranking, (size_t)count, sizeof *ranking, fastest_first, rates);
+    free(rates);
+    return ranking;
+}
+
+int *rank_hosts(const struct verdict *verdict)
+{
+    double *rates = allocate(verdict->host_count, sizeof *rates);
+    for (int i = 0; i < verdict->host_count; i++)
+        rates[i] = verdict->hosts[i].score.gflops;
+    return rank_by(rates, verdict->host_count);
+}
+
+int *rank_gpus(const struct verdict *verdict)
+{
+    double *rates = allocate(verdict->gpu_count, sizeof *rates);
+    for (int i = 0; i < verdict->gpu_count; i++)
+        rates[i] = verdict->gpus[i].score.gflops;
+    return rank_by(rates, verdict->gpu_count);
+}
+
+/* ---- Comments ---- */
+
+static struct text *next_clause(struct text *line)
+{
+    if (*line->text)
+        text_append(line, "; ");
+    return line;
+}
+
+static void add_losses(struct text *line, const struct host_verdict *host,
+                       const struct host_verdict *fuller)
+{
+    const struct hardware *has = &host->hardware, *usual = &fuller->hardware;
+    text_append(next_clause(line), "it may have lost hardware:");
+    if (has->cores < usual->cores)
+        text_append(line, " %d of %d cores,", has->cores, usual->cores);
+    if (has->gpus < usual->gpus)
+        text_append(line, " %d of %d GPUs,", has->gpus, usual->gpus);
+    if (has_less_memory(has, usual))
+        text_append(line, " %s of %s,", bytes_text((double)has->memory_bytes).text,
+                    bytes_text((double)usual->memory_bytes).text);
+    double share = host->score.gflops /
+                   (fuller->score.peers > 0 ? fuller->score.peers_gflops : fuller->score.gflops);
+    if (isfinite(share))
+        text_append(line, " and %.0f%% of the rate,", 100 * share);
+    text_append(line, " against hosts such as %s", fuller->name);
+}
+
+static void add_growth(struct text *line, const char *gpu, const struct growth *growth)
+{
+    static const char *const names[WEAR_COUNT] = {"corrected memory error",
+                                                  "uncorrected memory error", "throttling event"};
+    for (int wear = 0; wear < WEAR_COUNT; wear++)
+        if (growth->rise[wear] > 0)
+            text_append(next_clause(line), "%.0f new %s%s%s%s", growth->rise[wear], names[wear],
+                        plural((int64_t)growth->rise[wear]), *gpu ? " on GPU " : "", gpu);
+}
+
+static void add_drift(struct text *line, const char *what, double drift, double tolerance)
+{
+    if (drift < -tolerance)
+        text_append(next_clause(line), "its %s fell by %.1f%%", what, -100 * drift);
+}
+
+bool outruns_peers(const struct verdict *verdict, const struct host_verdict *host)
+{
+    return (1 - verdict->criteria.tolerance) * host->score.gflops > host->score.peers_gflops;
+}
+
+struct text host_comment(const struct verdict *verdict, const struct host_verdict *host)
+{
+    const struct criteria *criteria = &verdict->criteria;
+    const struct score *score = &host->score;
+    struct text line = {""};
+    text_append(&line, "%s", host->reason);
+    if (host->standing == STANDING_OK && score->peers == 0)
+        text_append(next_clause(&line), "no peer, so judged by the floors alone%s",
+                    criteria->min_host_gflops > 0 ? "" : " (no --min-host-gflops was given)");
+    if (host->fuller >= 0)
+        add_losses(&line, host, &verdict->hosts[host->fuller]);
+    if (host->threads < host->usual_threads)
+        text_append(next_clause(&line), "it was given %d thread%s, and a peer %d", host->threads,
+                    plural(host->threads), host->usual_threads);
+    if (outruns_peers(verdict, host))
+        text_append(next_clause(&line), "far above the median, so most of its peers may be slow");
+    if (isfinite(host->link_efficiency))
+        text_append(
+            next_clause(&line),
+            "suspect its link: it does well by itself, but reaches %.0f%% with a sound partner",
+            100 * host->link_efficiency);
+    add_drift(&line, "rate", score->rate_drift, criteria->tolerance);
+    add_drift(&line, "clock", score->clock_drift, criteria->tolerance);
+    add_growth(&line, "", &host->growth);
+    for (int i = 0; i < host->hardware.gpus; i++) {
+        const struct gpu_verdict *gpu = &verdict->gpus[host->first_gpu + i];
+        add_growth(&line, gpu->identity.pci, &gpu->growth);
+    }
+    return line;
+}

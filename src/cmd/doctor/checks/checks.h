@@ -1,0 +1,60 @@
+/* Short tests of a host's parts, each against a plain reference, and their rates. A double that was
+ * not measured is NaN. */
+#ifndef SHAKEDOWN_CMD_DOCTOR_CHECKS_CHECKS_H
+#define SHAKEDOWN_CMD_DOCTOR_CHECKS_CHECKS_H
+
+#include "backend.h"
+#include "link.h"
+
+#include <mpi.h>
+
+/* The self-tests that failed. Plain data; zero it to start. */
+struct mistakes {
+    int count;
+    char first[NAME_SIZE];
+};
+
+PRINTF_LIKE(2) void mistakes_add(struct mistakes *mistakes, const char *format, ...);
+
+/* ---- For a team's leader. Those that take a communicator are for all of its ranks, which share a
+ * host and are timed at work together. ---- */
+
+/* Every thread tests each routine of every kernel up to `widest`, and of `blas` unless it is NULL.
+ * A mistake names the CPU. False if memory ran out. */
+bool check_cores(struct team *team, enum isa widest, const struct backend *blas,
+                 struct mistakes *mistakes);
+
+/* Linpack's update of an n x n matrix. */
+struct product_request {
+    enum backend_kind backend;
+    enum isa isa;
+    int64_t n;
+    struct gpu_method gpu;
+};
+
+struct product_rates {
+    double gflops;
+    double upload_gbytes, download_gbytes; /* a second, from and to pinned memory */
+};
+
+/* Pure: the memory that it takes. */
+struct product_bytes {
+    int64_t host, gpu;
+};
+struct product_bytes product_bytes(struct product_request request, int threads);
+
+/* The rate of all the ranks on the CPU, and those of this rank's own GPU. Every entry of the result
+ * is checked, unless a signal cuts the work short. False on all ranks if one ran out of memory. */
+bool check_product(struct team *team, struct product_request request, MPI_Comm comm,
+                   struct product_rates *rates, struct mistakes *mistakes);
+
+/* STREAM's triad over `bytes` on this rank: the gigabytes a second of all the ranks. It is unknown
+ * if one of them passes 0 or is refused its memory. */
+double check_memory(struct team *team, int64_t bytes, MPI_Comm comm, struct mistakes *mistakes);
+
+/* ---- Links between hosts ---- */
+
+/* Every rank of `comm` calls it, one for each host. */
+void check_links(MPI_Comm comm, struct link links[LINK_ROUNDS]);
+
+#endif

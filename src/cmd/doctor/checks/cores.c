@@ -1,0 +1,196 @@
+/* Each thread runs the routines by itself, so that a mistake points at one core. It also works out
+ * its own reference, or one bad core would make all the others look wrong. */
+#include "reference.h"
+
+#include <math.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Several blocks of any kernel, and a ragged edge on every side. */
+enum { DEPTH = 45, ROWS = 203, COLUMNS = 101, WIDTH = DEPTH + COLUMNS };
+static const struct span top = {0, DEPTH}, bottom = {DEPTH, DEPTH + ROWS}, right = {DEPTH, WIDTH};
+
+struct outcome {
+    const char *routine; /* the first that was wrong, or NULL */
+    int cpu;
+    double found, expected;
+};
+
+struct test {
+    const struct backend *backend;
+    const struct device *device;
+    const struct kernel *kernel; /* NULL on a BLAS */
+    struct view problem;
+    struct outcome *outcomes; /* by thread */
+};
+
+/* One thread's. Both matrices begin as the problem. */
+struct bench {
+    const struct test *test;
+    struct view work, expected;
+    struct outcome *outcome;
+};
+
+static void expect(const struct bench *bench, const char *routine, double found, double expected)
+{
+    if (!bench->outcome->routine && !is_within(found, expected, reference_tolerance(DEPTH)))
+        *bench->outcome = (struct outcome){routine, sched_getcpu(), found, expected};
+}
+
+static void expect_rows(const struct bench *bench, const char *routine, struct span rows)
+{
+    for (int64_t i = rows.begin; i < rows.end; i++)
+        for (int64_t j = DEPTH; j < WIDTH; j++)
+            expect(bench, routine, row_of(bench->work, i)[j], row_of(bench->expected, i)[j]);
+}
+
+static void reset(const struct bench *bench, struct view matrix)
+{
+    memcpy(matrix.data, bench->test->problem.data, (size_t)matrix.rows * WIDTH * sizeof(double));
+}
+
+/* free() its data. */
+static struct packed_panel tiles_of(const struct bench *bench, struct span rows, int64_t columns)
+{
+    const struct test *test = bench->test;
+    struct packed_panel tiles = test->backend->lay_out(NULL, length(rows), columns);
+    tiles.data = allocate(packed_extent(tiles), sizeof(double));
+    test->backend->pack_panel(test->device, block(test->problem, rows, span(0, columns)), tiles);
+    return tiles;
+}
+
+/* ---- What every back end on the CPU has ---- */
+
+static void test_panel_trsm(const struct bench *bench)
+{
+    enum { FIRST_ROWS = 16 };
+    const struct test *test = bench->test;
+    reset(bench, bench->work);
+    test->backend->panel_trsm(test->device, bench->work, span(0, FIRST_ROWS), right, 0);
+    test->backend->panel_trsm(test->device, bench->work, span(FIRST_ROWS, DEPTH), right, 0);
+    expect_rows(bench, "a triangular solve", top);
+}
+
+static void test_eliminate(const struct bench *bench)
+{
+    struct packed_panel a = tiles_of(bench, bottom, WIDTH);
+    for (int64_t i = 0; i < ROWS; i++)
+        *packed_entry(a, i, DEPTH - 1) /= 2;
+    struct amax pivot = bench->test->backend->eliminate(
+        bench->test->device, a, &(struct elimination){top, right, bench->expected, .scale = 2});
+    double largest = 0;
+    for (int64_t i = 0; i < ROWS; i++) {
+        largest = fmax(largest, fabs(*packed_entry(a, i, DEPTH)));
+        for (int64_t j = DEPTH; j < WIDTH; j++)
+            row_of(bench->work, DEPTH + i)[j] = *packed_entry(a, i, j);
+    }
+    expect_rows(bench, "a matrix product", bottom);
+    bool exists = pivot.row >= 0 && pivot.row < ROWS;
+    expect(bench, "a pivot", pivot.magnitude, largest);
+    expect(bench, "a pivot", exists ? fabs(*packed_entry(a, pivot.row, DEPTH)) : NAN, largest);
+    free(a.data);
+}
+
+/* ---- What only a native kernel has ---- */
+
+static void test_update(const struct bench *bench)
+{
+    const struct kernel *kernel = bench->test->kernel;
+    struct packed_panel l11 = tiles_of(bench, top, DEPTH), l21 = tiles_of(bench, bottom, DEPTH);
+    struct strip u = {allocate(micro_panel_rows(DEPTH) * round_up(COLUMNS, MAX_NR), sizeof(double)),
+                      DEPTH, COLUMNS};
+    reset(bench, bench->work);
+    for (int64_t i = 0; i < DEPTH; i++)
+        kernel->pack_row(row_of(bench->work, i) + DEPTH, u, i);
+    kernel->trsm(l11, u, block(bench->work, top, right));
+    kernel->gemm(l21, u, block(bench->work, bottom, right));
+    expect_rows(bench, "a triangular solve", top);
+    expect_rows(bench, "a matrix product", bottom);
+    free(u.data);
+    free(l21.data);
+    free(l11.data);
+}
+
+static void test_gemv(const struct bench *bench)
+{
+    struct view problem = bench->test->problem;
+    double x[DEPTH], y[ROWS];
+    for (int64_t i = 0; i < DEPTH; i++)
+        x[i] = row_of(bench->expected, i)[DEPTH];
+    for (int64_t i = 0; i < ROWS; i++)
+        y[i] = row_of(problem, DEPTH + i)[DEPTH];
+    bench->test->kernel->gemv(block(problem, bottom, top), x, y);
+    for (int64_t i = 0; i < ROWS; i++)
+        expect(bench, "a product with a vector", y[i], row_of(bench->expected, DEPTH + i)[DEPTH]);
+}
+
+static void test_copy(const struct bench *bench)
+{
+    reset(bench, bench->work);
+    bench->test->kernel->window_copy(bench->work.data, bench->expected.data,
+                                     bottom.end * WIDTH * (int64_t)sizeof(double));
+    expect_rows(bench, "a copy", span(0, bottom.end));
+}
+
+/* ---- The whole ---- */
+
+static void test_on_thread(void *context, int thread)
+{
+    const struct test *test = context;
+    struct bench bench = {test, new_matrix(bottom.end, WIDTH), new_matrix(bottom.end, WIDTH),
+                          &test->outcomes[thread]};
+    reset(&bench, bench.expected);
+    reference_update(bench.expected, DEPTH);
+    test_eliminate(&bench);
+    test_panel_trsm(&bench);
+    if (test->kernel) {
+        test_update(&bench);
+        test_gemv(&bench);
+        test_copy(&bench);
+    }
+    free(bench.expected.data);
+    free(bench.work.data);
+}
+
+static bool test_on_team(struct team *team, struct test test, enum isa isa, const char *subject,
+                         struct mistakes *mistakes)
+{
+    int threads = team_size(team);
+    struct device *device = test.backend->open(
+        team, isa,
+        (struct device_shape){threads, bottom.end, DEPTH, COLUMNS, COLUMNS, .panels = 1});
+    if (!device)
+        return false;
+    test.device = device;
+    test.outcomes = allocate(threads, sizeof *test.outcomes);
+    team_parallel(team, threads, test_on_thread, &test);
+    for (const struct outcome *found = test.outcomes; found < test.outcomes + threads; found++)
+        if (found->routine)
+            mistakes_add(mistakes, "on CPU %d, %s got %s wrong: %.17g in place of %.17g",
+                         found->cpu, subject, found->routine, found->found, found->expected);
+    free(test.outcomes);
+    test.backend->close(device);
+    return true;
+}
+
+bool check_cores(struct team *team, enum isa widest, const struct backend *blas,
+                 struct mistakes *mistakes)
+{
+    struct test test = {backend_for(BACKEND_NATIVE),
+                        .problem = test_problem(bottom.end, DEPTH, COLUMNS)};
+    bool ok = true;
+    for (enum isa isa = ISA_C; ok && isa <= widest; isa++) {
+        char subject[32];
+        snprintf(subject, sizeof subject, "the %s kernel", isa_names[isa]);
+        test.kernel = kernel_for(isa);
+        ok = test_on_team(team, test, isa, subject, mistakes);
+    }
+    if (ok && blas)
+        ok = blas->reserve(team) == 0 &&
+             test_on_team(team, (struct test){blas, .problem = test.problem}, ISA_C, "the BLAS",
+                          mistakes);
+    free(test.problem.data);
+    return ok;
+}

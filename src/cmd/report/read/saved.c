@@ -1,0 +1,240 @@
+/* The storage of results that were read back. */
+#include "saved.h"
+
+#include <locale.h>
+#include <obstack.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <wchar.h>
+
+/* ---- Memory ---- */
+
+static void *or_give_up(void *memory)
+{
+    if (!memory) {
+        note_printf(stderr, "error: out of memory");
+        exit(EXIT_CUT_SHORT);
+    }
+    return memory;
+}
+
+static void *malloc_or_give_up(size_t bytes)
+{
+    return or_give_up(malloc(bytes));
+}
+
+#define obstack_chunk_alloc malloc_or_give_up
+#define obstack_chunk_free free
+
+static struct obstack parsed;
+
+static void *take_for_parser(size_t bytes)
+{
+    return obstack_alloc(&parsed, bytes);
+}
+
+static void leave_to_obstack(void *memory)
+{
+    (void)memory;
+}
+
+/* With malloc and free for each value, a large report takes a fifth longer. */
+const json_t *parse_line(const char *line, size_t bytes, json_error_t *error)
+{
+    enum { CHUNK_BYTES = 1 << 20 };
+    static void *start;
+    if (start)
+        obstack_free(&parsed, start);
+    else
+        obstack_begin(&parsed, CHUNK_BYTES);
+    start = take_for_parser(1);
+    json_set_alloc_funcs(take_for_parser, leave_to_obstack);
+    const json_t *value = json_loadb(line, bytes, JSON_REJECT_DUPLICATES, error);
+    json_set_alloc_funcs(malloc_or_give_up, free);
+    return value;
+}
+
+void *with_room(void *items, int64_t count, size_t size)
+{
+    bool is_full = (count & (count - 1)) == 0;
+    return is_full ? or_give_up(reallocarray(items, (size_t)max64(2 * count, 1), size)) : items;
+}
+
+int64_t count_up(json_t *counts, const char *key)
+{
+    int64_t count = json_integer_value(json_object_get(counts, key)) + 1;
+    json_object_set_new_nocheck(counts, key, json_integer(count));
+    return count;
+}
+
+void draft_start(struct draft *draft)
+{
+    draft->stream = or_give_up(open_memstream(&draft->text, &draft->bytes));
+}
+
+char *draft_end(struct draft *draft)
+{
+    bool whole = !ferror(draft->stream);
+    return or_give_up(fclose(draft->stream) == 0 && whole ? draft->text : NULL);
+}
+
+/* ---- Strings ---- */
+
+/* These are printable to libc, but reorder the text after them, and so a table's figures. */
+static bool turns_direction(wchar_t character)
+{
+    return (character >= 0x202a && character <= 0x202e) ||
+           (character >= 0x2066 && character <= 0x2069);
+}
+
+static char *printable(const char *bytes)
+{
+    size_t left = strlen(bytes);
+    char *shown = allocate(4 * (int64_t)left + 1, 1), *end = shown;
+    while (left > 0) {
+        wchar_t character = 0;
+        size_t taken = mbrtowc(&character, bytes, left, &(mbstate_t){0});
+        if (taken > left || wcwidth(character) < 0 || turns_direction(character)) {
+            taken = 1;
+            end += sprintf(end, "\\x%02x", (unsigned char)*bytes);
+        } else {
+            end = mempcpy(end, bytes, taken);
+        }
+        bytes += taken;
+        left -= taken;
+    }
+    return shown;
+}
+
+const char *keep(struct results *results, const char *bytes)
+{
+    void *known = json_object_iter_at(results->strings, bytes);
+    if (!known) {
+        char *shown = printable(bytes);
+        json_object_set_new_nocheck(results->strings, shown, json_null());
+        known = json_object_iter_at(results->strings, shown);
+        free(shown);
+    }
+    return json_object_iter_key(known);
+}
+
+const char *draft_keep(struct draft *draft, struct results *results)
+{
+    char *bytes = draft_end(draft);
+    const char *kept = *bytes ? keep(results, bytes) : NULL;
+    free(bytes);
+    return kept;
+}
+
+const char *keepf(struct results *results, const char *format, ...)
+{
+    char *bytes = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    int written = vasprintf(&bytes, format, arguments);
+    va_end(arguments);
+    const char *kept = keep(results, or_give_up(written < 0 ? NULL : bytes));
+    free(bytes);
+    return kept;
+}
+
+/* ---- Launches ---- */
+
+struct saved_launch *launch_add(struct results *results, const char *file)
+{
+    results->launches =
+        with_room(results->launches, results->launch_count, sizeof *results->launches);
+    struct saved_launch *launch = &results->launches[results->launch_count++];
+    *launch = (struct saved_launch){.file = file,
+                                    .cores = NAN,
+                                    .tolerance = NAN,
+                                    .judged_gflops = NAN,
+                                    .sum_gflops = NAN,
+                                    .rate_drift = NAN,
+                                    .burn_in_seconds = NAN,
+                                    .settings = json_object(),
+                                    .setup = json_object(),
+                                    .host_places = json_object()};
+    return launch;
+}
+
+struct saved_trial *launch_add_trial(struct saved_launch *launch)
+{
+    launch->trials = with_room(launch->trials, launch->trial_count, sizeof *launch->trials);
+    struct saved_trial *trial = &launch->trials[launch->trial_count++];
+    *trial = (struct saved_trial){.status = "unchecked"};
+    trial->swap_threshold = trial->threshold = trial->threads = trial->step_seconds = NAN;
+    trial->seconds = trial->gflops = trial->peak_gflops = trial->residual = NAN;
+    trial->ghz = trial->lowest_ghz = trial->jitter_share = trial->watts = trial->breaches = NAN;
+    return trial;
+}
+
+void launch_add_fault(struct saved_launch *launch, struct saved_fault fault)
+{
+    launch->faults = with_room(launch->faults, launch->fault_count, sizeof *launch->faults);
+    launch->faults[launch->fault_count++] = fault;
+}
+
+const struct saved_host *launch_find_host(const struct saved_launch *launch, const char *name)
+{
+    const json_t *place = json_object_get(launch->host_places, name);
+    return place ? &launch->hosts[json_integer_value(place)] : NULL;
+}
+
+struct saved_host *launch_host(struct saved_launch *launch, const char *name)
+{
+    const struct saved_host *known = launch_find_host(launch, name);
+    if (known)
+        return &launch->hosts[known - launch->hosts];
+    json_object_set_new_nocheck(launch->host_places, name, json_integer(launch->host_count));
+    launch->hosts = with_room(launch->hosts, launch->host_count, sizeof *launch->hosts);
+    struct saved_host *host = &launch->hosts[launch->host_count++];
+    *host = (struct saved_host){.name = name, .gflops = NAN, .typical_gflops = NAN};
+    for (int gauge = 0; gauge < GAUGE_COUNT; gauge++)
+        host->gauges[gauge] = NAN;
+    return host;
+}
+
+void launch_describe(struct saved_launch *launch, const char *label, const char *value)
+{
+    if (value)
+        json_object_set_new_nocheck(launch->setup, label, json_string_nocheck(value));
+}
+
+static void launch_free(struct saved_launch *launch)
+{
+    for (int64_t i = 0; i < launch->trial_count; i++) {
+        free(launch->trials[i].courses);
+        free(launch->trials[i].ranks);
+    }
+    for (int64_t i = 0; i < launch->host_count; i++)
+        free(launch->hosts[i].gpu_uuids);
+    json_decref(launch->setup);
+    json_decref(launch->settings);
+    json_decref(launch->host_places);
+    free(launch->hosts);
+    free(launch->trials);
+    free(launch->faults);
+    free(launch->findings);
+    free(launch->by_size);
+    free(launch->ranking);
+}
+
+struct results *results_new(void)
+{
+    setlocale(LC_CTYPE, "C.UTF-8");
+    /* Else a lack of memory would look like a bad line, or drop a name in silence. */
+    json_set_alloc_funcs(malloc_or_give_up, free);
+    struct results *results = allocate(1, sizeof *results);
+    results->strings = json_object();
+    return results;
+}
+
+void results_free(struct results *results)
+{
+    for (int64_t i = 0; i < results->launch_count; i++)
+        launch_free(&results->launches[i]);
+    json_decref(results->strings);
+    free(results->launches);
+    free(results);
+}

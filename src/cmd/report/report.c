@@ -1,0 +1,68 @@
+/* `shakedown report`: opens the files, and chooses the form by the output's name. */
+#include "cmd/report.h"
+#include "base/files.h"
+#include "cmd.h"
+#include "output.h"
+#include "output/new_file.h"
+
+#include <errno.h>
+#include <string.h>
+
+typedef void writer(FILE *stream, const struct results *results);
+
+static writer *writer_for(const char *output, struct text *error)
+{
+    if (!output)
+        return results_write_text;
+    const char *ending = strrchr(output, '.');
+    if (ending && (strcasecmp(ending, ".html") == 0 || strcasecmp(ending, ".htm") == 0))
+        return results_write_page;
+    if (ending && strcasecmp(ending, ".csv") == 0)
+        return results_write_csv;
+    fail(error, "-o '%s' must end in .html or .csv; without -o the table goes to standard output",
+         output);
+    return NULL;
+}
+
+static bool read_file(struct results *results, const char *path, const char *output,
+                      struct text *error)
+{
+    FILE *input = fopen(path, "re");
+    if (!input)
+        return fail(error, "cannot read '%s': %s", path, strerror(errno));
+    bool ok = is_stored_at(fileno(input), output)
+                  ? fail(error, "-o '%s' is the input file '%s'; name another", output, path)
+                  : results_read(results, input, path, stderr, error);
+    fclose(input);
+    return ok;
+}
+
+static enum exit_status write_output(writer *write, const struct results *results, const char *path,
+                                     struct text *error)
+{
+    struct new_file output = {.stream = stdout};
+    enum exit_status status = EXIT_REFUSED;
+    if (!path || new_file_open(&output, path)) {
+        write(output.stream, results);
+        status = new_file_commit(&output, true) ? EXIT_PASSED : EXIT_CUT_SHORT;
+    }
+    if (status != EXIT_PASSED)
+        fail(error, "cannot write to %s: %s", path ? path : "standard output", strerror(errno));
+    return status;
+}
+
+enum exit_status command_report(const struct options *options)
+{
+    struct text error;
+    struct results *results = results_new();
+    writer *write = writer_for(options->output, &error);
+    bool ok = write != NULL;
+    for (int64_t i = 0; ok && i < options->file_count; i++)
+        ok = read_file(results, options->files[i], options->output, &error);
+    enum exit_status status =
+        ok ? write_output(write, results, options->output, &error) : EXIT_REFUSED;
+    if (status != EXIT_PASSED)
+        error_printf(stderr, "%s", error.text);
+    results_free(results);
+    return status;
+}

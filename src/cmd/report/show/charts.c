@@ -1,0 +1,346 @@
+/* Plots and bars as inline SVG. Their size depends on their pixels, and not on their data. */
+#include "document.h"
+
+#include <stdlib.h>
+
+enum { CHARACTER_WIDTH = 7, LINE_HEIGHT = 20 };
+
+/* ---- What all charts share ---- */
+
+struct text shortened(const char *text, int most)
+{
+    enum { CONTINUATION_MASK = 0xc0, CONTINUATION = 0x80 };
+    struct text words;
+    int bytes = (int)strlen(text), head = most / 2 - 1, tail = bytes - most / 2;
+    if (bytes <= most) {
+        words = text_printf("%s", text);
+        return words;
+    }
+    while (head > 0 && (text[head] & CONTINUATION_MASK) == CONTINUATION)
+        head--;
+    while ((text[tail] & CONTINUATION_MASK) == CONTINUATION)
+        tail++;
+    words = text_printf("%.*s\u2026%s", head, text, text + tail);
+    return words;
+}
+
+static int frame_width(enum frame frame)
+{
+    return frame == FRAME_WIDE || frame == FRAME_DESK ? WIDE_CHART : NARROW_CHART;
+}
+
+void chart_open(const struct document *document, const char *title, enum frame frame, int height)
+{
+    static const char *const classes[] = {"narrow", "wide", "wide desk", "narrow phone"};
+    put_markup(document, "<figure class=\"%s\">", classes[frame]);
+    put_element(document, "figcaption", "%s", title);
+    put_markup(document, "<div class=scroll><svg role=img viewBox=\"0 0 %d %d\" aria-label=\"",
+               frame_width(frame), height);
+    put_text(document, title);
+    put_markup(document, "\">\n");
+}
+
+void chart_close(const struct document *document)
+{
+    put_markup(document, "</svg></div></figure>");
+}
+
+void chart_text(const struct document *document, double x, double y, const char *classes,
+                const char *text)
+{
+    put_markup(document, "<text x=\"%.1f\" y=\"%.1f\" class=\"%s\">", x, y, classes);
+    put_text(document, text);
+    put_markup(document, "</text>\n");
+}
+
+/* Where the next entry goes. With no document it only measures. */
+struct legend {
+    const struct document *document;
+    int width, x, y;
+};
+
+static void legend_add(struct legend *legend, const char *name, int colour)
+{
+    int width = 28 + CHARACTER_WIDTH * (int)strlen(name);
+    if (legend->y == 0 || legend->x + width > legend->width) {
+        legend->x = 0;
+        legend->y += LINE_HEIGHT;
+    }
+    if (legend->document) {
+        put_markup(legend->document,
+                   "<rect x=\"%d\" y=\"%d\" width=\"11\" height=\"11\" class=\"key c%d\"/>",
+                   legend->x, legend->y - 15, colour);
+        chart_text(legend->document, legend->x + 16, legend->y - 5, "key", name);
+    }
+    legend->x += width;
+}
+
+/* ---- Axes ---- */
+
+struct axis {
+    double least, most; /* of the data, and then of the axis */
+    double step;        /* between ticks; with `is_log`, in powers of ten */
+    bool is_log;
+    double from, to; /* in pixels */
+};
+
+static void axis_include(struct axis *axis, double value)
+{
+    axis->least = fmin(axis->least, value);
+    axis->most = fmax(axis->most, value);
+}
+
+/* Ends it on ticks that are 1, 2 or 5 times a power of ten apart. */
+static void axis_settle(struct axis *axis, int ticks, double least_step)
+{
+    if (axis->is_log) {
+        axis->least = log10(axis->least);
+        axis->most = log10(axis->most);
+    }
+    /* Noise in the fifth digit must not fill the chart. */
+    double lacking = fmax(0.04 * fabs(axis->most), 1e-9) - (axis->most - axis->least);
+    if (lacking > 0) {
+        axis->least = fmax(axis->least - lacking / 2, 0);
+        axis->most += lacking / 2;
+    }
+    double rough = (axis->most - axis->least) / ticks, power = pow(10, floor(log10(rough)));
+    double step = power * (rough > 5 * power ? 10 : rough > 2 * power ? 5 : rough > power ? 2 : 1);
+    axis->step = fmax(step, least_step);
+    axis->least = floor(axis->least / axis->step) * axis->step;
+    axis->most = ceil(axis->most / axis->step) * axis->step;
+}
+
+static double pixel_of(const struct axis *axis, double value)
+{
+    double share =
+        ((axis->is_log ? log10(value) : value) - axis->least) / (axis->most - axis->least);
+    return axis->from + share * (axis->to - axis->from);
+}
+
+static int last_tick(const struct axis *axis)
+{
+    return (int)lround((axis->most - axis->least) / axis->step);
+}
+
+static double tick_value(const struct axis *axis, int tick)
+{
+    double value = axis->least + tick * axis->step;
+    return axis->is_log ? pow(10, value) : value;
+}
+
+static struct text tick_text(const struct axis *axis, int tick)
+{
+    return figure_text(tick_value(axis, tick), (int)fmax(-floor(log10(axis->step) + 1e-6), 0));
+}
+
+static void put_axes(const struct document *document, const struct axis *x, const struct axis *y)
+{
+    for (int tick = 0; tick <= last_tick(y); tick++) {
+        double at = pixel_of(y, tick_value(y, tick));
+        put_markup(document, "<path class=\"%s\" d=\"M%.1f %.1fH%.1f\"/>",
+                   tick == 0 ? "axis" : "grid", x->from, at, x->to);
+        chart_text(document, x->from - 6, at + 4, "end faint", tick_text(y, tick).text);
+    }
+    for (int tick = 0; tick <= last_tick(x); tick++) {
+        double at = pixel_of(x, tick_value(x, tick));
+        put_markup(document, "<path class=\"axis\" d=\"M%.1f %.1fv4\"/>", at, y->from);
+        chart_text(document, at, y->from + 17, "middle faint", tick_text(x, tick).text);
+    }
+}
+
+/* ---- Plots ---- */
+
+struct point {
+    double x, y;
+};
+
+/* No measurement comes near the limit, and below it an axis cannot overflow. */
+static bool is_shown(struct point point)
+{
+    return point.x >= 0 && point.x < 1e15 && point.y >= 0 && point.y < 1e15;
+}
+
+void curve_add(struct curve *curve, double x, double y)
+{
+    curve->points = with_room(curve->points, curve->count, sizeof *curve->points);
+    curve->points[curve->count++] = (struct point){x, y};
+}
+
+static void put_line(const struct document *document, const struct curve *curve,
+                     const struct axis *x, const struct axis *y)
+{
+    struct point last = {NAN, NAN};
+    put_markup(document, "<path class=\"line c%d\" d=\"", curve->colour);
+    for (int64_t i = 0; i < curve->count; i++) {
+        struct point at = {pixel_of(x, curve->points[i].x), pixel_of(y, curve->points[i].y)};
+        if (!is_shown(curve->points[i])) {
+            last.x = NAN;
+        } else if (isnan(last.x) || hypot(at.x - last.x, at.y - last.y) >= 1) {
+            /* The step of no length shows a point that has a gap on either side. */
+            put_markup(document, isnan(last.x) ? "M%.1f %.1fh0" : "L%.1f %.1f", at.x, at.y);
+            last = at;
+        }
+    }
+    put_markup(document, "\"/>\n");
+}
+
+/* One dot stands for all that it would hide. */
+static void put_dots(const struct document *document, const struct curve *curve,
+                     const struct axis *x, const struct axis *y)
+{
+    enum { CELL = 3, CELLS = WIDE_CHART / CELL, MANY = 200 };
+    bool(*taken)[CELLS] = allocate(CELLS, sizeof *taken);
+    put_markup(document, "<g class=\"dots c%d\">", curve->colour);
+    for (int64_t i = 0; i < curve->count; i++) {
+        if (!is_shown(curve->points[i]))
+            continue;
+        struct point at = {pixel_of(x, curve->points[i].x), pixel_of(y, curve->points[i].y)};
+        bool *cell = &taken[(int)at.y / CELL][(int)at.x / CELL];
+        if (!*cell)
+            put_markup(document, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"%s\"/>", at.x, at.y,
+                       curve->count > MANY ? "2" : "3.5");
+        *cell = true;
+    }
+    put_markup(document, "</g>\n");
+    free(taken);
+}
+
+/* Returns its height. */
+static int put_plot_legend(const struct document *document, const struct plot *plot)
+{
+    struct legend legend = {document, plot->is_wide ? WIDE_CHART : NARROW_CHART, 0, 0};
+    for (const struct curve *curve = plot->curves; curve < plot->curves + MAX_CURVES; curve++) {
+        bool shown = false;
+        for (int64_t i = 0; i < curve->count; i++)
+            shown |= is_shown(curve->points[i]);
+        if (shown && *curve->name.text)
+            legend_add(&legend, curve->name.text, curve->colour);
+    }
+    return legend.y;
+}
+
+static void draw_plot(const struct document *document, const struct plot *plot, struct axis x,
+                      struct axis y)
+{
+    enum { AREA_HEIGHT = 190, RATIO_FOR_LOG = 50 };
+    x.is_log = plot->x_may_be_log && x.least > 0 && x.most >= RATIO_FOR_LOG * x.least;
+    axis_settle(&x, plot->is_wide ? 10 : 5, x.is_log || plot->x_is_whole ? 1 : 0);
+    axis_settle(&y, 5, 0);
+    y.to = put_plot_legend(NULL, plot) + 30;
+    y.from = y.to + AREA_HEIGHT;
+    x.from = 10 + CHARACTER_WIDTH * (double)strlen(tick_text(&y, last_tick(&y)).text);
+    x.to = (plot->is_wide ? WIDE_CHART : NARROW_CHART) - 6 -
+           CHARACTER_WIDTH * (double)strlen(tick_text(&x, last_tick(&x)).text) / 2;
+
+    chart_open(document, plot->title, plot->is_wide ? FRAME_WIDE : FRAME_NARROW, (int)y.from + 40);
+    put_plot_legend(document, plot);
+    chart_text(document, 0, y.to - 13, "faint", plot->y_name);
+    chart_text(document, (x.from + x.to) / 2, y.from + 35, "middle faint", plot->x_name);
+    put_axes(document, &x, &y);
+    for (const struct curve *curve = plot->curves; curve < plot->curves + MAX_CURVES; curve++) {
+        if (curve->has_line && curve->count > 0)
+            put_line(document, curve, &x, &y);
+        if (curve->has_dots && curve->count > 0)
+            put_dots(document, curve, &x, &y);
+    }
+    chart_close(document);
+}
+
+void put_plot(const struct document *document, struct plot *plot)
+{
+    struct axis x = {.least = NAN, .most = NAN}, y = {plot->from_zero ? 0 : NAN, .most = NAN};
+    for (const struct curve *curve = plot->curves; curve < plot->curves + MAX_CURVES; curve++) {
+        for (int64_t i = 0; i < curve->count; i++) {
+            if (is_shown(curve->points[i])) {
+                axis_include(&x, curve->points[i].x);
+                axis_include(&y, curve->points[i].y);
+            }
+        }
+    }
+    if (!isnan(x.most) && plot->x_end > 0 && is_shown((struct point){plot->x_end, 0})) {
+        axis_include(&x, 0);
+        axis_include(&x, plot->x_end);
+    }
+    if (document->is_page && !isnan(x.most))
+        draw_plot(document, plot, x, y);
+    for (int i = 0; i < MAX_CURVES; i++)
+        free(plot->curves[i].points);
+}
+
+/* ---- Bars ---- */
+
+struct bar *bars_add(struct bars *bars, const char *name, double value, const char *note)
+{
+    enum { MAX_BYTES = 40 };
+    bars->count = (int)min64(bars->count + 1, MAX_BARS);
+    struct bar *bar = &bars->bars[bars->count - 1];
+    *bar = (struct bar){
+        .name = shortened(name, MAX_BYTES), .note = shortened(note, MAX_BYTES), .parts = {value}};
+    return bar;
+}
+
+static double bar_length(const struct bar *bar)
+{
+    double sum = 0;
+    for (int part = 0; part < PHASE_COUNT; part++)
+        sum += fmax(bar->parts[part], 0);
+    return sum;
+}
+
+static int put_bars_legend(const struct document *document, const struct bars *bars, int width)
+{
+    struct legend legend = {document, width, 0, 0};
+    for (int part = 0; bars->part_names && part < PHASE_COUNT; part++) {
+        bool shown = false;
+        for (int i = 0; i < bars->count; i++)
+            shown |= bars->bars[i].parts[part] > 0;
+        if (shown)
+            legend_add(&legend, bars->part_names[part], part);
+    }
+    return legend.y;
+}
+
+static void draw_bars(const struct document *document, const struct bars *bars, enum frame frame)
+{
+    int whole = frame_width(frame), max_bytes = frame == FRAME_DESK ? 40 : 22;
+    double longest = 0;
+    int64_t name_length = 0, note_length = 0;
+    for (const struct bar *bar = bars->bars; bar < bars->bars + bars->count; bar++) {
+        longest = fmax(longest, bar_length(bar));
+        name_length =
+            max64(name_length, (int64_t)strlen(shortened(bar->name.text, max_bytes).text));
+        note_length =
+            max64(note_length, (int64_t)strlen(shortened(bar->note.text, max_bytes).text));
+    }
+    if (!document->is_page || !isnormal(longest))
+        return;
+    double left = 14 + CHARACTER_WIDTH * (double)name_length;
+    double room = whole - left - 14 - CHARACTER_WIDTH * (double)note_length;
+    int top = put_bars_legend(NULL, bars, whole) + 4;
+    chart_open(document, bars->title, frame, top + LINE_HEIGHT * bars->count);
+    put_bars_legend(document, bars, whole);
+    for (int i = 0; i < bars->count; i++) {
+        const struct bar *bar = &bars->bars[i];
+        double x = left, y = top + LINE_HEIGHT * i;
+        chart_text(document, left - 6, y + 12, "end", shortened(bar->name.text, max_bytes).text);
+        for (int part = 0; part < PHASE_COUNT; part++) {
+            double width = fmax(bar->parts[part], 0) / longest * room;
+            if (width > 0)
+                put_markup(document,
+                           "<rect x=\"%.1f\" y=\"%.0f\" width=\"%.1f\" height=\"15\" "
+                           "class=\"c%d\"/>",
+                           x, y, width, bar->colour + part);
+            x += width;
+        }
+        chart_text(document, x + 6, y + 12, bar->colour == COLOUR_BAD ? "bad" : "faint",
+                   shortened(bar->note.text, max_bytes).text);
+    }
+    chart_close(document);
+}
+
+void put_bars(const struct document *document, const struct bars *bars)
+{
+    if (bars->is_wide)
+        draw_bars(document, bars, FRAME_DESK);
+    draw_bars(document, bars, bars->is_wide ? FRAME_PHONE : FRAME_NARROW);
+}

@@ -1,0 +1,258 @@
+#include "document.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <wchar.h>
+
+const struct document nowhere = {NULL, false};
+
+const char *const tone_names[] = {"plain", "good", "doubt", "bad"};
+
+/* ---- Text ---- */
+
+void put_text(const struct document *document, const char *text)
+{
+    for (; *text; text++) {
+        if (document->is_page && strchr("&<>\"'", *text))
+            fprintf(document->stream, "&#%d;", *text);
+        else
+            fputc(*text, document->stream);
+    }
+}
+
+void put_markup(const struct document *document, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    if (document->is_page)
+        vfprintf(document->stream, format, arguments);
+    va_end(arguments);
+}
+
+static char *formatted(const char *format, va_list arguments)
+{
+    struct draft draft;
+    draft_start(&draft);
+    vfprintf(draft.stream, format, arguments);
+    return draft_end(&draft);
+}
+
+void put_element(const struct document *document, const char *tag, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = formatted(format, arguments);
+    va_end(arguments);
+    put_markup(document, "<%s>", tag);
+    put_text(document, text);
+    put_markup(document, "</%.*s>", (int)strcspn(tag, " "), tag);
+    fputc('\n', document->stream);
+    free(text);
+}
+
+void put_section(const struct document *document, const char *name, const char *title)
+{
+    fputc('\n', document->stream);
+    put_markup(document, "<section class=%s>", name);
+    put_element(document, "h3", document->is_page ? "%s" : "-- %s", title);
+}
+
+void put_end(const struct document *document)
+{
+    put_markup(document, "</section>\n");
+}
+
+/* ---- Figures ---- */
+
+struct text figure_text(double value, int decimals)
+{
+    struct text plain, grouped = {"unknown"};
+    if (!isfinite(value))
+        return grouped;
+    plain = text_printf(fabs(value) < 1e15 ? "%.*f" : "%.*e", decimals, value);
+    char *end = grouped.text;
+    int64_t digits = (int64_t)strspn(plain.text, "0123456789");
+    for (int64_t i = 0; i < digits; i++) {
+        if (i > 0 && (digits - i) % 3 == 0)
+            *end++ = ',';
+        *end++ = plain.text[i];
+    }
+    stpcpy(end, plain.text + digits);
+    return grouped;
+}
+
+struct text amount_text(double value)
+{
+    return figure_text(value, value > 0 ? (int)fmin(fmax(3 - floor(log10(value)), 0), 9) : 0);
+}
+
+struct text percent_text(double share)
+{
+    struct text words = {"unknown"};
+    if (isfinite(100 * share))
+        words = text_printf(fabs(share) < 1e6 ? "%.1f%%" : "%.1e%%", 100 * share);
+    return words;
+}
+
+struct text change_text(double value, double base)
+{
+    struct text words = {"unknown"};
+    double percent = 100 * (value / base - 1);
+    if (isfinite(percent))
+        words =
+            text_printf(percent < 1e8 ? "%+.1f%%" : "%+.1e%%", fabs(percent) < 0.05 ? 0 : percent);
+    return words;
+}
+
+struct text residual_text(double residual)
+{
+    struct text words = {"unknown"};
+    if (isfinite(residual))
+        words = text_printf("%#.3g", residual);
+    return words;
+}
+
+struct text time_text(const char *timestamp)
+{
+    struct text words = shortened(or_unknown(timestamp), 40);
+    char day[11], time[9], zone[3] = "";
+    if (timestamp && sscanf(timestamp, "%10[0-9-]T%8[0-9:]%2s", day, time, zone) >= 2 &&
+        (!*zone || is(zone, "Z")))
+        words = text_printf("%s %s%s", day, time, *zone ? " UTC" : "");
+    return words;
+}
+
+const char *or_unknown(const char *text)
+{
+    return text ? text : "unknown";
+}
+
+const char *or_blank(const char *text)
+{
+    return text ? text : "";
+}
+
+/* ---- Tables ---- */
+
+/* A longer cell pushes its own row aside, and not the whole table. */
+enum { MAX_COLUMNS = 20, WIDEST_COLUMN = 48 };
+
+struct table_row {
+    enum tone tone;
+    char *cells[MAX_COLUMNS]; /* the first owns their memory */
+};
+
+struct column {
+    bool is_used, has_figures;
+    int width;
+};
+
+void table_add(struct table *table, enum tone tone, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *rest = formatted(format, arguments);
+    va_end(arguments);
+    table->rows = with_room(table->rows, table->count, sizeof *table->rows);
+    struct table_row *row = &table->rows[table->count++];
+    row->tone = tone;
+    for (int i = 0; i < MAX_COLUMNS; i++)
+        row->cells[i] = rest ? strsep(&rest, "\t") : "";
+}
+
+void table_add_draft(struct table *table, const char *first, struct draft *rest)
+{
+    char *cells = draft_end(rest);
+    table_add(table, TONE_PLAIN, "%s%s", first, cells);
+    free(cells);
+}
+
+static int width_of(const char *text)
+{
+    wchar_t characters[2 * WIDEST_COLUMN];
+    size_t count = mbstowcs(characters, text, COUNT_OF(characters));
+    return count == (size_t)-1 ? (int)strlen(text) : wcswidth(characters, count);
+}
+
+static const char *cell_of(const struct table *table, int64_t row, int column)
+{
+    const char *cell = table->rows[row].cells[column];
+    return cell + (row == 0 && *cell == '>');
+}
+
+static void put_text_row(FILE *stream, const struct table *table, int64_t row,
+                         const struct column *columns)
+{
+    int owed = 0; /* blanks are written only when something follows them */
+    for (int i = 0; i < MAX_COLUMNS; i++) {
+        if (!columns[i].is_used)
+            continue;
+        const char *cell = cell_of(table, row, i);
+        int slack = (int)max64(columns[i].width - width_of(cell), 0);
+        owed += columns[i].has_figures ? slack : 0;
+        if (*cell) {
+            fprintf(stream, "%*s%s", owed, "", cell);
+            owed = 0;
+        }
+        owed += (columns[i].has_figures ? 0 : slack) + 2;
+    }
+    fputc('\n', stream);
+}
+
+static void put_page_row(const struct document *document, const struct table *table, int64_t row,
+                         const struct column *columns)
+{
+    const char *tag = row == 0 ? "th" : "td";
+    put_markup(document, "%s<tr class=%s>", row == 0 ? "<thead>" : "",
+               tone_names[table->rows[row].tone]);
+    for (int i = 0; i < MAX_COLUMNS; i++) {
+        if (!columns[i].is_used)
+            continue;
+        const char *cell = cell_of(table, row, i);
+        put_markup(document, "<%s%s>", tag,
+                   columns[i].has_figures               ? " class=figure"
+                   : width_of(cell) > WIDEST_COLUMN / 2 ? " class=long"
+                                                        : "");
+        put_text(document, cell);
+        put_markup(document, "</%s>", tag);
+    }
+    put_markup(document, "</tr>%s\n", row == 0 ? "</thead>" : "");
+}
+
+void put_table(const struct document *document, struct table *table)
+{
+    struct column columns[MAX_COLUMNS] = {{0}};
+    for (int64_t row = 0; row < table->count; row++) {
+        for (int i = 0; i < MAX_COLUMNS; i++) {
+            const char *cell = cell_of(table, row, i);
+            columns[i].is_used |= row > 0 && *cell;
+            columns[i].has_figures = *table->rows[0].cells[i] == '>';
+            columns[i].width = (int)min64(max64(columns[i].width, width_of(cell)), WIDEST_COLUMN);
+        }
+    }
+    if (table->count > 1 && document->stream) {
+        put_markup(document, "<div class=scroll><table>");
+        for (int64_t row = 0; row < table->count; row++) {
+            if (document->is_page)
+                put_page_row(document, table, row, columns);
+            else
+                put_text_row(document->stream, table, row, columns);
+        }
+        put_markup(document, "</table></div>\n");
+    }
+    for (int64_t row = 0; row < table->count; row++)
+        free(table->rows[row].cells[0]);
+    free(table->rows);
+    *table = (struct table){0};
+}
+
+void put_rows(const struct document *document, struct table *table, int64_t count,
+              const char *things)
+{
+    int64_t listed = table->count - 1;
+    put_table(document, table);
+    if (listed < count)
+        put_element(document, "p class=note", "Listed: %s of %s %s. The report as CSV has all.",
+                    figure_text((double)listed, 0).text, figure_text((double)count, 0).text,
+                    things);
+}

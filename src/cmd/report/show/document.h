@@ -1,0 +1,122 @@
+/* Headings, paragraphs and tables that go to a terminal or to a page alike, and a page's charts.
+ * Text must be printable UTF-8, as the strings of saved.h are; markup in it stays text. */
+#ifndef SHAKEDOWN_CMD_REPORT_SHOW_DOCUMENT_H
+#define SHAKEDOWN_CMD_REPORT_SHOW_DOCUMENT_H
+
+#include "../read/saved.h"
+
+struct document {
+    FILE *stream;
+    bool is_page;
+};
+
+/* For a table or a plot that turns out not to be worth showing, and only needs to be freed. */
+extern const struct document nowhere;
+
+enum tone { TONE_PLAIN, TONE_GOOD, TONE_DOUBT, TONE_BAD };
+extern const char *const tone_names[TONE_BAD + 1]; /* classes of the style sheet */
+
+/* ---- document.c ---- */
+
+void put_text(const struct document *document, const char *text);
+
+/* Markup, which only a page gets. */
+PRINTF_LIKE(2) void put_markup(const struct document *document, const char *format, ...);
+
+/* `tag` may have attributes, as in "p class=note". */
+PRINTF_LIKE(3)
+void put_element(const struct document *document, const char *tag, const char *format, ...);
+
+/* A section ends with put_end. `name` is its class. */
+void put_section(const struct document *document, const char *name, const char *title);
+void put_end(const struct document *document);
+
+/* Each says "unknown" of what is not finite. */
+struct text figure_text(double value, int decimals); /* "12,345.6" */
+struct text amount_text(double value);               /* to four digits, or to a unit */
+struct text percent_text(double share);              /* "12.3%" */
+struct text change_text(double value, double base);  /* "+1.2%" */
+struct text residual_text(double residual);
+struct text time_text(const char *timestamp);
+const char *or_unknown(const char *text);
+const char *or_blank(const char *text);
+
+/* Zero it to start. The first row has the headings; one that starts with '>' is of a column of
+ * figures. A column with nothing below its heading is left out. */
+struct table {
+    struct table_row *rows;
+    int64_t count;
+};
+
+/* Tabs part the cells. */
+PRINTF_LIKE(3) void table_add(struct table *table, enum tone tone, const char *format, ...);
+
+/* Ends the draft, which has the cells after the first, each with a tab before it. */
+void table_add_draft(struct table *table, const char *first, struct draft *rest);
+
+/* Both free it. The second says so if there are more `things` than it has rows for. */
+void put_table(const struct document *document, struct table *table);
+void put_rows(const struct document *document, struct table *table, int64_t count,
+              const char *things);
+
+/* ---- charts.c: each writes nothing to a terminal, or if it has nothing to show ---- */
+
+enum { COLOURS = 8, COLOUR_BAD = COLOURS, COLOUR_GREY, MAX_CURVES = COLOURS + 2 };
+
+struct curve {
+    struct text name; /* "" keeps it out of the legend */
+    int colour;
+    bool has_line, has_dots;
+    struct point *points;
+    int64_t count;
+};
+
+struct plot {
+    const char *title, *x_name, *y_name;
+    bool is_wide, from_zero;
+    bool x_is_whole, x_may_be_log;
+    double x_end; /* if above 0, x goes from 0 to at least this */
+    struct curve curves[MAX_CURVES];
+};
+
+/* Where x or y is not finite, a line has a gap. */
+void curve_add(struct curve *curve, double x, double y);
+
+/* Frees its points. */
+void put_plot(const struct document *document, struct plot *plot);
+
+enum { MAX_BARS = 32 };
+
+struct bar {
+    struct text name, note;
+    double parts[PHASE_COUNT];
+    int colour; /* of the first part; the others follow it */
+};
+
+struct bars {
+    const char *title;
+    bool is_wide;
+    const char *const *part_names; /* PHASE_COUNT of them; NULL if a bar has one part */
+    int count;
+    struct bar bars[MAX_BARS];
+};
+
+/* A bar of one part. Beyond MAX_BARS it replaces the last. */
+struct bar *bars_add(struct bars *bars, const char *name, double value, const char *note);
+void put_bars(const struct document *document, const struct bars *bars);
+
+/* A wide chart scrolls on a phone, unless it is drawn twice: for a desk, and for a phone. */
+enum frame { FRAME_NARROW, FRAME_WIDE, FRAME_DESK, FRAME_PHONE };
+
+/* Opens a figure and its SVG. */
+void chart_open(const struct document *document, const char *title, enum frame frame, int height);
+void chart_close(const struct document *document);
+void chart_text(const struct document *document, double x, double y, const char *classes,
+                const char *text);
+
+enum { NARROW_CHART = 440, WIDE_CHART = 900 };
+
+/* At most `most` characters. It drops the middle, since names tend to differ at their ends. */
+struct text shortened(const char *text, int most);
+
+#endif

@@ -1,0 +1,260 @@
+/* Several launches side by side, with what differs between them. */
+#include "sections.h"
+
+/* ---- Scores ---- */
+
+static void add_launch(struct table *table, const struct saved_launch *launch,
+                       const struct saved_launch *base)
+{
+    const struct saved_trial *best = launch->best;
+    struct outcome outcome = outcome_of(launch);
+    struct text score = {"none\t\t\t\t\t\t"};
+    int64_t hosts = best ? trial_hosts(launch, best) : 0;
+    if (best)
+        score = text_printf(
+            "%s\t%s\t%s\t%" PRId64 "\t%" PRId64 "\t%" PRId64 "x%" PRId64 "\t%s %s",
+            amount_text(best->gflops).text,
+            launch == base ? "" : change_text(best->gflops, base->best->gflops).text,
+            hosts > 0 ? figure_text((double)hosts, 0).text : "", best->n, best->nb, best->p,
+            best->q, shortened(or_blank(best->backend), 24).text, level_text(best).text);
+    int64_t troubles = launch_troubles(launch);
+    table_add(table, outcome.tone, "%s\t%s\t%s\t%s\t%s", launch->name,
+              time_text(launch->started).text, score.text,
+              troubles > 0 ? figure_text((double)troubles, 0).text : "",
+              launch->is_acceptance ? outcome.words.text : "");
+}
+
+static void put_scores(const struct document *document, const struct results *results,
+                       const struct selection *shown)
+{
+    const struct saved_launch *base = NULL;
+    bool sizes_differ = false;
+    struct table table = {0};
+    table_add(
+        &table, TONE_PLAIN,
+        "Launch\tStarted\t>GFLOP/s\t>Change\t>Hosts\t>N\t>NB\t>Grid\tBack end\t>Failures\tVerdict");
+    for (int64_t i = 0; i < results->launch_count; i++) {
+        const struct saved_launch *launch = &results->launches[i];
+        base = !base && launch->best ? launch : base;
+        sizes_differ |= launch->best && launch->best->n != base->best->n;
+        if (launch == base || i >= results->launch_count - max_rows(document))
+            add_launch(&table, launch, base);
+    }
+    put_rows(document, &table, results->launch_count, "launches");
+    if (sizes_differ)
+        put_element(document, "p class=caveat",
+                    "These scores are for different N, and the rate grows with N.");
+    if (shown->count < results->launch_count)
+        put_element(document, "p class=note", "The rest of this report covers %d of the launches.",
+                    shown->count);
+}
+
+static void draw_scores(const struct document *document, const struct selection *shown)
+{
+    struct bars bars = {.title = "Score, GFLOP/s"};
+    struct plot plot = plot_against_size("Best rate against N");
+    bool has_sweep = false;
+    for (int i = 0; i < shown->count; i++) {
+        const struct saved_launch *launch = shown->launches[i];
+        double gflops = launch->best ? launch->best->gflops : NAN;
+        bars_add(&bars, launch->name, gflops, launch->best ? amount_text(gflops).text : "none")
+            ->colour = i;
+        plot.curves[i] = (struct curve){shortened(launch->name, 24), .colour = i};
+        trace_best_by_size(&plot.curves[i], launch, NULL);
+        has_sweep |= plot.curves[i].count > 1;
+    }
+    bars.is_wide = !has_sweep;
+    put_bars(document, &bars);
+    put_plot(has_sweep ? document : &nowhere, &plot);
+}
+
+/* ---- Set-ups ---- */
+
+/* NULL if the launch does not tell. That a setting is absent is known only of a setup record, and
+ * only if another such record, which `doctor` did not add it to, has it. */
+static const char *setting_of(const struct selection *shown, int which, const char *label)
+{
+    const struct saved_launch *launch = shown->launches[which];
+    const char *value = json_string_value(json_object_get(launch->setup, label));
+    for (int i = 0; i < shown->count && !value && launch->has_setup; i++) {
+        const struct saved_launch *other = shown->launches[i];
+        if (other->has_setup && json_object_get(other->setup, label) &&
+            !json_object_get(other->settings, label))
+            value = "none";
+    }
+    return value;
+}
+
+static bool differs(const struct selection *shown, const char *label)
+{
+    const char *first = NULL;
+    for (int i = 0; i < shown->count; i++) {
+        const char *value = setting_of(shown, i, label);
+        if (first && value && !is(value, first))
+            return true;
+        first = first ? first : value;
+    }
+    return false;
+}
+
+/* Launches `first` up to `end`, a column each. */
+static void put_side_by_side(const struct document *document, const struct selection *shown,
+                             json_t *labels, int first, int end)
+{
+    struct table table = {0};
+    const char *label = NULL;
+    const json_t *unused = NULL;
+    struct draft row;
+    draft_start(&row);
+    for (int i = first; i < end; i++)
+        fprintf(row.stream, "\t %s", shown->launches[i]->name);
+    table_add_draft(&table, "Setting", &row);
+    json_object_foreach(labels, label, unused)
+    {
+        draft_start(&row);
+        for (int i = first; i < end; i++)
+            fprintf(row.stream, "\t%s",
+                    abridged(label, or_unknown(setting_of(shown, i, label))).text);
+        table_add_draft(&table, label, &row);
+    }
+    put_table(document, &table);
+}
+
+/* A terminal cannot wrap a column, so there the values go one below the other. */
+static void put_one_by_one(const struct document *document, const struct selection *shown,
+                           json_t *labels)
+{
+    struct table table = {0};
+    const char *label = NULL;
+    const json_t *unused = NULL;
+    table_add(&table, TONE_PLAIN, "Setting\tLaunch\tValue");
+    json_object_foreach(labels, label, unused)
+    {
+        for (int i = 0; i < shown->count; i++)
+            table_add(&table, TONE_PLAIN, "%s\t%s\t%s", i == 0 ? label : "",
+                      shown->launches[i]->name,
+                      abridged(label, or_unknown(setting_of(shown, i, label))).text);
+    }
+    put_table(document, &table);
+}
+
+static void put_differences(const struct document *document, const struct selection *shown)
+{
+    enum { COLUMNS = 4 };
+    json_t *labels = json_object();
+    const char *label = NULL;
+    const json_t *unused = NULL;
+    for (int i = 0; i < shown->count; i++) {
+        json_object_foreach(shown->launches[i]->setup, label, unused)
+        {
+            if (differs(shown, label))
+                json_object_set_new_nocheck(labels, label, json_null());
+        }
+    }
+    put_section(document, "differences", "What differs in their set-up");
+    if (json_object_size(labels) == 0)
+        put_element(document, "p", "Nothing that the files tell.");
+    else if (!document->is_page)
+        put_one_by_one(document, shown, labels);
+    for (int first = 0; document->is_page && first < shown->count; first += COLUMNS)
+        put_side_by_side(document, shown, labels, first, (int)min64(first + COLUMNS, shown->count));
+    put_end(document);
+    json_decref(labels);
+}
+
+/* ---- Hosts ---- */
+
+static bool same_gpus(const struct saved_host *a, const struct saved_host *b)
+{
+    bool same = a->gpu_count == b->gpu_count;
+    for (int64_t i = 0; same && i < a->gpu_count; i++) {
+        same = false;
+        for (int64_t j = 0; j < b->gpu_count; j++)
+            same |= a->gpu_uuids[i] == b->gpu_uuids[j];
+    }
+    return same;
+}
+
+static struct text state_text(const struct saved_host *host, bool with_rate)
+{
+    struct text line = {""};
+    if (!host)
+        text_append(&line, "absent");
+    else if (with_rate)
+        text_append(&line, "%s", amount_text(host->gflops).text);
+    if (host && host->status)
+        text_append(&line, "%s%s", with_rate ? ", " : "", shortened(host->status, 24).text);
+    if (!*line.text)
+        text_append(&line, "not marked");
+    return line;
+}
+
+/* Counts in `changes` all that it would list. */
+static void add_change(struct table *table, const struct saved_host *old,
+                       const struct saved_host *new, bool rates_compare, int64_t *changes,
+                       int64_t most)
+{
+    bool both = old && new;
+    bool refitted = both && old->hardware && new->hardware && old->hardware != new->hardware;
+    bool new_gpus = both && !same_gpus(old, new);
+    if (both && !refitted && !new_gpus && !host_is_marked(old) && !host_is_marked(new))
+        return;
+    if (++*changes > most)
+        return;
+    table_add(table, new &&host_is_marked(new) ? TONE_BAD : TONE_PLAIN, "%s\t%s\t%s\t%s\t%s%s%s%s",
+              old ? old->name : new->name, state_text(old, rates_compare).text,
+              state_text(new, rates_compare).text,
+              both && rates_compare ? change_text(new->gflops, old->gflops).text : "",
+              new_gpus ? "other GPUs. " : "", refitted ? old->hardware : "",
+              refitted ? " became " : "", refitted ? new->hardware : "");
+}
+
+/* Before and after a repair. */
+static void put_host_changes(const struct document *document, const struct saved_launch *before,
+                             const struct saved_launch *after)
+{
+    bool rates_compare = before->measure == after->measure && after->measure != MEASURE_NONE;
+    int64_t changes = 0, common = 0, most = max_rows(document);
+    struct table table = {0};
+    table_add(&table, TONE_PLAIN, "Host\t>Before\t>After\t>Change\tHardware");
+    for (int64_t i = 0; i < before->host_count; i++) {
+        const struct saved_host *later = launch_find_host(after, before->hosts[i].name);
+        add_change(&table, &before->hosts[i], later, rates_compare, &changes, most);
+        common += later != NULL;
+    }
+    for (int64_t i = 0; i < after->host_count; i++)
+        if (!launch_find_host(before, after->hosts[i].name))
+            add_change(&table, NULL, &after->hosts[i], rates_compare, &changes, most);
+    if (common == 0 || changes == 0) {
+        put_table(&nowhere, &table);
+        return;
+    }
+    put_section(document, "changes", "Hosts that were marked, or that changed");
+    put_element(document, "p", "From %s to %s.%s%s%s", before->name, after->name,
+                rates_compare ? " The figures are each host's " : "",
+                rates_compare ? measure_text(after->measure) : "",
+                rates_compare ? ", in GFLOP/s." : "");
+    put_rows(document, &table, changes, "hosts");
+    const struct saved_trial *old = before->measured, *new = after->measured;
+    if (rates_compare && old && new &&
+        !(trials_are_alike(old, new) && trials_share_level(old, new)))
+        put_element(
+            document, "p class=caveat",
+            "The figures come from different problems or settings, which change a rate too.");
+    put_end(document);
+}
+
+void put_comparison(const struct document *document, const struct results *results,
+                    const struct selection *shown)
+{
+    put_section(document, "launches", "Launches side by side");
+    put_scores(document, results, shown);
+    draw_scores(document, shown);
+    put_end(document);
+    put_differences(document, shown);
+    /* A shell's *.json puts after.json first. */
+    const struct saved_launch *first = shown->launches[0],
+                              *last = shown->launches[shown->count - 1];
+    bool backwards = first->started && last->started && strcmp(first->started, last->started) > 0;
+    put_host_changes(document, backwards ? last : first, backwards ? first : last);
+}

@@ -1,0 +1,282 @@
+/* The trial that gave the score, from inside: over time, by phase, and against its limits. */
+#include "sections.h"
+
+#include <time.h>
+
+static void put_subject(const struct document *document, const struct saved_launch *launch,
+                        const char *remark)
+{
+    const struct saved_trial *trial = launch->featured;
+    put_element(document, "p", "Trial %td (%s): %s.%s", trial - launch->trials + 1,
+                trial == launch->best ? "the score" : trial->status, problem_text(trial).text,
+                remark);
+}
+
+/* ---- Over time ---- */
+
+static void trace_course(struct curve *curve, const struct saved_trial *trial, enum course course,
+                         double scale)
+{
+    int known = 0;
+    for (int point = 0; point < SERIES_POINTS; point++) {
+        curve_add(curve, (point + 0.5) * trial->step_seconds,
+                  scale * trial->courses[course][point]);
+        known += !isnan(trial->courses[course][point]);
+    }
+    curve->has_line = true;
+    /* A full series has at least half the points; fewer leave a line with gaps, or a short one. */
+    curve->has_dots = known < SERIES_POINTS / 2;
+}
+
+static void draw_solve(const struct document *document, const struct saved_trial *trial)
+{
+    const struct plot frame = {
+        .x_name = "Seconds into the solve", .from_zero = true, .x_end = trial->seconds};
+    struct plot rate = frame, clock = frame, power = frame;
+    rate.title = "Rate during the solve", rate.y_name = "GFLOP/s";
+    rate.curves[0] = (struct curve){.name = {"All ranks"}};
+    trace_course(&rate.curves[0], trial, COURSE_GFLOPS, 1);
+    put_plot(document, &rate);
+
+    clock.title = "Clock during the solve", clock.y_name = "GHz";
+    clock.curves[0] = (struct curve){{"Slowest core"}, .colour = 1};
+    clock.curves[1] = (struct curve){{"Mean of the cores"}, .colour = 2};
+    trace_course(&clock.curves[0], trial, COURSE_LOWEST_MHZ, 1e-3);
+    trace_course(&clock.curves[1], trial, COURSE_MHZ, 1e-3);
+    put_plot(document, &clock);
+
+    power.title = "Power of processors and memory", power.y_name = "Watts";
+    trace_course(&power.curves[0], trial, COURSE_WATTS, 1);
+    put_plot(document, &power);
+}
+
+static double epoch_seconds(const char *timestamp)
+{
+    struct tm when = {0};
+    return timestamp && strptime(timestamp, "%Y-%m-%dT%T", &when) ? (double)timegm(&when) : NAN;
+}
+
+static bool repeats(const struct saved_trial *trial, const struct saved_trial *best)
+{
+    return trial_scores(trial) && trials_are_alike(trial, best) && trials_share_level(trial, best);
+}
+
+/* A burn-in, or --repeat. */
+static void draw_repeats(const struct document *document, const struct saved_launch *launch)
+{
+    double origin = NAN, end = NAN;
+    for (int64_t i = 0; i < launch->trial_count; i++) {
+        origin = fmin(origin, epoch_seconds(launch->trials[i].started));
+        end = fmax(end, epoch_seconds(launch->trials[i].started));
+    }
+    /* Times of day are in whole seconds. */
+    bool by_time = end - origin >= 120, in_hours = end - origin >= 7200;
+    struct plot rate = {.title = "Rate of each repeat",
+                        .x_name = !by_time   ? "Trial"
+                                  : in_hours ? "Hours into the launch"
+                                             : "Minutes into the launch",
+                        .y_name = "GFLOP/s",
+                        .x_is_whole = !by_time,
+                        .curves = {{.has_dots = true}}};
+    struct plot clock = rate;
+    clock.title = "Clock of each repeat", clock.y_name = "GHz", clock.curves[0].colour = 2;
+    for (int64_t i = 0; i < launch->trial_count; i++) {
+        const struct saved_trial *trial = &launch->trials[i];
+        if (!repeats(trial, launch->best))
+            continue;
+        double x = by_time ? (epoch_seconds(trial->started) - origin) / (in_hours ? 3600 : 60)
+                           : (double)i + 1;
+        curve_add(&rate.curves[0], x, trial->gflops);
+        curve_add(&clock.curves[0], x, trial->ghz);
+    }
+    put_plot(document, &rate);
+    put_plot(document, &clock);
+}
+
+void put_time(const struct document *document, const struct saved_launch *launch)
+{
+    enum { MIN_REPEATS = 3 };
+    const struct saved_trial *trial = launch->featured;
+    int64_t count = 0;
+    for (int64_t i = 0; i < launch->trial_count; i++)
+        count += repeats(&launch->trials[i], launch->best);
+    if (!document->is_page || !trial || (!trial->courses && count < MIN_REPEATS))
+        return;
+    put_section(document, "time", "Rate and clock over time");
+    put_subject(document, launch,
+                isnan(trial->ghz)          ? " Its clock is unknown."
+                : trial->clock_is_estimate ? " The clock is an estimate."
+                                           : "");
+    if (trial->courses)
+        draw_solve(document, trial);
+    if (count >= MIN_REPEATS)
+        draw_repeats(document, launch);
+    put_end(document);
+}
+
+/* ---- By phase ---- */
+
+static int by_waiting(const void *first, const void *second)
+{
+    const struct saved_rank *a = first, *b = second;
+    double wait_a = fmin(a->seconds[PHASE_WAIT], INFINITY);
+    double wait_b = fmin(b->seconds[PHASE_WAIT], INFINITY);
+    return (wait_a > wait_b) - (wait_a < wait_b);
+}
+
+static void add_phases(struct bars *bars, const char *name, const double seconds[PHASE_COUNT])
+{
+    double sum = 0;
+    for (int phase = 0; phase < PHASE_COUNT; phase++)
+        sum += seconds[phase];
+    struct text note = {""};
+    text_append(&note, "wait %s", percent_text(seconds[PHASE_WAIT] / sum).text);
+    struct bar *bar = bars_add(bars, name, 0, note.text);
+    memcpy(bar->parts, seconds, sizeof bar->parts);
+}
+
+static void draw_ranks(const struct document *document, const struct saved_launch *launch,
+                       const double means[PHASE_COUNT])
+{
+    enum { LEAST_WAITING = 12, MAX_WAITING = 4 };
+    const struct saved_trial *trial = launch->featured;
+    int64_t count = trial->rank_count;
+    bool shows_all = count < MAX_BARS;
+    struct saved_rank *ranks = allocate(count, sizeof *ranks);
+    memcpy(ranks, trial->ranks, (size_t)count * sizeof *ranks);
+    if (!shows_all)
+        qsort(ranks, (size_t)count, sizeof *ranks, by_waiting);
+    struct text title = {"Each rank's time"};
+    if (!shows_all)
+        text_append(&title, ": of %s ranks, the %d that waited least and the %d that waited most",
+                    figure_text((double)count, 0).text, LEAST_WAITING, MAX_WAITING);
+    struct bars bars = {.title = title.text, .is_wide = true, .part_names = phase_names};
+    if (count > 1)
+        add_phases(&bars, "Mean", means);
+    for (int64_t i = 0; i < count; i++) {
+        struct text name = {""};
+        if (!shows_all && i >= LEAST_WAITING && i < count - MAX_WAITING)
+            continue;
+        text_append(&name, "%s", shortened(launch->hosts[ranks[i].host].name, 24).text);
+        if (!isnan(ranks[i].rank))
+            text_append(&name, ", rank %.0f", ranks[i].rank);
+        add_phases(&bars, name.text, ranks[i].seconds);
+    }
+    free(ranks);
+    put_bars(document, &bars);
+}
+
+void put_phases(const struct document *document, const struct saved_launch *launch)
+{
+    const struct saved_trial *trial = launch->featured;
+    if (!document->is_page || !trial || trial->rank_count == 0)
+        return;
+    double means[PHASE_COUNT] = {0};
+    struct text names = {""}, seconds = {"Mean seconds"};
+    for (int phase = 0; phase < PHASE_COUNT; phase++) {
+        for (int64_t i = 0; i < trial->rank_count; i++)
+            means[phase] += trial->ranks[i].seconds[phase] / (double)trial->rank_count;
+        if (phase == PHASE_GUARD && means[phase] == 0)
+            continue;
+        text_append(&names, "\t>%s", phase_names[phase]);
+        text_append(&seconds, "\t%s", amount_text(means[phase]).text);
+    }
+    put_section(document, "phases", "Time by phase and rank");
+    put_subject(document, launch,
+                trial->rank_count > 1 ? " A rank that holds the others back waits least." : "");
+    draw_ranks(document, launch, means);
+    struct table table = {0};
+    table_add(&table, TONE_PLAIN, "%s", names.text);
+    table_add(&table, TONE_PLAIN, "%s", seconds.text);
+    put_table(document, &table);
+    put_end(document);
+}
+
+/* ---- Against its limits ---- */
+
+/* Over the hosts that the best trial ran on. NaN if any is unknown. */
+struct sums {
+    double update_gflops, gauges[GAUGE_COUNT];
+};
+
+static struct sums sums_of(const struct saved_launch *launch)
+{
+    const struct saved_trial *best = launch->best;
+    struct sums sums = {0};
+    bool *counted = allocate(launch->host_count, sizeof *counted);
+    for (int64_t i = 0; i < best->rank_count; i++) {
+        const struct saved_rank *rank = &best->ranks[i];
+        sums.update_gflops += rank->update_gflops;
+        if (counted[rank->host])
+            continue;
+        counted[rank->host] = true;
+        for (int gauge = 0; gauge < GAUGE_COUNT; gauge++)
+            sums.gauges[gauge] += launch->hosts[rank->host].gauges[gauge];
+    }
+    free(counted);
+    return sums;
+}
+
+static void add_limit(struct bars *bars, struct table *table, const char *name, double gflops,
+                      const char *meaning)
+{
+    if (!(gflops > 0))
+        return;
+    bars_add(bars, name, gflops, amount_text(gflops).text)->colour = COLOUR_GREY;
+    table_add(table, TONE_PLAIN, "%s\t%s\t%s\t%s", name, amount_text(gflops).text,
+              percent_text(bars->bars[0].parts[0] / gflops).text, meaning);
+}
+
+static void draw_bandwidth(const struct document *document, const struct saved_launch *launch)
+{
+    struct plot plot = {
+        .title = "Each host's rate against its memory bandwidth",
+        .x_name = "GB/s",
+        .y_name = "GFLOP/s",
+        .curves = {{{"Hosts"}, 0, .has_dots = true}, {{"Marked"}, COLOUR_BAD, .has_dots = true}}};
+    for (int64_t i = 0; launch->host_count > 2 && i < launch->host_count; i++) {
+        const struct saved_host *host = &launch->hosts[i];
+        curve_add(&plot.curves[host_is_marked(host)], host->gauges[GAUGE_MEMORY], host->gflops);
+    }
+    put_plot(document, &plot);
+}
+
+void put_limits(const struct document *document, const struct saved_launch *launch)
+{
+    const struct saved_trial *best = launch->best;
+    if (!document->is_page || !best || !(best->peak_gflops > 0 || best->rank_count > 0))
+        return;
+    struct sums sums = sums_of(launch);
+    bool on_gpu = is(best->backend, "cuda");
+    struct bars bars = {.title = "The score and its limits, GFLOP/s"};
+    struct table table = {0};
+    table_add(&table, TONE_PLAIN, "Limit\t>GFLOP/s\t>Score's share\tWhat it is");
+    bars_add(&bars, "Score", best->gflops, amount_text(best->gflops).text);
+    add_limit(&bars, &table, "Hosts alone", launch->sum_gflops,
+              "The sum of the hosts' scores, each by itself");
+    add_limit(&bars, &table, "Update", sums.update_gflops,
+              "The ranks' rates in the update, without waiting");
+    add_limit(&bars, &table, "DGEMM", on_gpu ? best->peak_gflops : sums.gauges[GAUGE_DGEMM],
+              "Matrix multiplication, with no communication");
+    add_limit(&bars, &table, "Peak", on_gpu ? NAN : best->peak_gflops,
+              "Arithmetic in registers, just before the solve");
+    /* An update reads and writes each entry, 16 bytes, for 2 NB operations. */
+    double memory = sums.gauges[GAUGE_MEMORY], allowed = memory * (double)best->nb / 8;
+    if (memory > 0 && !on_gpu)
+        table_add(&table, TONE_PLAIN,
+                  "Memory\t%s\t%s\tWhat the measured %s GB/s can feed, at NB / 8 operations a byte",
+                  amount_text(allowed).text, percent_text(best->gflops / allowed).text,
+                  amount_text(memory).text);
+
+    put_section(document, "limits", "Score against measured peak and bandwidth");
+    put_bars(document, &bars);
+    draw_bandwidth(document, launch);
+    put_table(document, &table);
+    if (!(best->peak_gflops > 0))
+        put_element(document, "p class=note", "The peak is unknown.");
+    if (!(memory > 0))
+        put_element(document, "p class=note",
+                    "Memory bandwidth is unknown: accept measures it, and so does doctor for the "
+                    "launches after it in the same file.");
+    put_end(document);
+}

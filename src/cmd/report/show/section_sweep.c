@@ -1,0 +1,285 @@
+/* A launch's trials: as rate against N, as a map of NB and grid, and as a table. */
+#include "sections.h"
+
+static bool run_alike(const struct saved_trial *a, const struct saved_trial *b)
+{
+    return a->backend == b->backend && trials_share_level(a, b);
+}
+
+/* ---- Rate against N ---- */
+
+struct plot plot_against_size(const char *title)
+{
+    return (struct plot){.title = title,
+                         .x_name = "N",
+                         .y_name = "GFLOP/s",
+                         .from_zero = true,
+                         .x_is_whole = true,
+                         .x_may_be_log = true};
+}
+
+void trace_best_by_size(struct curve *curve, const struct saved_launch *launch,
+                        const struct saved_trial *like)
+{
+    int64_t last = -1;
+    for (int64_t i = 0; i < launch->score_count; i++) {
+        const struct saved_trial *trial = launch->by_size[i];
+        if (trial->n != last && (!like || run_alike(trial, like))) {
+            curve_add(curve, (double)trial->n, trial->gflops);
+            last = trial->n;
+        }
+    }
+    curve->has_line = true;
+    curve->has_dots = curve->count <= MAX_BARS;
+}
+
+static void draw_sizes(const struct document *document, const struct saved_launch *launch)
+{
+    struct plot plot = plot_against_size("Rate against N");
+    plot.is_wide = true;
+    plot.curves[0] = (struct curve){{"Each trial that passed"}, COLOUR_GREY, .has_dots = true};
+    plot.curves[MAX_CURVES - 1] = (struct curve){{"Failed"}, COLOUR_BAD, .has_dots = true};
+    const struct saved_trial *kinds[COLOURS];
+    int kind_count = 0;
+    for (int64_t i = 0; i < launch->trial_count; i++) {
+        const struct saved_trial *trial = &launch->trials[i];
+        if (trial_is_of_system(trial) && is(trial->status, "failed"))
+            curve_add(&plot.curves[MAX_CURVES - 1], (double)trial->n, trial->gflops);
+        if (!trial_scores(trial))
+            continue;
+        curve_add(&plot.curves[0], (double)trial->n, trial->gflops);
+        int kind = 0;
+        while (kind < kind_count && !run_alike(kinds[kind], trial))
+            kind++;
+        if (kind == kind_count && kind < COLOURS)
+            kinds[kind_count++] = trial;
+    }
+    for (int kind = 0; kind < kind_count; kind++) {
+        struct curve *curve = &plot.curves[1 + kind];
+        curve->colour = kind;
+        curve->name = text_printf("Best%s%.24s %.50s", kinds[kind]->backend ? ": " : "",
+                                  shortened(or_blank(kinds[kind]->backend), 22).text,
+                                  level_text(kinds[kind]).text);
+        trace_best_by_size(curve, launch, kinds[kind]);
+    }
+    put_plot(document, &plot);
+}
+
+/* ---- The map ---- */
+
+enum { MAX_BLOCKS = 12, MAX_GRIDS = 16, CELL_HEIGHT = 26 };
+
+/* The block sizes and grids of the fastest trials of one N, in ascending order. */
+struct map {
+    int64_t blocks[MAX_BLOCKS], grids[MAX_GRIDS];
+    int block_count, grid_count;
+    bool is_partial;
+    double gflops[MAX_GRIDS][MAX_BLOCKS];
+    bool failed[MAX_GRIDS][MAX_BLOCKS];
+};
+
+static int64_t grid_key(const struct saved_trial *trial)
+{
+    return trial->p * (MAX_VALUE + 1) + trial->q;
+}
+
+static int place_of(const int64_t *keys, int count, int64_t key)
+{
+    int place = 0;
+    while (place < count && keys[place] != key)
+        place++;
+    return place;
+}
+
+/* False if it is new, and there is no room. */
+static bool include(int64_t *keys, int *count, int most, int64_t key)
+{
+    if (place_of(keys, *count, key) < *count)
+        return true;
+    if (*count == most)
+        return false;
+    int place = (*count)++;
+    for (; place > 0 && keys[place - 1] > key; place--)
+        keys[place] = keys[place - 1];
+    keys[place] = key;
+    return true;
+}
+
+static void map_add(struct map *map, const struct saved_trial *trial,
+                    const struct saved_trial *best)
+{
+    if (trial->n == best->n && run_alike(trial, best)) {
+        map->is_partial |= !include(map->blocks, &map->block_count, MAX_BLOCKS, trial->nb);
+        map->is_partial |= !include(map->grids, &map->grid_count, MAX_GRIDS, grid_key(trial));
+    }
+}
+
+static struct map map_of(const struct saved_launch *launch)
+{
+    struct map map = {0};
+    const struct saved_trial *best = launch->best, *end = launch->trials + launch->trial_count;
+    for (int64_t i = 0; i < launch->score_count; i++)
+        map_add(&map, launch->by_size[i], best);
+    for (const struct saved_trial *trial = launch->trials; trial < end; trial++)
+        if (trial_is_of_system(trial) && is(trial->status, "failed"))
+            map_add(&map, trial, best);
+    for (const struct saved_trial *trial = launch->trials; trial < end; trial++) {
+        int row = place_of(map.grids, map.grid_count, grid_key(trial));
+        int column = place_of(map.blocks, map.block_count, trial->nb);
+        if (trial->n != best->n || !run_alike(trial, best) || !trial_is_of_system(trial) ||
+            row == map.grid_count || column == map.block_count)
+            continue;
+        map.failed[row][column] |= is(trial->status, "failed");
+        if (trial_scores(trial))
+            map.gflops[row][column] = fmax(map.gflops[row][column], trial->gflops);
+    }
+    return map;
+}
+
+/* The shades span 20% below the best, so that noise does not look like a difference. */
+static void draw_cell(const struct document *document, double x, double y, double width,
+                      double gflops, double best, bool failed)
+{
+    double depth = gflops > 0 ? fmax(1 - fmax(1 - gflops / best, 0) / 0.2, 0) : 0;
+    put_markup(document,
+               "<rect x=\"%.1f\" y=\"%.0f\" width=\"%.1f\" height=\"%d\" "
+               "fill=\"hsl(203,%d%%,%.0f%%)\"%s/>",
+               x + 1, y + 1, width - 2, CELL_HEIGHT - 2, gflops > 0 ? 85 : 0,
+               gflops == best ? 28 : 96 - 36 * depth,
+               failed ? " stroke=\"#c8322a\" stroke-width=\"2\"" : "");
+    if (gflops > 0)
+        chart_text(document, x + width / 2, y + 17, gflops == best ? "middle light best" : "middle",
+                   amount_text(gflops).text);
+    else if (failed)
+        chart_text(document, x + width / 2, y + 17, "middle bad", "failed");
+}
+
+static void draw_map(const struct document *document, const struct saved_launch *launch,
+                     const struct map *map)
+{
+    enum { LEFT = 76, TOP = 22, WIDEST_CELL = 110 };
+    const struct saved_trial *best = launch->best;
+    struct text title = {""};
+    text_append(&title, "Best GFLOP/s by NB and grid at N = %" PRId64, best->n);
+    if (best->backend)
+        text_append(&title, ", %s %s", shortened(best->backend, 24).text, level_text(best).text);
+    double width = fmin((double)(WIDE_CHART - LEFT) / map->block_count, WIDEST_CELL);
+    chart_open(document, title.text, FRAME_WIDE, TOP + CELL_HEIGHT * map->grid_count + 1);
+    chart_text(document, LEFT - 8, TOP - 7, "end faint", "Grid \\ NB");
+    for (int column = 0; column < map->block_count; column++)
+        chart_text(document, LEFT + (column + 0.5) * width, TOP - 7, "middle",
+                   figure_text((double)map->blocks[column], 0).text);
+    for (int row = 0; row < map->grid_count; row++) {
+        struct text grid = {""};
+        text_append(&grid, "%" PRId64 " x %" PRId64, map->grids[row] / (MAX_VALUE + 1),
+                    map->grids[row] % (MAX_VALUE + 1));
+        chart_text(document, LEFT - 8, TOP + CELL_HEIGHT * row + 17, "end", grid.text);
+        for (int column = 0; column < map->block_count; column++)
+            draw_cell(document, LEFT + column * width, TOP + CELL_HEIGHT * row, width,
+                      map->gflops[row][column], best->gflops, map->failed[row][column]);
+    }
+    chart_close(document);
+    put_element(document, "p class=note", "Darker is faster, down to 20%% below the score.%s%s",
+                launch_count(launch, "failed") > 0 ? " A red frame marks a failed trial." : "",
+                map->is_partial ? " Only the sizes and grids of the fastest trials are shown."
+                                : "");
+}
+
+void put_sweep(const struct document *document, const struct saved_launch *launch)
+{
+    if (!document->is_page || !launch->best)
+        return;
+    struct map map = map_of(launch);
+    bool has_sizes = launch->by_size[0]->n != launch->by_size[launch->score_count - 1]->n;
+    bool has_map = map.block_count * map.grid_count > 1;
+    if (!has_sizes && !has_map)
+        return;
+    put_section(document, "sweep", "The sweep");
+    if (has_sizes)
+        draw_sizes(document, launch);
+    if (has_map)
+        draw_map(document, launch, &map);
+    put_end(document);
+}
+
+/* ---- The table ---- */
+
+static void add_trial(struct table *table, const struct saved_launch *launch,
+                      const struct saved_trial *trial)
+{
+    bool ran = !is(trial->status, "skipped") && !is(trial->status, "planned");
+    bool is_one_host = trial_is_of_one_host(trial) && trial->rank_count > 0;
+    struct text figures = {"\t\t\t"};
+    if (ran) {
+        figures = text_printf(
+            "%s\t%s\t%s\t%s", amount_text(trial->seconds).text, amount_text(trial->gflops).text,
+            trial->backend ? percent_text(trial->gflops / trial->peak_gflops).text : "",
+            residual_text(trial->residual).text);
+    }
+    table_add(table,
+              trial == launch->best         ? TONE_GOOD
+              : is(trial->status, "passed") ? TONE_PLAIN
+              : is(trial->status, "failed") ? TONE_BAD
+                                            : TONE_DOUBT,
+              "%td\t%s%s%s\t%" PRId64 "\t%" PRId64 "\t%" PRId64 "x%" PRId64
+              "\t%s\t%s%s%s\t%s\t%s%s%s%s%s",
+              trial - launch->trials + 1, or_blank(trial->stage), is_one_host ? " " : "",
+              is_one_host ? launch->hosts[trial->ranks[0].host].name : "", trial->n, trial->nb,
+              trial->p, trial->q, or_blank(trial->variant), or_blank(trial->backend),
+              *level_text(trial).text ? " " : "", level_text(trial).text, figures.text,
+              trial->status, trial == launch->best ? ", the score" : "",
+              trial->breaches > 0 ? ", above its ceiling" : "", trial->reason ? ": " : "",
+              or_blank(trial->reason));
+}
+
+/* Of many: the fastest, and then the others by how much they need to be seen. */
+static bool *choose_rows(const struct saved_launch *launch, int64_t most)
+{
+    enum { FASTEST = 15, OF_EACH_KIND = 15 };
+    bool *listed = allocate(launch->trial_count, sizeof *listed);
+    double *rates = allocate(launch->score_count, sizeof *rates);
+    for (int64_t i = 0; i < launch->score_count; i++)
+        rates[i] = launch->by_size[i]->gflops;
+    spread_of(rates, launch->score_count);
+    double least = rates[max64(launch->score_count - FASTEST, 0)];
+    free(rates);
+
+    json_t *counts = json_object();
+    for (int64_t i = 0; i < launch->trial_count; i++) {
+        const struct saved_trial *trial = &launch->trials[i];
+        bool stands_out = trial_scores(trial) ? trial->gflops >= least
+                                              : !is(trial->status, "passed") || trial->breaches > 0;
+        listed[i] = launch->trial_count <= most || trial == launch->best ||
+                    (stands_out && count_up(counts, trial->status) <= OF_EACH_KIND);
+    }
+    json_decref(counts);
+    return listed;
+}
+
+void put_trials(const struct document *document, const struct saved_launch *launch)
+{
+    enum { MAX_LISTED_IN_FULL = 60 };
+    if (launch->trial_count == 0)
+        return;
+    bool *listed = choose_rows(launch, MAX_LISTED_IN_FULL);
+    struct table table = {0};
+    table_add(&table, TONE_PLAIN,
+              ">#\tStage\t>N\t>NB\t>Grid\tVariant\tBack end\t>Seconds\t>GFLOP/s\t>Of peak\t"
+              ">Residual\tStatus");
+    bool has_gpu = false;
+    for (int64_t i = 0; i < launch->trial_count; i++) {
+        if (listed[i])
+            add_trial(&table, launch, &launch->trials[i]);
+        has_gpu |= listed[i] && is(launch->trials[i].backend, "cuda");
+    }
+    free(listed);
+    put_section(document, "trials",
+                launch->trial_count <= MAX_LISTED_IN_FULL
+                    ? "Trials"
+                    : "The fastest trials, and those that did not pass");
+    put_rows(document, &table, launch->trial_count, "trials");
+    if (has_gpu)
+        put_element(document, "p class=note",
+                    "On cuda the peak is the measured rate of DGEMM, not the data sheet's.");
+    put_end(document);
+}

@@ -1,0 +1,296 @@
+/* `run`: the trials of a sweep, or with --dry-run the list of them. Rank 0 decides and writes. */
+#include "cmd.h"
+
+#include "cmd/doctor.h"
+#include "cmd/tune.h"
+#include "comm.h"
+#include "isa/output.h"
+#include "job/launcher.h"
+#include "job/session.h"
+#include "schedule.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+struct run {
+    struct session session;
+    const struct options *options;
+    bool speaks; /* this process is the one to report a refusal */
+
+    /* On rank 0 only. */
+    struct sweep sweep;
+    struct schedule schedule;
+    double start;
+    struct progress progress;
+    struct speedups speedups;
+    struct levels levels;
+};
+
+/* ---- Everything that can refuse the run ---- */
+
+static int64_t grid_ranks(const struct sweep *sweep, int64_t grid)
+{
+    return sweep->rows.values[grid] * sweep->columns.values[grid];
+}
+
+static int64_t largest_grid(const struct sweep *sweep)
+{
+    int64_t largest = 0;
+    for (int64_t grid = 1; grid < sweep->rows.count; grid++)
+        if (grid_ranks(sweep, grid) > grid_ranks(sweep, largest))
+            largest = grid;
+    return largest;
+}
+
+static bool has_enough_ranks(struct run *run, struct text *error)
+{
+    const struct launch *launch = &run->session.launch;
+    const struct sweep *sweep = &run->sweep;
+    int64_t grid = largest_grid(sweep);
+    int64_t needed = grid_ranks(sweep, grid);
+    if (needed <= launch->ranks)
+        return true;
+
+    struct text advice;
+    if (!launch_is_connected(launch, &advice)) {
+        run->speaks = launcher_is_first(); /* every task has come to the same end */
+    } else {
+        advice =
+            text_printf("start it with mpirun -np %" PRId64 "%s, or choose a grid with -p and -q",
+                        needed, launcher_job_tasks() > 1 ? " or srun --mpi=pmix" : "");
+    }
+    return fail(
+        error,
+        "the grid %" PRId64 " x %" PRId64 " needs %" PRId64 " ranks, but this launch has %d; %s",
+        sweep->rows.values[grid], sweep->columns.values[grid], needed, launch->ranks, advice.text);
+}
+
+static bool prepare_ranks(struct run *run, struct text *error)
+{
+    const struct launch *launch = &run->session.launch;
+    return comm_all_ok(launch->rank != 0 || has_enough_ranks(run, error), error, launch->world) &&
+           session_prepare(&run->session, run->sweep.backends, error);
+}
+
+static bool open_outputs(struct run *run, struct text *error)
+{
+    const struct sweep *sweep = &run->sweep;
+    struct output_request request = {
+        .device = run->options->dry_run ? OUTPUT_STDOUT : sweep->device,
+        .text_file = sweep->device == OUTPUT_FILE ? sweep->output_file : NULL,
+        .results_file = run->options->json,
+        .input_file = sweep->source};
+    return session_open_outputs(&run->session, request, error);
+}
+
+static bool prepare(struct run *run, struct text *error)
+{
+    return session_open(&run->session, run->options, error) &&
+           launch_build_sweep(&run->session.launch, run->options, &run->sweep, error) &&
+           (run->options->dry_run || prepare_ranks(run, error)) && open_outputs(run, error);
+}
+
+/* ---- What rank 0 writes ---- */
+
+static void write_opening(struct run *run)
+{
+    for (int64_t i = 0; i < run->sweep.warning_count; i++)
+        warning_printf(stderr, "%s", run->sweep.warnings[i].text);
+    struct setup_record setup = session_write_setup(&run->session, run->sweep.source);
+    if (run->options->dry_run)
+        return;
+
+    session_write_warnings(&run->session, grid_ranks(&run->sweep, largest_grid(&run->sweep)));
+    run->levels.sweep = &run->sweep;
+    run->speedups = launch_speedups(&run->session.launch, &run->sweep);
+    print_opening(run->session.outputs.stream, &run->sweep);
+    if (!run->options->quiet)
+        print_setup_notes(run->session.outputs.stream, &setup);
+    outputs_flush(&run->session.outputs);
+}
+
+/* Netlib's text has no form for these, so they get no result line. */
+static void write_unfinished(struct run *run, const struct trial_record *record)
+{
+    struct text error =
+        text_printf("%s %s: %s", record->status == TRIAL_SKIPPED ? "skipped" : "stopped",
+                    trial_label(&record->spec).text, record->reason.text);
+    error_printf(stderr, "%s", error.text);
+    if (run->sweep.device == OUTPUT_FILE && !run->options->quiet)
+        note_printf(run->session.outputs.stream, "%s", error.text);
+}
+
+static void write_trial(struct run *run, int64_t index, const struct trial_record *record,
+                        struct tally before)
+{
+    struct outputs *outputs = &run->session.outputs;
+    struct trial_memory memory = grid_memory(&record->spec, run->session.launch.max_threads);
+    if (outputs_take_results(outputs))
+        outputs_append(outputs, trial_json_line(record, memory));
+    session_write_fault(&run->session, &record->fault);
+    speedups_add(&run->speedups, record);
+    levels_add(&run->levels, index, record);
+
+    if (record->status == TRIAL_SKIPPED || record->status == TRIAL_STOPPED) {
+        write_unfinished(run, record);
+    } else {
+        print_result(outputs->stream, record, before);
+        if (!run->options->quiet)
+            print_trial_notes(outputs->stream, record);
+    }
+    print_trial_ceiling(outputs->stream, record, run->options->quiet);
+    outputs_flush(outputs);
+}
+
+static void write_duration(struct run *run)
+{
+    const struct schedule *schedule = &run->schedule;
+    double seconds = run->options->duration_seconds;
+    if (run->options->dry_run)
+        note_printf(run->session.outputs.stream,
+                    "--duration: these trials would be repeated for %g s at most", seconds);
+    else if (!run->options->quiet)
+        note_printf(run->session.outputs.stream,
+                    "--duration: %" PRId64 " trials started in %.0f of %g s", schedule->started,
+                    clock_seconds() - run->start, seconds);
+    if (schedule->left_out > 0) {
+        warning_printf(stderr,
+                       "--duration left no time for %" PRId64
+                       " of the sweep's trials to run even once",
+                       schedule->left_out);
+    }
+}
+
+static enum exit_status write_closing(struct run *run)
+{
+    if (run->options->duration_seconds > 0)
+        write_duration(run);
+    if (!run->options->dry_run)
+        print_summary(run->session.outputs.stream, run->session.tally, run->sweep.threshold > 0);
+    print_speedups(run->session.outputs.stream, &run->speedups);
+    print_levels(run->session.outputs.stream, &run->levels);
+    enum exit_status status =
+        worse_status(run->session.tally.failed > 0 ? EXIT_WRONG : EXIT_PASSED,
+                     run->session.tally.skipped > 0 ? EXIT_REFUSED : EXIT_PASSED);
+    return worse_status(status, run->session.breached ? EXIT_LIMIT_MISSED : EXIT_PASSED);
+}
+
+/* ---- The sweep ---- */
+
+static void list_trials(struct run *run)
+{
+    const struct sweep *sweep = &run->sweep;
+    FILE *stream = run->session.outputs.stream;
+    int64_t trials = sweep_count(sweep);
+    struct trial_memory most = {0};
+    print_planned_output(stream, sweep);
+    for (int64_t i = 0; i < trials; i++) {
+        struct trial_spec spec = sweep_trial(sweep, i);
+        spec.backend = trial_backend(spec.backend);
+        struct trial_memory memory = grid_memory(&spec, run->session.launch.max_threads);
+        most = (struct trial_memory){fmax(most.rank_bytes, memory.rank_bytes),
+                                     fmax(most.total_bytes, memory.total_bytes),
+                                     fmax(most.gpu_bytes, memory.gpu_bytes)};
+        print_planned_trial(stream, i + 1, &spec, memory);
+        if (outputs_take_results(&run->session.outputs)) {
+            struct trial_record record = record_blank(&spec, TRIAL_PLANNED);
+            outputs_append(&run->session.outputs, trial_json_line(&record, memory));
+        }
+    }
+    print_planned_total(stream, trials, grid_ranks(sweep, largest_grid(sweep)), most);
+}
+
+static void plan_trials(struct run *run)
+{
+    int64_t needed_ranks = 0;
+    if (run->session.launch.rank == 0) {
+        list_trials(run);
+        outputs_flush(&run->session.outputs);
+        needed_ranks = grid_ranks(&run->sweep, largest_grid(&run->sweep));
+    }
+    estimate_sweep(&run->session, &run->sweep, needed_ranks);
+}
+
+/* The sweep ends early when its results have nowhere left to go. */
+static int64_t choose_trial(struct run *run, struct trial_spec *spec)
+{
+    struct schedule *schedule = &run->schedule;
+    int64_t index = outputs_alive(&run->session.outputs)
+                        ? schedule_next(schedule, clock_seconds() - run->start)
+                        : -1;
+    if (index >= 0) {
+        *spec = sweep_trial(&run->sweep, index);
+        int64_t trials = schedule->duration_seconds > 0 ? 0 : sweep_count(&run->sweep);
+        run->progress = (struct progress){stderr, spec->n, schedule->started, trials, 0};
+    }
+    return index;
+}
+
+/* False if there was none left. */
+static bool run_next_trial(struct run *run)
+{
+    struct session *session = &run->session;
+    const struct launch *launch = &session->launch;
+    struct trial_spec spec = {0};
+    int64_t index = launch->rank == 0 ? choose_trial(run, &spec) : -1;
+    if (!launch_share_spec(launch, index >= 0, &spec))
+        return false;
+
+    double start = clock_seconds();
+    struct tally before = session->tally;
+    struct trial_record record = record_blank(&spec, TRIAL_SKIPPED);
+    if (launch_fits(launch, &spec, &record.reason))
+        record = session_run_trial(session, launch->world, &spec);
+    else
+        tally_add(&session->tally, &record);
+    if (launch->rank == 0) {
+        schedule_note(&run->schedule, &record, clock_seconds() - start);
+        write_trial(run, index, &record, before);
+    }
+    record_free(&record);
+    return true;
+}
+
+static void run_trials(struct run *run)
+{
+    struct session *session = &run->session;
+    warn_of_hosts(&session->launch, &run->sweep);
+    if (session->launch.rank == 0)
+        run->schedule = schedule_open(&run->sweep, run->options->duration_seconds);
+    if (session->launch.rank == 0 && !run->options->quiet)
+        session_show_progress(session, &run->progress);
+    while (!session_stop_requested(session) && run_next_trial(run))
+        continue;
+}
+
+static enum exit_status carry_out(struct run *run)
+{
+    bool writes = run->session.launch.rank == 0;
+    if (writes)
+        write_opening(run);
+    if (run->options->dry_run)
+        plan_trials(run);
+    else
+        run_trials(run);
+    return session_finish(&run->session, writes ? write_closing(run) : EXIT_PASSED);
+}
+
+enum exit_status command_run(const struct options *options)
+{
+    int rank = 0;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    struct run run = {.options = options, .speaks = rank == 0, .start = clock_seconds()};
+
+    struct text error = {""};
+    enum exit_status status = EXIT_REFUSED;
+    if (prepare(&run, &error))
+        status = carry_out(&run);
+    else if (run.speaks)
+        error_printf(stderr, "%s", error.text);
+    schedule_close(&run.schedule);
+    levels_free(&run.levels);
+    speedups_free(&run.speedups);
+    sweep_free(&run.sweep);
+    session_close(&run.session);
+    return status;
+}

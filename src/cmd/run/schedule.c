@@ -1,0 +1,106 @@
+#include "schedule.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { SKIPPED = -1 };
+
+struct schedule schedule_open(struct sweep *sweep, double duration_seconds)
+{
+    enum { MAX_TURNS_KEPT = 1000 };
+    struct schedule schedule = {.sweep = sweep,
+                                .duration_seconds = duration_seconds,
+                                .max_turns = sweep->repeat,
+                                .took = allocate(sweep_problems(sweep), sizeof(double))};
+    if (duration_seconds > 0 && sweep->repeat == 1) {
+        schedule.max_turns = INT64_MAX;
+        sweep->repeat = min64(MAX_TRIALS / sweep_count(sweep), MAX_TURNS_KEPT);
+    }
+    return schedule;
+}
+
+void schedule_close(struct schedule *schedule)
+{
+    free(schedule->took);
+}
+
+static int64_t index_of(const struct schedule *schedule)
+{
+    const struct sweep *sweep = schedule->sweep;
+    int64_t turn = schedule->stage * sweep->repeat + schedule->turn % sweep->repeat;
+    return turn * sweep_problems(sweep) + schedule->problem;
+}
+
+/* Of a problem that has not run, only a lower bound: the rate of a small one says little. */
+static double expected_seconds(const struct schedule *schedule)
+{
+    const double margin = 1.1;
+    if (schedule->took[schedule->problem] > 0)
+        return margin * schedule->took[schedule->problem];
+    struct trial_spec spec = sweep_trial(schedule->sweep, index_of(schedule));
+    double gflops = schedule->rank_gflops[spec.backend] * spec.p * spec.q;
+    return gflops > 0 ? 1e-9 * linpack_flops(spec.n) / gflops : 0;
+}
+
+/* The stages share the time equally, but each may take from the later ones for its first turn. */
+static bool has_time(const struct schedule *schedule, double elapsed_seconds)
+{
+    int64_t stages = sweep_stages(schedule->sweep);
+    double share = schedule->turn == 0 ? 1 : (double)(schedule->stage + 1) / (double)stages;
+    return schedule->duration_seconds == 0 || schedule->started == 0 ||
+           elapsed_seconds + expected_seconds(schedule) <= share * schedule->duration_seconds;
+}
+
+static void pass_problem(struct schedule *schedule)
+{
+    if (++schedule->problem == sweep_problems(schedule->sweep)) {
+        schedule->problem = 0;
+        schedule->turn++;
+    }
+}
+
+int64_t schedule_next(struct schedule *schedule, double elapsed_seconds)
+{
+    int64_t problems = sweep_problems(schedule->sweep);
+    while (schedule->stage < sweep_stages(schedule->sweep) && schedule->skipped < problems) {
+        bool more = schedule->turn < schedule->max_turns;
+        if (more && schedule->took[schedule->problem] == SKIPPED) {
+            pass_problem(schedule);
+        } else if (more && has_time(schedule, elapsed_seconds)) {
+            schedule->started++;
+            return index_of(schedule);
+        } else if (schedule->turn == 0) {
+            schedule->left_out++;
+            pass_problem(schedule);
+        } else {
+            schedule->stage++;
+            schedule->turn = schedule->problem = 0;
+        }
+    }
+    return -1;
+}
+
+/* What the whole of a trial that the guard ended would have taken. The estimate errs on the long
+ * side, since generation is scaled up too. */
+static double whole_seconds(const struct schedule *schedule, const struct trial_record *record,
+                            double seconds)
+{
+    if (record->fault.cause == FAULT_NONE)
+        return seconds;
+    if (schedule->took[schedule->problem] > 0)
+        return fmax(schedule->took[schedule->problem], seconds);
+    double done = (double)((record->fault.step + 1) * record->spec.nb) / (double)record->spec.n;
+    return seconds / (1 - pow(fmax(1 - done, 0), 3));
+}
+
+void schedule_note(struct schedule *schedule, const struct trial_record *record, double seconds)
+{
+    /* A trial that is skipped takes no time, so it would fill a duration with errors. */
+    bool dropped = record->status == TRIAL_SKIPPED && schedule->duration_seconds > 0;
+    schedule->took[schedule->problem] =
+        dropped ? SKIPPED : whole_seconds(schedule, record, seconds);
+    schedule->skipped += dropped;
+    double *best = &schedule->rank_gflops[sweep_trial(schedule->sweep, index_of(schedule)).backend];
+    *best = fmax(*best, record->peak_gflops / (record->spec.p * record->spec.q));
+    pass_problem(schedule);
+}

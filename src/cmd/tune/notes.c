@@ -1,0 +1,174 @@
+#include "notes.h"
+
+#include "output.h"
+#include "output/shell_word.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+static struct text time_text(double seconds)
+{
+    struct text words;
+    double amount = seconds < 600 ? seconds : seconds < 36000 ? seconds / 60 : seconds / 3600;
+    words = text_printf(amount < 100 ? "%.3g %s" : "%.0f %s", amount,
+                        seconds < 600     ? "s"
+                        : seconds < 36000 ? "min"
+                                          : "h");
+    return words;
+}
+
+void print_estimate(FILE *stream, double seconds, const struct text *cause)
+{
+    if (isnan(seconds))
+        note_printf(stream, "estimated duration: unknown: %s", cause->text);
+    else
+        note_printf(stream, "estimated duration: roughly %s for the listed trials",
+                    time_text(seconds).text);
+}
+
+/* ---- Settings ---- */
+
+static const char *const knob_names[KNOB_COUNT] = {
+    "grid",           "NB",    "PMAP",  "DEPTH", "BCAST", "SWAP",
+    "swap-threshold", "NBMIN", "RFACT", "PFACT", "NDIV"};
+
+/* As in HPL.dat. */
+static struct text value_text(const struct trial_spec *spec, enum knob knob)
+{
+    const struct variant *variant = &spec->variant;
+    const int64_t values[KNOB_COUNT] = {
+        [KNOB_NB] = spec->nb,          [KNOB_PMAP] = variant->mapping,
+        [KNOB_DEPTH] = variant->depth, [KNOB_BCAST] = variant->broadcast,
+        [KNOB_SWAP] = variant->swap,   [KNOB_SWAP_THRESHOLD] = variant->swap_threshold,
+        [KNOB_NBMIN] = variant->nbmin, [KNOB_RFACT] = variant->rfact,
+        [KNOB_PFACT] = variant->pfact, [KNOB_NDIV] = variant->ndiv};
+    struct text words;
+    if (knob == KNOB_GRID)
+        words = text_printf("%dx%d", spec->p, spec->q);
+    else
+        words = text_printf("%" PRId64, values[knob]);
+    return words;
+}
+
+static struct text settings_text(const struct trial_spec *spec)
+{
+    struct text line = {""};
+    text_append(&line, "N=%" PRId64, spec->n);
+    for (enum knob knob = 0; knob < KNOB_COUNT; knob++)
+        text_append(&line, " %s=%s", knob_names[knob], value_text(spec, knob).text);
+    return line;
+}
+
+/* ---- The search ---- */
+
+void print_search_start(FILE *stream, const struct trial_spec *start, double budget_seconds)
+{
+    note_printf(stream, "tune: searching for %s at most, on %s, from %s",
+                time_text(budget_seconds).text, backend_names[start->backend],
+                settings_text(start).text);
+}
+
+void print_search_progress(struct progress *progress, int64_t samples, double seconds,
+                           double budget_seconds)
+{
+    if (seconds - progress->reported_seconds < fmin(fmax(budget_seconds / 20, 3), 600))
+        return;
+    progress->reported_seconds = seconds;
+    note_printf(progress->stream, "progress: %" PRId64 " sample%s in %s of %s", samples,
+                plural(samples), time_text(seconds).text, time_text(budget_seconds).text);
+}
+
+void print_turn(FILE *stream, const struct turn *turn)
+{
+    struct text line = {""};
+    text_append(&line, "%s: %d values, %d round%s: %s ", knob_names[turn->knob], turn->values,
+                turn->rounds, plural(turn->rounds), value_text(&turn->to, turn->knob).text);
+    if (turn->gain > 0)
+        text_append(&line, "leads %s by a predicted %.1f%%%s",
+                    value_text(&turn->from, turn->knob).text, 100 * turn->gain,
+                    turn->clear ? "" : ", which may be noise");
+    else
+        text_append(&line, "stays");
+    note_printf(stream, "%s", line.text);
+}
+
+static void note_prediction(FILE *stream, const struct tuning *tuning)
+{
+    struct predicted_time prediction = tuning->prediction;
+    if (isnan(prediction.seconds)) {
+        note_printf(stream, "prediction: unknown");
+        return;
+    }
+    struct text gain = {""};
+    if (tuning->gain > 0)
+        text_append(&gain, ", %.1f%% above the starting settings", 100 * tuning->gain);
+    note_printf(stream, "prediction, not a result: %.4g s (rounds: %.4g to %.4g), %.1f GFLOP/s%s",
+                prediction.seconds, prediction.least_seconds, prediction.max_seconds,
+                1e-9 * linpack_flops(tuning->best.n) / prediction.seconds, gain.text);
+}
+
+void print_tuning(FILE *stream, const struct tuning *tuning)
+{
+    note_printf(stream, "%s: %s", tuning->end == TUNING_STOPPED ? "best so far" : "best",
+                settings_text(&tuning->best).text);
+    if (!tuning->compared)
+        note_printf(stream, "these are the starting settings; no others were tried");
+    else if (!tuning->changed)
+        note_printf(stream, "nothing was shown to be faster than the starting settings");
+    note_prediction(stream, tuning);
+    struct text left_out = {""};
+    for (enum knob knob = 0; knob < KNOB_COUNT; knob++)
+        if (tuning->left_out[knob])
+            text_append(&left_out, " %s", knob_names[knob]);
+    if (*left_out.text)
+        note_printf(stream, "not searched%s:%s",
+                    tuning->end == TUNING_STOPPED ? "" : ", for lack of time", left_out.text);
+    if (*left_out.text && tuning->end == TUNING_DONE && !isnan(tuning->needed_seconds))
+        note_printf(stream, "to search more, try --budget %.0fs or more",
+                    ceil(tuning->needed_seconds));
+}
+
+/* ---- The launch line ---- */
+
+static void write_argument(FILE *stream, const char *prefix, const char *word)
+{
+    fprintf(stream, " %s", prefix);
+    write_shell_word(stream, word);
+}
+
+/* What HPL.dat cannot say, whether it came from the command line or the environment. */
+static void write_options(FILE *stream, const struct launch_line *line)
+{
+    const struct options *options = line->options;
+    const struct trial_spec *spec = line->spec;
+    fprintf(stream, " --backend %s", backend_names[spec->backend]);
+    if (options->blas)
+        write_argument(stream, "--blas ", options->blas);
+    if (options->gpu.panel != GPU_PANEL_AUTO)
+        fprintf(stream, " --gpu-panel %s", gpu_panel_names[options->gpu.panel]);
+    if (options->gpu_settings_given)
+        fprintf(stream, " --gpu-settings %s", gpu_settings_line(&options->gpu).text);
+    if (options->kernel != ISA_UNKNOWN)
+        fprintf(stream, " --kernel %s", isa_names[options->kernel]);
+    if (spec->ceiling != NO_CEILING)
+        fprintf(stream, " --isa %s", isa_names[spec->ceiling]);
+    if (spec->shm != SHM_AUTO)
+        fprintf(stream, " --shm %s", shm_names[spec->shm]);
+    if (options->shm_isas.count > 0)
+        fprintf(stream, " --shm-isa %s", isa_names[options->shm_isas.values[0]]);
+    if (line->threads > 0)
+        fprintf(stream, " --threads %d", line->threads);
+    fprintf(stream, "%s%s", options->placement.bind ? "" : " --bind none",
+            options->placement.smt ? " --smt" : "");
+}
+
+void print_launch_line(FILE *stream, const struct launch_line *line)
+{
+    fprintf(stream, "# launch: %s", line->launcher);
+    write_argument(stream, "", line->program);
+    /* Neither mpirun nor we must take the file for an option or a separator. */
+    write_argument(stream, strchr("-:", *line->file) ? "run ./" : "run ", line->file);
+    write_options(stream, line);
+    fputc('\n', stream);
+}

@@ -1,0 +1,220 @@
+/* `tune`: searches for the best settings, and writes them as an HPL.dat. Rank 0 decides. */
+#include "cmd.h"
+
+#include "cmd/doctor.h"
+#include "comm.h"
+#include "input.h"
+#include "job/launcher.h"
+#include "notes.h"
+#include "output/new_file.h"
+#include "sampler.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char default_file[] = "HPL.dat";
+static const double default_budget_seconds = 300, default_memory_share = 0.8;
+
+struct tuner {
+    struct session session;
+    struct sampler sampler;
+
+    struct options options; /* with the defaults; it owns nothing */
+
+    /* On rank 0 only. */
+    const char *file;
+    struct sweep sweep;
+    struct space space;
+    struct tuning tuning;
+};
+
+/* ---- Everything that can refuse the search ---- */
+
+static bool refuse_file(const struct tuner *tuner, struct text *error)
+{
+    return fail(error, "cannot write to '%s': %s", tuner->file, strerror(errno));
+}
+
+/* A pipe is not opened, or its reader would take this for the end. */
+static bool can_write(const struct tuner *tuner, struct text *error)
+{
+    struct stat old;
+    if (!tuner->options.output && lstat(tuner->file, &old) == 0)
+        return fail(error, "%s exists; name another file with -o, or replace it with -o %s",
+                    tuner->file, tuner->file);
+    if (stat(tuner->file, &old) == 0 && S_ISFIFO(old.st_mode))
+        return access(tuner->file, W_OK) == 0 || refuse_file(tuner, error);
+    struct new_file file;
+    if (!new_file_open(&file, tuner->file))
+        return refuse_file(tuner, error);
+    bool has_room = !file.draft || (fputc('\n', file.stream) != EOF && fflush(file.stream) == 0);
+    new_file_discard(&file);
+    return has_room || refuse_file(tuner, error);
+}
+
+static bool choose_space(struct tuner *tuner, struct text *error)
+{
+    const struct launch *launch = &tuner->session.launch;
+    struct space *space = &tuner->space;
+    *space = space_of(&tuner->options, &tuner->sweep, launch->ranks);
+    space->start.backend = trial_backend(space->start.backend);
+    for (int i = 0; i < space->grid_count; i++)
+        if (space->rows[i] * space->columns[i] > launch->ranks)
+            return fail(error, "the grid %d x %d needs %d ranks, but this launch has %d",
+                        space->rows[i], space->columns[i], space->rows[i] * space->columns[i],
+                        launch->ranks);
+    return true;
+}
+
+static bool prepare(struct tuner *tuner, struct text *error)
+{
+    struct session *session = &tuner->session;
+    const struct launch *launch = &session->launch;
+    const struct options *options = &tuner->options;
+    if (!session_open_connected(session, options, error))
+        return false;
+    bool serves = launch->rank != 0;
+    return has_one_value_each(options, "; tune for each in turn", error) &&
+           space_check(options, error) &&
+           comm_all_ok(serves || can_write(tuner, error), error, launch->world) &&
+           launch_build_sweep(launch, options, &tuner->sweep, error) &&
+           comm_all_ok(serves || choose_space(tuner, error), error, launch->world) &&
+           session_prepare(session, tuner->sweep.backends, error) &&
+           launch_share_spec(launch, true, &tuner->space.start) &&
+           launch_fits(launch, &tuner->space.start, error) &&
+           session_open_outputs(session, (struct output_request){0}, error);
+}
+
+/* ---- What rank 0 does ---- */
+
+static void write_opening(struct tuner *tuner)
+{
+    struct session *session = &tuner->session;
+    const struct trial_spec *start = &tuner->space.start;
+    session_write_opening(session, (int64_t)start->p * start->q);
+    if (!tuner->options.quiet)
+        print_search_start(session->outputs.stream, start, tuner->options.budget_seconds);
+    outputs_flush(&session->outputs);
+}
+
+static void write_turn(void *context, const struct turn *turn)
+{
+    const struct sampler *sampler = context;
+    print_turn(sampler->session->outputs.stream, turn);
+    outputs_flush(&sampler->session->outputs);
+}
+
+static void search(const struct gauge *gauge, void *context)
+{
+    struct tuner *tuner = context;
+    const struct options *options = &tuner->options;
+    tuner->sampler.largest = options->sizes.count == 0 ? &tuner->space.start : NULL;
+    tuner->sampler.budget_seconds = options->budget_seconds;
+    tuner->sampler.progress.stream = options->quiet ? NULL : stderr;
+    tuner->tuning =
+        tune(&tuner->space, gauge, options->budget_seconds, options->quiet ? NULL : write_turn);
+}
+
+static void write_findings(FILE *stream, const struct tuner *tuner, const char *program,
+                           bool has_name)
+{
+    const struct launch *launch = &tuner->session.launch;
+    bool threads_given = tuner->options.placement.threads > 0 || getenv("OMP_NUM_THREADS");
+    bool threads_alike = launch->min_threads == launch->max_threads;
+    print_tuning(stream, &tuner->tuning);
+    print_launch_line(
+        stream,
+        &(struct launch_line){.launcher = launcher_command(launch->ranks).text,
+                              .threads = threads_given && threads_alike ? launch->max_threads : 0,
+                              .program = program,
+                              .file = has_name ? tuner->file : default_file,
+                              .options = &tuner->options,
+                              .spec = &tuner->tuning.best});
+}
+
+/* The findings are printed even if the file is lost. */
+static bool write_file(struct tuner *tuner, const char *program, struct text *error)
+{
+    struct new_file file;
+    bool written = new_file_open(&file, tuner->file);
+    bool has_name = !written || file.draft;
+    if (written) {
+        hpl_dat_write(file.stream, &tuner->tuning.best);
+        write_findings(file.stream, tuner, program, has_name);
+        written = new_file_commit(&file, tuner->options.output);
+    }
+    if (!written)
+        refuse_file(tuner, error);
+    FILE *stream = tuner->session.outputs.stream;
+    if (written && !tuner->options.quiet)
+        note_printf(stream, "wrote %s, after %" PRId64 " samples in %.1f s", tuner->file,
+                    tuner->sampler.samples, clock_seconds() - tuner->sampler.start);
+    write_findings(stream, tuner, program, has_name);
+    return written;
+}
+
+static enum exit_status conclude(struct tuner *tuner, const char *program)
+{
+    const struct tuning *tuning = &tuner->tuning;
+    enum exit_status status = EXIT_REFUSED;
+    struct text error;
+    if (tuning->end == TUNING_DONE || tuning->end == TUNING_STOPPED) {
+        if (write_file(tuner, program, &error))
+            return EXIT_PASSED;
+        status = EXIT_CUT_SHORT;
+    } else if (tuning->end == TUNING_NOTHING) {
+        note_printf(tuner->session.outputs.stream, "nothing had been compared; %s is not written",
+                    tuner->file);
+        return EXIT_CUT_SHORT;
+    } else if (tuning->end == TUNING_REFUSED) {
+        error = tuner->sampler.refusal;
+    } else if (isnan(tuning->needed_seconds)) {
+        error = text_printf("a budget of %g s is too small to compare anything; allow more",
+                            tuner->options.budget_seconds);
+    } else {
+        error = text_printf(
+            "a budget of %g s is too small to compare anything; try --budget %.0fs or more",
+            tuner->options.budget_seconds, ceil(tuning->needed_seconds));
+    }
+    outputs_flush(&tuner->session.outputs);
+    error_printf(stderr, "%s", error.text);
+    return status;
+}
+
+static enum exit_status carry_out(struct tuner *tuner)
+{
+    struct session *session = &tuner->session;
+    bool writes = session->launch.rank == 0;
+    if (writes)
+        write_opening(tuner);
+    warn_of_hosts(&session->launch, &tuner->sweep);
+    sampler_lead(&tuner->sampler, search, tuner);
+    return session_finish(session,
+                          writes ? conclude(tuner, tuner->options.command_line[0]) : EXIT_PASSED);
+}
+
+enum exit_status command_tune(const struct options *options)
+{
+    struct tuner tuner = {.sampler = {.session = &tuner.session, .start = clock_seconds()},
+                          .options = *options,
+                          .file = options->output ? options->output : default_file};
+    if (options->budget_seconds == 0)
+        tuner.options.budget_seconds = default_budget_seconds;
+    if (options->sizes.count == 0 && options->memory.bytes == 0 && options->memory.fraction == 0)
+        tuner.options.memory.fraction = default_memory_share;
+
+    struct text error = {""};
+    enum exit_status status = EXIT_REFUSED;
+    if (prepare(&tuner, &error))
+        status = carry_out(&tuner);
+    else
+        session_refuse(&tuner.session, &error);
+    sweep_free(&tuner.sweep);
+    session_close(&tuner.session);
+    return status;
+}

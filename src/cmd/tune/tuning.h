@@ -1,0 +1,123 @@
+/* The search for the best settings, and the model that predicts a solve from parts of smaller ones.
+ * All of it is pure: whoever calls it takes the samples and tells the time. */
+#ifndef SHAKEDOWN_CMD_TUNE_TUNING_H
+#define SHAKEDOWN_CMD_TUNE_TUNING_H
+
+#include "input.h"
+
+/* ---- What is searched ---- */
+
+/* In the order of the search: those that usually matter most come first. */
+enum knob {
+    KNOB_GRID,
+    KNOB_NB,
+    KNOB_PMAP,
+    KNOB_DEPTH,
+    KNOB_BCAST,
+    KNOB_SWAP,
+    KNOB_SWAP_THRESHOLD,
+    KNOB_NBMIN,
+    KNOB_RFACT,
+    KNOB_PFACT,
+    KNOB_NDIV,
+    KNOB_COUNT
+};
+
+enum { MAX_CHOICES = 32 };
+
+struct space {
+    struct trial_spec start; /* as `run` would choose it */
+    int grid_count;
+    int rows[MAX_CHOICES], columns[MAX_CHOICES];
+    struct list blocks; /* the options', or empty */
+};
+
+/* Refuses options that ask for a sweep over what is not searched. */
+bool space_check(const struct options *options, struct text *error);
+
+/* `sweep` was built from the options, which must outlive the space. */
+struct space space_of(const struct options *options, const struct sweep *sweep, int ranks);
+
+/* Fills `specs`, which has room for MAX_CHOICES, with those that differ from `from` in one knob,
+ * and gives their number: 0 where the knob has no effect. */
+int space_turn(const struct space *space, const struct trial_spec *from, enum knob knob,
+               struct trial_spec *specs);
+
+/* In all that `tune` searches. */
+bool same_settings(const struct trial_spec *a, const struct trial_spec *b);
+
+/* ---- The machine ---- */
+
+enum timing_outcome {
+    TIMING_TAKEN,
+    TIMING_REFUSED, /* these settings cannot run */
+    TIMING_LATE,    /* it overran what it was allowed */
+    TIMING_STOPPED  /* and no more may be asked for */
+};
+
+/* A time that the machine cannot tell is NaN. */
+struct timing {
+    enum timing_outcome outcome;
+    double seconds, generate_seconds;
+    double update_pace; /* the seconds for one operation, if nothing were slower than the update */
+};
+
+struct gauge {
+    /* Times `steps` steps of the factorisation, after its first; with 0, the whole solve. */
+    struct timing (*sample)(void *context, const struct trial_spec *spec, int64_t steps,
+                            double allowed_seconds);
+    /* Whether there is memory for the whole trial. It may lower N to make it so. */
+    bool (*fit)(void *context, struct trial_spec *spec);
+    double (*elapsed_seconds)(void *context);
+    void *context;
+};
+
+/* ---- The search ---- */
+
+/* Of a full solve: the median of the rounds, and their extremes. NaN if unknown. */
+struct predicted_time {
+    double seconds, least_seconds, max_seconds;
+};
+
+/* What became of one knob. */
+struct turn {
+    enum knob knob;
+    int values, rounds;
+    struct trial_spec from, to;
+    double gain; /* in the predicted rate, as a share */
+    bool clear;  /* beyond the noise */
+};
+
+enum tuning_end {
+    TUNING_DONE,
+    TUNING_STOPPED, /* `best` is what had been shown by then */
+    TUNING_NOTHING, /* stopped before anything had been compared */
+    TUNING_NO_TIME, /* the budget allows not even a prediction */
+    TUNING_REFUSED  /* the starting settings cannot run */
+};
+
+struct tuning {
+    enum tuning_end end;
+    struct trial_spec best;
+    struct predicted_time prediction;
+    bool compared;             /* some setting was */
+    bool changed;              /* `best` is not the start */
+    double gain;               /* over the start; NaN unless the two met in the final */
+    bool left_out[KNOB_COUNT]; /* for lack of time */
+    double needed_seconds;     /* about what any knob that was left out needs; NaN if unknown */
+};
+
+/* Returns before the gauge's clock passes the budget, unless a sample overruns what it is allowed.
+ * `tell`, which may be NULL, is called with the gauge's context. */
+struct tuning tune(const struct space *space, const struct gauge *gauge, double budget_seconds,
+                   void (*tell)(void *context, const struct turn *turn));
+
+/* ---- A sweep's duration ---- */
+
+/* From samples that take about `budget_seconds` together, and little memory. The sweep's back ends
+ * must be resolved. NaN, with the cause, if it cannot be told; the gauge knows the cause of its own
+ * refusals, and `cause` is then left alone. */
+double sweep_seconds(const struct sweep *sweep, const struct gauge *gauge, double budget_seconds,
+                     struct text *cause);
+
+#endif

@@ -1,9 +1,0 @@
-/* SIGTERM, SIGINT and SIGUSR1 become requests to stop. */
-#ifndef SHAKEDOWN_COMMAND_SIGNALS_H
-#define SHAKEDOWN_COMMAND_SIGNALS_H
-
-/* Keeps them pending until signals_catch, even if the process starts anew in between. */
-void signals_hold(void);
-void signals_catch(void);
-
-#endif

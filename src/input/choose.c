@@ -1,0 +1,217 @@
+#include "internal.h"
+
+#include <inttypes.h>
+
+enum { WIDEST_CHOSEN_BLOCK = 384 };
+
+void choose_variant(struct sweep *sweep)
+{
+    sweep->device = OUTPUT_STDOUT;
+    sweep->mapping = MAP_ROW_MAJOR;
+    sweep->threshold = 16;
+    sweep->pfacts = list_of(ORDER_RIGHT);
+    sweep->nbmins = list_of(4);
+    sweep->ndivs = list_of(2);
+    sweep->rfacts = list_of(ORDER_CROUT);
+    sweep->broadcasts = list_of(BROADCAST_RING_MODIFIED);
+    sweep->depths = list_of(1);
+    sweep->swap = SWAP_MIXED;
+    /* The next panel waits for its own columns, so those take the route with fewest rounds. */
+    sweep->swap_threshold = WIDEST_CHOSEN_BLOCK;
+    sweep->l1_transposed = sweep->u_transposed = sweep->equilibrate = true;
+    sweep->alignment = 8;
+}
+
+static int64_t cuda_count(const struct sweep *sweep)
+{
+    int64_t count = 0;
+    for (int64_t i = 0; i < sweep->backends.count; i++)
+        count += sweep->backends.values[i] == BACKEND_CUDA;
+    return count;
+}
+
+/* ---- Grids ---- */
+
+/* P of the squarest grid with P <= Q. */
+static int64_t squarest_rows(int ranks)
+{
+    int64_t best = 1;
+    for (int64_t rows = 2; rows * rows <= ranks; rows++)
+        if (ranks % rows == 0)
+            best = rows;
+    return best;
+}
+
+/* A panel's way through the hosts takes longer than the update beside it, and shortens with P. So
+ * P is the longer side, and longer than Q unless that would be more than four times as long. */
+static int64_t gpu_rows(int ranks, enum gpu_panel panel)
+{
+    if (panel == GPU_PANEL_CUSOLVER)
+        return 1;
+    int64_t best = squarest_rows(ranks);
+    for (int64_t columns = 1; columns * columns < ranks; columns++)
+        if (ranks % columns == 0 && 4 * columns * columns >= ranks)
+            best = columns;
+    return ranks / best;
+}
+
+/* In a sweep over CPUs and GPUs, neither side is held back by the other's grid. */
+static void choose_rows(struct sweep *sweep, int ranks)
+{
+    bool only_gpus = cuda_count(sweep) == sweep->backends.count;
+    sweep->rows = list_of(only_gpus ? gpu_rows(ranks, sweep->gpu.panel) : squarest_rows(ranks));
+    if (cuda_count(sweep) > 0 && !only_gpus)
+        sweep->gpu_rows = (int)gpu_rows(ranks, sweep->gpu.panel);
+}
+
+static int64_t max_gpu_rows(const struct sweep *sweep)
+{
+    return sweep->gpu_rows > 0 ? sweep->gpu_rows : list_largest(sweep->rows);
+}
+
+bool check_gpu_panel(const struct sweep *sweep, struct text *error)
+{
+    return sweep->gpu.panel != GPU_PANEL_CUSOLVER || cuda_count(sweep) == 0 ||
+           max_gpu_rows(sweep) == 1 ||
+           fail(error, "--gpu-panel cusolver needs P = 1, but a grid has P = %" PRId64,
+                max_gpu_rows(sweep));
+}
+
+static bool derive_side(const char *name, struct list given, int ranks, struct list *other,
+                        struct text *error)
+{
+    for (int64_t i = 0; i < given.count; i++) {
+        if (ranks % given.values[i] != 0)
+            return fail(error,
+                        "%s = %" PRId64 " does not divide the number of ranks, %d; give both -p "
+                        "and -q, or start a multiple of %" PRId64 " ranks",
+                        name, given.values[i], ranks, given.values[i]);
+        list_append(other, ranks / given.values[i]);
+    }
+    return true;
+}
+
+bool choose_grids(struct sweep *sweep, int ranks, struct text *error)
+{
+    if (sweep->rows.count == 0 && sweep->columns.count == 0)
+        choose_rows(sweep, ranks);
+    if (sweep->columns.count == 0)
+        return derive_side("P", sweep->rows, ranks, &sweep->columns, error);
+    if (sweep->rows.count == 0)
+        return derive_side("Q", sweep->columns, ranks, &sweep->rows, error);
+    return true;
+}
+
+/* ---- N and NB ---- */
+
+/* Small systems take less than the fastest, so that every rank has a few blocks. */
+static int64_t balanced_block(int64_t fastest, int64_t n, int64_t side)
+{
+    enum { BLOCKS_EACH = 4, VECTOR_DOUBLES = 8 };
+    int64_t nb = min64(fastest, n / (BLOCKS_EACH * side));
+    return nb >= VECTOR_DOUBLES ? nb - nb % VECTOR_DOUBLES : max64(nb, 1);
+}
+
+int64_t choose_block(int64_t n, int64_t side)
+{
+    int64_t fastest = n < 3000 ? 128 : n < 6000 ? 192 : n < 16000 ? 256 : WIDEST_CHOSEN_BLOCK;
+    return balanced_block(fastest, n, side);
+}
+
+static int64_t longest_side(const struct sweep *sweep)
+{
+    return max64(list_largest(sweep->rows), list_largest(sweep->columns));
+}
+
+/* The host's panel has a cost that grows with NB and must stay hidden. DGEMM gains from a larger
+ * NB, which one GPU can afford once the tail is a small part of its work. */
+static int64_t gpu_block(int64_t n, int64_t rows, int64_t columns, enum gpu_panel panel)
+{
+    int64_t fastest = rows > 1 || panel == GPU_PANEL_HOST ? 512
+                      : columns > 1 || n < 65536          ? 1024
+                                                          : 2048;
+    return balanced_block(fastest, n, max64(rows, columns));
+}
+
+static int64_t gpu_block_for(const struct sweep *sweep, int64_t n)
+{
+    int64_t columns = sweep->gpu_rows > 0
+                          ? sweep->rows.values[0] * sweep->columns.values[0] / sweep->gpu_rows
+                          : list_largest(sweep->columns);
+    return gpu_block(n, max_gpu_rows(sweep), columns, sweep->gpu.panel);
+}
+
+int64_t usual_block(const struct trial_spec *spec)
+{
+    return spec->backend == BACKEND_CUDA ? gpu_block(spec->n, spec->p, spec->q, spec->gpu.panel)
+                                         : choose_block(spec->n, max64(spec->p, spec->q));
+}
+
+static int64_t block_for(const struct sweep *sweep, int64_t n)
+{
+    return cuda_count(sweep) == sweep->backends.count ? gpu_block_for(sweep, n)
+                                                      : choose_block(n, longest_side(sweep));
+}
+
+/* In a sweep over CPUs and GPUs, neither side is held back by the other's NB. */
+static void choose_gpu_block(struct sweep *sweep, int64_t n)
+{
+    if (cuda_count(sweep) > 0 && cuda_count(sweep) < sweep->backends.count)
+        sweep->gpu_block = gpu_block_for(sweep, n);
+}
+
+/* The largest N that fits on every grid and back end with each of `blocks`. */
+static int64_t largest_fitting(const struct sweep *sweep, struct list blocks,
+                               const struct sweep_machine *machine)
+{
+    /* A view of the sweep along only the axes that change the need for memory. */
+    struct sweep probe = *sweep;
+    probe.sizes = (struct list){&(int64_t){0}, 1};
+    probe.blocks = blocks;
+    probe.depths = (struct list){&(int64_t){list_largest(sweep->depths)}, 1};
+    probe.pfacts.count = probe.nbmins.count = probe.ndivs.count = 1;
+    probe.rfacts.count = probe.broadcasts.count = probe.repeat = 1;
+
+    int64_t n = MAX_VALUE;
+    for (int64_t i = 0; i < sweep_count(&probe); i++) {
+        struct trial_spec spec = sweep_trial(&probe, i);
+        n = min64(n, machine->largest_n(&spec, machine->context));
+    }
+    return n;
+}
+
+/* NB follows N, and the N that fits falls as NB grows. So start from the NB for an N that is too
+ * large, and step down until they agree. Returns that N. */
+static int64_t fit_with_block(struct sweep *sweep, const struct sweep_machine *machine)
+{
+    sweep->blocks = list_of(1);
+    int64_t *nb = &sweep->blocks.values[0];
+    int64_t too_large = largest_fitting(sweep, sweep->blocks, machine);
+    *nb = block_for(sweep, too_large);
+    choose_gpu_block(sweep, too_large);
+    for (;;) {
+        int64_t n = largest_fitting(sweep, sweep->blocks, machine);
+        if (block_for(sweep, n) >= *nb)
+            return n;
+        *nb = max64(block_for(sweep, n), *nb / 2);
+    }
+}
+
+bool choose_sizes(struct sweep *sweep, const struct sweep_machine *machine, struct text *error)
+{
+    if (sweep->sizes.count > 0) {
+        if (sweep->blocks.count == 0) {
+            sweep->blocks = list_of(block_for(sweep, list_largest(sweep->sizes)));
+            choose_gpu_block(sweep, list_largest(sweep->sizes));
+        }
+        return true;
+    }
+
+    int64_t n = sweep->blocks.count > 0 ? largest_fitting(sweep, sweep->blocks, machine)
+                                        : fit_with_block(sweep, machine);
+    if (n < 1)
+        return fail(error, "no N fits in the memory that -m (SHAKEDOWN_MEMORY) allows; allow more");
+    int64_t nb = sweep->blocks.values[0];
+    sweep->sizes = list_of(sweep->blocks.count == 1 && n >= nb ? n - n % nb : n);
+    return true;
+}

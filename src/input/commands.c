@@ -1,0 +1,41 @@
+/* The commands. main.c has their functions, and option_table.c their options. */
+#include "input.h"
+
+const struct command_row command_rows[COMMAND_COUNT] = {
+    [COMMAND_RUN] =
+        {"run", "[mpirun ...] shakedown [run] [FILE] [options]",
+         .about =
+             "Runs the Linpack trials in FILE (default: ./HPL.dat); options override the file.\n"
+             "With -n or -m and no FILE, no file is read and the rest is chosen for the\n"
+             "machine. A LIST is comma-separated, and every combination is run.\n",
+         .statuses = "0 passed, 1 refused or skipped, 2 wrong result, 3 limit missed,\n4 cut short",
+         .operands = ONE_FILE},
+
+    [COMMAND_ACCEPT] =
+        {"accept", "mpirun ... shakedown accept [options]",
+         .about = "Checks every host, solves on each by itself and on all together, burns in for\n"
+                  "--duration, and gives a verdict. -n and -m size one host's solve.\n",
+         .statuses = "0 accepted, 1 refused, 2 a wrong host, 3 a slow host or a floor\n"
+                     "missed, 4 cut short or a silent host"},
+
+    [COMMAND_DOCTOR] =
+        {"doctor", "[mpirun ...] shakedown doctor [options]",
+         .about = "Tests and measures each part of the hosts and of the launch, in seconds, and\n"
+                  "says what would lower a score. -n is the order of its DGEMM.\n",
+         .statuses =
+             "0 right results, 1 refused, 2 a wrong self-test, 3 a breached\nceiling, 4 cut short"},
+
+    [COMMAND_TUNE] =
+        {"tune", "[mpirun ...] shakedown tune [options]",
+         .about = "Searches for the best settings on these ranks, from short samples, and writes\n"
+                  "them as an HPL.dat. N comes from -n or -m (default: 80%). -b, -p and -q name\n"
+                  "the only values to try. Only a file named with -o is ever replaced.\n",
+         .statuses = "0 written, 1 refused or too little time, 4 cut short"},
+
+    [COMMAND_REPORT] =
+        {"report", "shakedown report RESULTS... [-o FILE]",
+         .about = "Shows results files from --json, or the text of an xhpl, as a table or, with\n"
+                  "-o, as FILE.html or FILE.csv. Several files are compared.\n",
+         .statuses = "0 written, 1 refused, 4 could not be written", .operands = MANY_FILES,
+         .without_mpi = true},
+};

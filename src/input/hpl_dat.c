@@ -1,0 +1,392 @@
+/* HPL.dat, read by position as netlib reads it. doc/hpl-dat.md has the rules. */
+#include "base/files.h"
+#include "hpl_dat_fields.h"
+#include "internal.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct reader {
+    struct text path;
+    struct lines lines;
+    struct sweep *sweep;
+    struct text *error;
+    /* The labels in a row that have named another line than their own. */
+    int stray_labels;
+    int stray_value_labels; /* those not on a count's line, which people do label "N count" */
+    struct text first_stray;
+};
+
+/* ---- Words ---- */
+
+static const char separators[] = " ,;";
+
+static const char *skip(const char *text, const char *these)
+{
+    return text + strspn(text, these);
+}
+
+static char *copy_text(const char *text, size_t bytes)
+{
+    return memcpy(allocate((int64_t)bytes + 1, 1), text, bytes);
+}
+
+/* The length of a k for thousands that stands apart at the start of `text`, or 0. */
+static size_t loose_unit_bytes(const char *text)
+{
+    const char *word = skip(text, " ");
+    bool is_unit = tolower((unsigned char)*word) == 'k' && strcspn(word, " ") == 1;
+    return is_unit ? (size_t)(word + 1 - text) : 0;
+}
+
+static struct text quoted_word(const char *text)
+{
+    size_t bytes = strcspn(text, " ");
+    return quoted_part(text, bytes + loose_unit_bytes(text + bytes));
+}
+
+/* Whether a value may be followed by `text`: 900Ns is 900, but 100k and 100 k are not 100. */
+static bool ends_value(const char *text)
+{
+    if (loose_unit_bytes(text) > 0)
+        return false;
+    return *text == '\0' || strchr(separators, *text) || strchr("#!(", *text) || find_label(text);
+}
+
+static int64_t count_values(const char *text)
+{
+    int64_t count = 0;
+    for (; starts_number(text); count++)
+        text = skip(text + strcspn(text, " ,;#!("), separators);
+    return count;
+}
+
+/* ---- Messages ---- */
+
+/* Writes "FILE:LINE: expected " and the rest, about the current line. Returns false. */
+PRINTF_LIKE(3)
+static bool expected(const struct reader *reader, struct text *message, const char *format, ...)
+{
+    struct text rest;
+    va_list arguments;
+    va_start(arguments, format);
+    rest = text_vprintf(format, arguments);
+    va_end(arguments);
+    return fail(message, "%s:%" PRId64 ": expected %s", reader->path.text, reader->lines.number,
+                rest.text);
+}
+
+static bool refuse_value(struct reader *reader, const struct field *field, const char *text)
+{
+    return expected(reader, reader->error,
+                    "%s, a whole number from %" PRId64 " to %" PRId64 ", found %s", field->name,
+                    field->least, field->most, quoted_word(text).text);
+}
+
+static bool refuse_grouping(struct reader *reader, const struct field *field, const char *text,
+                            size_t bytes)
+{
+    return expected(
+        reader, reader->error,
+        "%s, found %s, which can be read in two ways; write numbers without digit groups",
+        field->name, quoted_part(text, bytes).text);
+}
+
+/* A line gets at most one warning about its count and one about its values. */
+enum { MAX_WARNINGS = 2 * FIELD_COUNT };
+
+static struct text *new_warning(struct reader *reader)
+{
+    return &reader->sweep->warnings[reader->sweep->warning_count++];
+}
+
+/* ---- Lines ---- */
+
+/* Comments decide no value, but where a line is missing or extra they show the place. */
+static void follow_label(struct reader *reader, const struct field *field, const char *text)
+{
+    const char *comment = skip(text + strcspn(text, " "), "0123456789 ,;#");
+    const struct field *labelled = find_label(comment);
+    if (!labelled)
+        return;
+    if (labelled == field) {
+        reader->stray_labels = reader->stray_value_labels = 0;
+        return;
+    }
+    reader->stray_value_labels += field->label != NULL;
+    if (reader->stray_labels++ == 0)
+        expected(
+            reader, &reader->first_stray,
+            "%s, found a line labelled %s: a line seems to be missing or extra here or just above",
+            field->name, quoted_word(comment).text);
+}
+
+static bool next_line(struct reader *reader, const char *name)
+{
+    lines_advance(&reader->lines);
+    if (!reader->lines.line)
+        return expected(reader, reader->error, "%s, found the end of the file", name);
+    if (reader->lines.binary)
+        return expected(reader, reader->error,
+                        "text in ASCII or UTF-8, found a NUL byte, as in UTF-16 or binary data");
+    return true;
+}
+
+/* The next line that is neither blank nor a comment, from its first word on; NULL on error. */
+static const char *next_values(struct reader *reader, const struct field *field)
+{
+    while (next_line(reader, field->name)) {
+        const char *text = skip(reader->lines.line, " ");
+        if (*text != '\0' && *text != '#')
+            return text;
+    }
+    return NULL;
+}
+
+static const char *next_labelled(struct reader *reader, const struct field *field)
+{
+    const char *text = next_values(reader, field);
+    if (text)
+        follow_label(reader, field, text);
+    return text;
+}
+
+/* ---- Whole numbers ---- */
+
+static bool in_range(const struct field *field, int64_t value)
+{
+    return value >= field->least && value <= field->most;
+}
+
+static void apply_fallback(struct reader *reader, const struct field *field, struct list *list)
+{
+    bool warned = false;
+    for (int64_t i = 0; i < list->count; i++) {
+        if (in_range(field, list->values[i]))
+            continue;
+        if (!warned)
+            expected(reader, new_warning(reader),
+                     "%s from %" PRId64 " to %" PRId64 ", found %" PRId64
+                     "; values out of range are read as %" PRId64 ", as in netlib HPL",
+                     field->name, field->least, field->most, list->values[i], field->fallback);
+        warned = true;
+        list->values[i] = field->fallback;
+    }
+}
+
+/* Reads from 1 to `count` values from the next line. */
+static bool read_values(struct reader *reader, const struct field *field, int64_t count,
+                        struct list *list)
+{
+    const char *text = next_labelled(reader, field);
+    if (!text)
+        return false;
+    bool count_agrees = count_values(text) == count;
+    do {
+        size_t bytes = 0;
+        enum grouping grouping = find_grouping(text, &bytes);
+        if (grouping == GROUPING_CERTAIN || (grouping == GROUPING_POSSIBLE && !count_agrees))
+            return refuse_grouping(reader, field, text, bytes);
+
+        int64_t value = 0;
+        const char *end = scan_whole(text, &value);
+        if (!end || !ends_value(end) || (!in_range(field, value) && field->fallback == REFUSE))
+            return refuse_value(reader, field, text);
+        list_append(list, value);
+        text = skip(end, separators);
+    } while (list->count < count && starts_number(text));
+
+    if (list->count < count)
+        expected(reader, new_warning(reader),
+                 "%" PRId64 " values of %s, as the count above says, found %" PRId64
+                 "; running what is there",
+                 count, field->name, list->count);
+    apply_fallback(reader, field, list);
+    return true;
+}
+
+static bool read_one(struct reader *reader, const struct field *field, int64_t *value)
+{
+    struct list list = {0};
+    bool read = read_values(reader, field, 1, &list);
+    if (list.count > 0)
+        *value = list.values[0];
+    list_free(&list);
+    return read;
+}
+
+static bool read_count(struct reader *reader, const char *things, int64_t *count)
+{
+    char name[64];
+    snprintf(name, sizeof name, "the count of %s", things);
+    return read_one(reader, &(struct field){name, NULL, 1, MAX_VALUE, REFUSE}, count);
+}
+
+/* Two lines: a count and the values. */
+static bool read_list(struct reader *reader, enum field_name name, struct list *list)
+{
+    int64_t count = 0;
+    return read_count(reader, hpl_dat_fields[name].name, &count) &&
+           read_values(reader, &hpl_dat_fields[name], count, list);
+}
+
+/* ---- The parts of the file ---- */
+
+static bool read_titles(struct reader *reader)
+{
+    for (int line = 0; line < TITLE_LINES; line++)
+        if (!next_line(reader, "a line of title"))
+            return false;
+    return true;
+}
+
+static enum output_device device_of(const char *text)
+{
+    long unit = strtol(text, NULL, 10);
+    return unit == 6 ? OUTPUT_STDOUT : unit == 7 ? OUTPUT_STDERR : OUTPUT_FILE;
+}
+
+static bool read_output(struct reader *reader)
+{
+    struct sweep *sweep = reader->sweep;
+    const char *name = next_values(reader, &hpl_dat_fields[FIELD_OUTPUT]);
+    if (!name)
+        return false;
+    size_t bytes = strcspn(name, " ");
+    int64_t name_line = reader->lines.number;
+
+    /* A stream needs no name, so netlib lets its line be blank: then this is the device. */
+    const char *device = name;
+    if (name_line > TITLE_LINES + 1 && bytes == 1 && device_of(name) != OUTPUT_FILE)
+        bytes = 0;
+    else
+        device = next_labelled(reader, &hpl_dat_fields[FIELD_DEVICE]);
+    if (!device)
+        return false;
+
+    sweep->device = device_of(device);
+    sweep->output_file = copy_text(name, bytes);
+    if (sweep->device == OUTPUT_FILE && same_file(sweep->source, sweep->output_file)) {
+        reader->lines.number = name_line;
+        return expected(reader, reader->error,
+                        "a file for the output, found %s, the input file itself",
+                        quoted_word(name).text);
+    }
+    return true;
+}
+
+static bool read_grids(struct reader *reader)
+{
+    struct list *rows = &reader->sweep->rows;
+    struct list *columns = &reader->sweep->columns;
+    int64_t mapping = 0;
+    int64_t count = 0;
+    if (!read_one(reader, &hpl_dat_fields[FIELD_PMAP], &mapping) ||
+        !read_count(reader, "grids", &count) ||
+        !read_values(reader, &hpl_dat_fields[FIELD_P], count, rows) ||
+        !read_values(reader, &hpl_dat_fields[FIELD_Q], count, columns))
+        return false;
+    reader->sweep->mapping = (enum mapping)mapping;
+    rows->count = columns->count = min64(rows->count, columns->count);
+
+    for (int64_t i = 0; i < rows->count; i++)
+        if (rows->values[i] * columns->values[i] > INT_MAX)
+            return expected(reader, reader->error,
+                            "a grid of at most %d ranks, found %" PRId64 " x %" PRId64, INT_MAX,
+                            rows->values[i], columns->values[i]);
+    return true;
+}
+
+static bool read_threshold(struct reader *reader)
+{
+    const struct field *field = &hpl_dat_fields[FIELD_THRESHOLD];
+    const char *text = next_labelled(reader, field);
+    if (!text)
+        return false;
+    size_t bytes = 0;
+    if (find_grouping(text, &bytes) != GROUPING_NONE)
+        return refuse_grouping(reader, field, text, bytes);
+
+    /* There is no list on this line, so the comma in 16,0 is a decimal point. */
+    struct text as_typed = quoted_word(text);
+    char *point = reader->lines.line + (skip(text, "+-0123456789") - reader->lines.line);
+    if (*point == ',')
+        *point = '.';
+    const char *end = scan_real(text, &reader->sweep->threshold);
+    if (!end || !ends_value(end))
+        return expected(reader, reader->error,
+                        "the threshold, a finite number such as 16.0, found %s", as_typed.text);
+    return true;
+}
+
+static bool read_swap(struct reader *reader)
+{
+    int64_t swap = 0;
+    if (!read_one(reader, &hpl_dat_fields[FIELD_SWAP], &swap))
+        return false;
+    reader->sweep->swap = (enum swap)swap;
+    return read_one(reader, &hpl_dat_fields[FIELD_SWAP_THRESHOLD], &reader->sweep->swap_threshold);
+}
+
+/* A line of 0 or 1, of which `yes` sets the flag. */
+static bool read_flag(struct reader *reader, enum field_name name, int64_t yes, bool *flag)
+{
+    int64_t value = 0;
+    if (!read_one(reader, &hpl_dat_fields[name], &value))
+        return false;
+    *flag = value == yes;
+    return true;
+}
+
+static bool read_lines(struct reader *reader)
+{
+    struct sweep *sweep = reader->sweep;
+    /* clang-format off */
+    return read_titles(reader) &&
+           read_output(reader) &&
+           read_list(reader, FIELD_N, &sweep->sizes) &&
+           read_list(reader, FIELD_NB, &sweep->blocks) &&
+           read_grids(reader) &&
+           read_threshold(reader) &&
+           read_list(reader, FIELD_PFACT, &sweep->pfacts) &&
+           read_list(reader, FIELD_NBMIN, &sweep->nbmins) &&
+           read_list(reader, FIELD_NDIV, &sweep->ndivs) &&
+           read_list(reader, FIELD_RFACT, &sweep->rfacts) &&
+           read_list(reader, FIELD_BCAST, &sweep->broadcasts) &&
+           read_list(reader, FIELD_DEPTH, &sweep->depths) &&
+           read_swap(reader) &&
+           read_flag(reader, FIELD_L1, 0, &sweep->l1_transposed) &&
+           read_flag(reader, FIELD_U, 0, &sweep->u_transposed) &&
+           read_flag(reader, FIELD_EQUIL, 1, &sweep->equilibrate) &&
+           read_one(reader, &hpl_dat_fields[FIELD_ALIGN], &sweep->alignment);
+    /* clang-format on */
+}
+
+/* Lines that are out of step are only noticed further down, or not at all where HPC Challenge's
+ * extra lines make up the number. The labels tell where it began. */
+static bool read_in_step(struct reader *reader)
+{
+    enum { CONVINCING_STRAYS = 3 };
+    if (read_lines(reader))
+        return reader->stray_value_labels < CONVINCING_STRAYS ||
+               fail(reader->error, "%s", reader->first_stray.text);
+    if (reader->stray_labels == 0)
+        return false;
+    struct text symptom = *reader->error;
+    return fail(reader->error, "%s (reading stopped at %s)", reader->first_stray.text,
+                symptom.text);
+}
+
+bool hpl_dat_read(const char *path, struct sweep *sweep, struct text *error)
+{
+    struct reader reader = {.path = shown_path(path), .sweep = sweep, .error = error};
+    sweep->source = copy_text(path, strlen(path));
+    sweep->warnings = allocate(MAX_WARNINGS, sizeof *sweep->warnings);
+    bool read = lines_open(path, &reader.lines, error) && read_in_step(&reader);
+    lines_close(&reader.lines);
+    return read;
+}

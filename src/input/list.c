@@ -1,0 +1,55 @@
+#include "internal.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void list_append(struct list *list, int64_t value)
+{
+    /* The room is the count rounded up to a power of two. */
+    bool full = (list->count & (list->count - 1)) == 0;
+    if (full) {
+        int64_t *values = allocate(2 * list->count, sizeof *values);
+        if (list->count > 0)
+            memcpy(values, list->values, (size_t)list->count * sizeof *values);
+        free(list->values);
+        list->values = values;
+    }
+    list->values[list->count++] = value;
+}
+
+void list_free(struct list *list)
+{
+    free(list->values);
+    *list = (struct list){0};
+}
+
+struct list list_of(int64_t value)
+{
+    struct list list = {0};
+    list_append(&list, value);
+    return list;
+}
+
+struct list list_copy(struct list list)
+{
+    struct list copy = {0};
+    for (int64_t i = 0; i < list.count; i++)
+        list_append(&copy, list.values[i]);
+    return copy;
+}
+
+int64_t list_largest(struct list list)
+{
+    int64_t largest = list.values[0];
+    for (int64_t i = 1; i < list.count; i++)
+        largest = max64(largest, list.values[i]);
+    return largest;
+}
+
+bool list_has(struct list list, int64_t value)
+{
+    for (int64_t i = 0; i < list.count; i++)
+        if (list.values[i] == value)
+            return true;
+    return false;
+}

@@ -1,0 +1,43 @@
+/* The table of options. doc/design.md says how to add one. */
+#ifndef SHAKEDOWN_INPUT_OPTION_TABLE_H
+#define SHAKEDOWN_INPUT_OPTION_TABLE_H
+
+#include "internal.h"
+
+/* The type of the field of struct options that an option sets. */
+enum option_type {
+    OPTION_QUESTION,
+    OPTION_FLAG,
+    OPTION_REAL,
+    OPTION_LIST,
+    OPTION_STRING,
+    OPTION_OTHER
+};
+
+/* An option reads SHAKEDOWN_<NAME> too, unless it is a question. */
+struct option_row {
+    const char *name;
+    const char *value; /* as the help calls it; NULL for a flag */
+    const char *help;
+    enum option_type type;
+    size_t offset; /* of its field */
+    /* After a failure, `error` says what was expected. */
+    union {
+        bool (*real)(const char *text, double *field, struct text *error);
+        bool (*list)(const char *text, struct list *field, struct text *error);
+        bool (*string)(const char *text, struct text *error);
+        bool (*other)(const char *text, struct options *options, struct text *error);
+    } parse;
+    char letter;
+    bool sets_n;            /* only one such option counts */
+    unsigned commands;      /* a bit for each that takes it; 0: all that run under MPI */
+    enum question question; /* every command takes such an option, and it ends the parsing */
+};
+
+enum { MAX_OPTIONS = 64, SPELLING_SIZE = 40 };
+extern const struct option_row option_rows[];
+extern const int option_count;
+
+bool command_takes(enum command command, const struct option_row *row);
+
+#endif

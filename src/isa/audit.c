@@ -1,0 +1,253 @@
+/* Puts a breakpoint on every instruction above the ceiling. One that runs traps once, is noted and
+ * put back, so a clean run costs nothing. */
+#include "audit.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <link.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { BREAKPOINT = 0xcc };
+
+static struct {
+    struct segment *_Atomic segments;
+    pthread_mutex_t lock; /* over a pass through the loaded objects, and what it writes */
+    int64_t pass;
+    enum isa ceiling;
+    uintptr_t page_bytes;
+    const struct r_debug *loader;
+    uint8_t *loader_hook, hook_byte; /* an empty function that the loader calls for debuggers */
+    struct sigaction earlier_action;
+} audit = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+/* The loader and the kernel hand out addresses as numbers. */
+static uint8_t *at_address(uintptr_t address)
+{
+    return (uint8_t *)address; // NOLINT(performance-no-int-to-ptr)
+}
+
+static bool make_writable(uint8_t *code, int64_t bytes)
+{
+    uintptr_t before = (uintptr_t)code % audit.page_bytes;
+    return mprotect(code - before, before + bytes, PROT_READ | PROT_WRITE | PROT_EXEC) == 0;
+}
+
+/* ---- Following the loaded objects ---- */
+
+/* These keep tables among their code. */
+static bool is_cryptography(const char *file)
+{
+    static const char *const names[] = {"libcrypto", "libssl",     "libgnutls",
+                                        "libnettle", "libhogweed", "libgcrypt"};
+    for (int64_t i = 0; i < COUNT_OF(names); i++)
+        if (strncmp(basename(file), names[i], strlen(names[i])) == 0)
+            return true;
+    return false;
+}
+
+static const uint8_t *unwind_index(const struct dl_phdr_info *object)
+{
+    for (int i = 0; i < object->dlpi_phnum; i++)
+        if (object->dlpi_phdr[i].p_type == PT_GNU_EH_FRAME)
+            return at_address(object->dlpi_addr + object->dlpi_phdr[i].p_vaddr);
+    return NULL;
+}
+
+static struct segment *segment_for(const struct dl_phdr_info *object, const ElfW(Phdr) * header)
+{
+    uint8_t *code = at_address(object->dlpi_addr + header->p_vaddr);
+    for (struct segment *known = audit.segments; known; known = known->next)
+        if (!known->unloaded && known->code == code)
+            return known;
+
+    struct segment *segment = allocate(1, sizeof *segment);
+    segment->next = audit.segments;
+    segment->file = allocate(PATH_MAX, 1);
+    if (*object->dlpi_name || readlink("/proc/self/exe", segment->file, PATH_MAX - 1) < 0)
+        snprintf(segment->file, PATH_MAX, "%s", object->dlpi_name);
+    segment->base = object->dlpi_addr;
+    segment->code = code;
+    segment->bytes = (int64_t)header->p_filesz;
+    bool readable =
+        (header->p_flags & PF_R) && segment->bytes <= UINT32_MAX && !is_cryptography(segment->file);
+    segment->sites = readable ? audit_find_sites(code, segment->bytes, unwind_index(object))
+                              : (struct sites){.unread_bytes = segment->bytes};
+    audit.segments = segment;
+    return segment;
+}
+
+static void set_breakpoints(struct segment *segment)
+{
+    segment->writable = segment->sites.count == 0 || make_writable(segment->code, segment->bytes);
+    for (int64_t i = 0; segment->writable && i < segment->sites.count; i++) {
+        const struct site *site = &segment->sites.list[i];
+        uint8_t byte = (enum isa)site->isa > audit.ceiling ? BREAKPOINT : site->first_byte;
+        if (segment->code[site->offset] != byte) /* a page that is written stops being shared */
+            segment->code[site->offset] = byte;
+    }
+}
+
+static int visit_object(struct dl_phdr_info *object, size_t size, void *context)
+{
+    (void)size;
+    (void)context;
+    if (object->dlpi_addr != 0 && object->dlpi_addr == getauxval(AT_SYSINFO_EHDR))
+        return 0; /* the vDSO is the kernel's */
+    for (int i = 0; i < object->dlpi_phnum; i++) {
+        const ElfW(Phdr) *header = &object->dlpi_phdr[i];
+        if (header->p_type == PT_LOAD && (header->p_flags & PF_X)) {
+            struct segment *segment = segment_for(object, header);
+            segment->seen_in_pass = audit.pass;
+            set_breakpoints(segment);
+        }
+    }
+    return 0;
+}
+
+/* ISA_UNKNOWN keeps the ceiling as it is. */
+static void pass_through_objects(enum isa ceiling)
+{
+    pthread_mutex_lock(&audit.lock);
+    if (ceiling != ISA_UNKNOWN)
+        audit.ceiling = ceiling;
+    audit.pass++;
+    dl_iterate_phdr(visit_object, NULL);
+    for (struct segment *segment = audit.segments; segment; segment = segment->next)
+        if (segment->seen_in_pass != audit.pass)
+            segment->unloaded = true;
+    pthread_mutex_unlock(&audit.lock);
+}
+
+/* ---- Traps ---- */
+
+/* Not bsearch: nothing that may itself have breakpoints is called on the way to a site. */
+static struct site *site_at(const struct segment *segment, int64_t offset)
+{
+    for (struct span rest = span(0, segment->sites.count); length(rest) > 0;) {
+        int64_t middle = (rest.begin + rest.end) / 2;
+        struct site *site = &segment->sites.list[middle];
+        if (site->offset == offset)
+            return site;
+        rest = site->offset < offset ? span(middle + 1, rest.end) : span(rest.begin, middle);
+    }
+    return NULL;
+}
+
+static bool note_and_restore(uint8_t *instruction)
+{
+    for (struct segment *segment = audit.segments; segment; segment = segment->next) {
+        struct site *site =
+            segment->unloaded ? NULL : site_at(segment, instruction - segment->code);
+        if (site) {
+            site->ran = true;
+            make_writable(instruction, 1); /* MPI's memory hooks protect pages of libc again */
+            *instruction = site->first_byte;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void do_nothing(void)
+{
+}
+
+static uintptr_t *program_counter(ucontext_t *context)
+{
+#ifdef __x86_64__
+    return (uintptr_t *)&context->uc_mcontext.gregs[REG_RIP];
+#else
+    (void)context;
+    abort(); /* there is no decoder, so no breakpoint was set */
+#endif
+}
+
+/* A trap is the thread's own doing, so the loader's may allocate and lock, as dlopen does. */
+static void on_trap(int number, siginfo_t *info, void *context)
+{
+    int saved_errno = errno;
+    uintptr_t *next = program_counter(context);
+    uint8_t *instruction = at_address(*next - 1);
+    bool breakpoint = info->si_code > 0; /* and not from kill() */
+    if (breakpoint && instruction == audit.loader_hook) {
+        if (audit.loader->r_state == RT_CONSISTENT)
+            pass_through_objects(ISA_UNKNOWN);
+        *next = (uintptr_t)do_nothing;
+    } else if (breakpoint && note_and_restore(instruction)) {
+        *next = (uintptr_t)instruction;
+    } else {
+        sigaction(number, &audit.earlier_action, NULL);
+        raise(number);
+    }
+    errno = saved_errno;
+}
+
+/* ---- The contract ---- */
+
+/* Through DT_DEBUG: the symbol _r_debug would be a copy, made when the program was loaded. */
+static const struct r_debug *find_loader(void)
+{
+    for (const ElfW(Dyn) *entry = _DYNAMIC; entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == DT_DEBUG)
+            return (const struct r_debug *)at_address(entry->d_un.d_ptr);
+    return NULL;
+}
+
+bool audit_open(struct text *error)
+{
+    if (!audit_can_decode())
+        return fail(error, "--isa-audit needs a build with Zydis 4, on x86-64; install it "
+                           "(libzydis-dev) and build again");
+    audit.page_bytes = (uintptr_t)sysconf(_SC_PAGESIZE);
+    audit.loader = find_loader();
+    if (!audit.loader)
+        return fail(error, "--isa-audit cannot follow this program's loader");
+    uint8_t *hook = at_address(audit.loader->r_brk);
+    if (*hook == BREAKPOINT)
+        return fail(error, "--isa-audit cannot run under a debugger");
+    if (!make_writable(hook, 1))
+        return fail(error, "--isa-audit must write to loaded code, which this system forbids: %s",
+                    strerror(errno));
+
+    sigset_t trap;
+    sigemptyset(&trap);
+    sigaddset(&trap, SIGTRAP);
+    pthread_sigmask(SIG_UNBLOCK, &trap, NULL);
+    struct sigaction action = {.sa_sigaction = on_trap, .sa_flags = SA_SIGINFO | SA_NODEFER}, found;
+    sigaction(SIGTRAP, &action, &found);
+    if (found.sa_sigaction != on_trap)
+        audit.earlier_action = found;
+
+    audit.loader_hook = hook;
+    audit.hook_byte = *hook;
+    pass_through_objects(ISA_COUNT);
+    *hook = BREAKPOINT;
+    return true;
+}
+
+void audit_watch(enum isa ceiling)
+{
+    pass_through_objects(ceiling == NO_CEILING ? ISA_COUNT : ceiling);
+}
+
+void audit_close(void)
+{
+    *audit.loader_hook = audit.hook_byte;
+    pass_through_objects(ISA_COUNT);
+}
+
+void audit_collect(uintptr_t asked_for, const char *host, struct audit_record *record,
+                   MPI_Comm comm)
+{
+    memset(record, 0, sizeof *record);
+    for (struct segment *segment = audit.segments; segment; segment = segment->next)
+        audit_note_segment(segment, audit.ceiling, asked_for, host, record);
+    audit_merge_ranks(record, comm);
+}

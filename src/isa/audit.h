@@ -1,0 +1,68 @@
+/* The audit: which instructions above a ceiling this process runs. */
+#ifndef SHAKEDOWN_ISA_AUDIT_H
+#define SHAKEDOWN_ISA_AUDIT_H
+
+#include "isa.h"
+
+/* ---- audit.c: for the main thread only ---- */
+
+/* Local. Reads all loaded code, and from now on whatever is loaded; it handles SIGTRAP. */
+bool audit_open(struct text *error);
+void audit_close(void);
+
+/* Local. Watches every instruction above the ceiling, again if it has run before. */
+void audit_watch(enum isa ceiling);
+
+/* ---- audit_scan.c ---- */
+
+/* An instruction that needs more than SSE4.2. Offsets count from the start of its code. */
+struct site {
+    uint32_t offset, function;
+    uint8_t first_byte, isa;
+    _Atomic bool ran;
+};
+
+struct sites {
+    struct site *list; /* by offset; the caller frees it */
+    int64_t count, room;
+    int64_t unread_bytes; /* left alone, because they may be data */
+};
+
+/* Whether this build has a decoder. Without one, all code is unread. */
+bool audit_can_decode(void);
+
+/* Less than 4 GiB of code, with its object's .eh_frame_hdr or NULL. */
+struct sites audit_find_sites(const uint8_t *code, int64_t bytes, const uint8_t *unwind_index);
+
+/* ---- audit_symbol.c ---- */
+
+/* Names the function that begins at `function` and holds `instruction`, both relative to `base`,
+ * where `file` was loaded. One that has no symbol is named by its address, as in "+0x16d800". */
+void audit_name_function(const char *file, uintptr_t base, uintptr_t function,
+                         uintptr_t instruction, char *name, size_t size);
+
+/* ---- audit_findings.c ---- */
+
+/* An executable segment of a loaded object. None is ever freed, since a trap may be on its way. */
+struct segment {
+    struct segment *next;
+    char *file;
+    uintptr_t base; /* what the file's addresses are relative to */
+    uint8_t *code;
+    int64_t bytes;
+    struct sites sites;
+    bool writable;
+    int64_t seen_in_pass;
+    _Atomic bool unloaded;
+};
+
+/* Adds the sites that have run since the last call, and what is and is not watched. */
+void audit_note_segment(struct segment *segment, enum isa ceiling, uintptr_t asked_for,
+                        const char *host, struct audit_record *record);
+
+void audit_add_finding(struct audit_record *record, const struct audit_finding *finding);
+
+/* Every rank of `comm` brings its own record, and leaves with that of all. */
+void audit_merge_ranks(struct audit_record *record, MPI_Comm comm);
+
+#endif

@@ -1,0 +1,24 @@
+/* Holds glibc and MPI under the ceiling. A user's setting that asks for more is reported as a
+ * conflict. */
+#ifndef SHAKEDOWN_ISA_HOLD_H
+#define SHAKEDOWN_ISA_HOLD_H
+
+#include "comm/library.h"
+#include "machine.h"
+
+/* Before MPI starts. If it has to add to GLIBC_TUNABLES, it starts the process anew. */
+bool libc_hold(enum isa ceiling, struct text *error);
+
+/* Pure. The user's GLIBC_TUNABLES with what glibc 2.minor needs added; free() it. NULL on error. */
+char *libc_tunables(const char *users, enum isa ceiling, int glibc_minor, struct text *error);
+
+/* The level that glibc chose routines for, if it tells; and the one that all its code needs. */
+enum isa libc_chosen_isa(void);
+enum isa libc_built_isa(void);
+
+#define MPICH_WIDE_COPY "MPIR_CVAR_CH4_SHM_POSIX_TOPO_ENABLE"
+
+/* Before MPI starts. */
+bool mpi_hold(enum isa ceiling, enum mpi_maker maker, struct text *error);
+
+#endif

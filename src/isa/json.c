@@ -1,0 +1,46 @@
+/* The ceiling and its audit in the results file. */
+#include "isa/output.h"
+
+static json_t *layer_json(const struct layer_record *layer)
+{
+    if (layer->status == LAYER_UNUSED)
+        return json_null();
+    return json_pack("{s:s, s:i, s:o}", "status", layer_status_names[layer->status], "ranks",
+                     layer->ranks, "evidence", text(layer->evidence.text));
+}
+
+json_t *ceiling_json(const struct ceiling_record *ceiling)
+{
+    if (ceiling->isa == NO_CEILING)
+        return json_null();
+    json_t *layers = json_object();
+    for (int i = 0; i < LAYER_COUNT; i++)
+        set(layers, layer_names[i], layer_json(&ceiling->layers[i]));
+    return json_pack("{s:s, s:o}", "isa", isa_names[ceiling->isa], "layers", layers);
+}
+
+static json_t *finding_json(const struct audit_finding *finding)
+{
+    return json_pack("{s:o, s:o, s:I, s:s, s:o, s:b}", "library", text(finding->library), "symbol",
+                     text(finding->symbol), "instructions", (json_int_t)finding->instructions,
+                     "isa", isa_names[finding->isa], "host", text(finding->host), "asked_for",
+                     finding->asked_for);
+}
+
+static json_t *audit_json(const struct audit_record *audit)
+{
+    json_t *findings = json_array();
+    for (int i = 0; i < audit->finding_count; i++)
+        json_array_append_new(findings, finding_json(&audit->findings[i]));
+    return json_pack("{s:I, s:I, s:I, s:o}", "breaches", (json_int_t)audit->breaches, "watched",
+                     (json_int_t)audit->watched, "unwatched_bytes",
+                     (json_int_t)audit->unwatched_bytes, "findings", findings);
+}
+
+void set_trial_ceiling(json_t *object, const struct trial_record *record)
+{
+    enum isa ceiling = record->spec.ceiling;
+    set(object, "ceiling", ceiling == NO_CEILING ? json_null() : text(isa_names[ceiling]));
+    set(object, "exceeds_ceiling", json_boolean(exceeds_ceiling(&record->spec)));
+    set(object, "audit", record->audit ? audit_json(record->audit) : json_null());
+}

@@ -1,0 +1,205 @@
+/* From MPI_COMM_WORLD to hosts, placed threads and loaded back ends. */
+#include "job/launch.h"
+
+#include "backend/blas.h"
+#include "comm.h"
+#include "job/launcher.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+static void count_ranks(struct launch *launch)
+{
+    MPI_Comm_rank(launch->world, &launch->rank);
+    MPI_Comm_size(launch->world, &launch->ranks);
+    /* Without a PMI plug-in that suits the MPI library, each task of srun is a world of its own. */
+    int64_t tasks = launch->ranks == 1 ? min64(launcher_srun_tasks(), INT_MAX) : 0;
+    launch->started_ranks = (int)max64(launch->ranks, tasks);
+}
+
+bool launch_is_connected(const struct launch *launch, struct text *error)
+{
+    return launch->started_ranks == launch->ranks ||
+           fail(error, "srun started %d tasks that MPI did not connect: use srun --mpi=pmix",
+                launch->started_ranks);
+}
+
+static int choose_backup_root(const struct hosts *hosts)
+{
+    int rank = 0;
+    while (rank < hosts->ranks - 1 && hosts->of_rank[rank] == 0)
+        rank++;
+    return rank;
+}
+
+bool launch_read_memory(const struct launch *launch, struct host_memory *memory, struct text *error)
+{
+    *memory = (struct host_memory){0};
+    bool ok = launch->hosts.local_rank != 0 || host_memory_read("", memory, error);
+    comm_broadcast(memory, sizeof *memory, 0, launch->hosts.local);
+    return hosts_all_ok(&launch->hosts, ok, error);
+}
+
+static bool read_host(struct launch *launch, struct text *error)
+{
+    struct host_memory memory;
+    launch->topology = topology_open(NULL, error);
+    if (!hosts_all_ok(&launch->hosts, launch->topology, error) ||
+        !launch_read_memory(launch, &memory, error))
+        return false;
+    launch->host_memory_bytes = memory.total_bytes;
+    return true;
+}
+
+static bool place_threads(struct launch *launch, struct placement_request request,
+                          struct text *error)
+{
+    struct launch_binding mine = launch_binding_read(launch->topology);
+    struct launch_binding *bindings = allocate(launch->hosts.local_size, sizeof *bindings);
+    comm_allgather(&mine, sizeof mine, bindings, launch->hosts.local);
+    bool ok = placement_choose(launch->topology, request, bindings, launch->hosts.local_size,
+                               launch->hosts.local_rank, &launch->placement, error);
+    free(bindings);
+    return hosts_all_ok(&launch->hosts, ok, error);
+}
+
+static void summarise_placement(struct launch *launch)
+{
+    const struct placement *placement = &launch->placement;
+    int extremes[] = {placement->threads, -placement->threads, -cpu_widest_isa()};
+    comm_allreduce(extremes, COUNT_OF(extremes), MPI_INT, MPI_MAX, launch->world);
+    launch->max_threads = extremes[0];
+    launch->min_threads = -extremes[1];
+    launch->common_isa = (enum isa)(-extremes[2]);
+
+    launch->placement_note = comm_first_text(text_printf("%s", placement->note), launch->world);
+    if (placement->crowded)
+        launch->crowding = text_printf("threads have to share CPUs (rank %d runs %d on CPUs %s), "
+                                       "which lowers the score; use fewer ranks or threads",
+                                       launch->rank, placement->threads, placement->cpus);
+    launch->crowding = hosts_first_text(&launch->hosts, launch->crowding);
+}
+
+/* The first rank of each host describes it to rank 0. */
+static void gather_hosts(struct launch *launch)
+{
+    if (launch->hosts.local_rank != 0)
+        return;
+    struct host_record mine = {.summary = topology_summary(launch->topology),
+                               .memory_bytes = launch->host_memory_bytes,
+                               .ranks = launch->hosts.local_size};
+    memcpy(mine.name, launch->hosts.name, sizeof mine.name);
+    if (launch->rank == 0)
+        launch->host_records = allocate(launch->hosts.count, sizeof mine);
+    comm_gather(&mine, sizeof mine, launch->host_records, 0, launch->hosts.firsts);
+}
+
+static void gather_cpus(struct launch *launch)
+{
+    char *cpus = allocate(launch->hosts.local_rank == 0 ? launch->hosts.local_size : 0, NAME_SIZE);
+    comm_gather(launch->placement.cpus, NAME_SIZE, cpus, 0, launch->hosts.local);
+    if (launch->rank == 0)
+        launch->first_host_cpus = cpus;
+    else
+        free(cpus);
+}
+
+bool launch_open(struct launch *launch, struct placement_request request, struct text *error)
+{
+    *launch = (struct launch){.world = MPI_COMM_WORLD};
+    int version_length = 0;
+    MPI_Get_library_version(launch->mpi_version, &version_length);
+    count_ranks(launch);
+    hosts_open(&launch->hosts, launch->world);
+    launch->backup_root = choose_backup_root(&launch->hosts);
+    if (!read_host(launch, error) || !place_threads(launch, request, error))
+        return false;
+    summarise_placement(launch);
+    gather_hosts(launch);
+    gather_cpus(launch);
+    return true;
+}
+
+void launch_close(struct launch *launch)
+{
+    gpus_close(&launch->gpus);
+    free(launch->first_host_cpus);
+    free(launch->host_records);
+    placement_free(&launch->placement);
+    if (launch->topology)
+        topology_close(launch->topology);
+    hosts_close(&launch->hosts);
+}
+
+bool launch_worker(const struct launch *launch, enum isa kernel, struct worker *worker,
+                   struct text *error)
+{
+    enum isa widest = cpu_widest_isa();
+    *worker = (struct worker){.placement = &launch->placement,
+                              .isa = kernel == ISA_UNKNOWN ? widest : kernel,
+                              .host = launch->hosts.name,
+                              .sensor_root = launch->hosts.local_rank == 0 ? "" : NULL};
+    return hosts_all_ok(&launch->hosts, cpu_can_run("--kernel", worker->isa, error), error);
+}
+
+bool launch_prepare_backends(const struct launch *launch, struct list backends,
+                             const struct worker *worker, struct text *error)
+{
+    bool wanted[BACKEND_COUNT] = {false};
+    for (int64_t i = 0; i < backends.count; i++)
+        wanted[trial_backend((enum backend_kind)backends.values[i])] = true;
+    comm_broadcast(wanted, sizeof wanted, 0, launch->world);
+
+    bool ok = true;
+    for (int kind = 0; ok && kind < BACKEND_COUNT; kind++)
+        ok = !wanted[kind] || trial_prepare_backend((enum backend_kind)kind, worker, error);
+    return hosts_all_ok(&launch->hosts, ok, error);
+}
+
+bool launch_share_spec(const struct launch *launch, bool more, struct trial_spec *spec)
+{
+    struct {
+        bool more;
+        struct trial_spec spec;
+    } message = {more, *spec};
+    message.spec.backend = trial_backend(spec->backend);
+    comm_broadcast(&message, sizeof message, 0, launch->world);
+    *spec = message.spec;
+    return message.more;
+}
+
+struct setup_record launch_setup_record(const struct launch *launch, char *const *command_line,
+                                        const char *input)
+{
+    return (struct setup_record){.started = time(NULL),
+                                 .command_line = command_line,
+                                 .environment = environ,
+                                 .input = input,
+                                 .mpi = launch->mpi_version,
+                                 .blas = blas_description(),
+                                 .blas_file = blas_file(),
+                                 .ranks = launch->ranks,
+                                 .min_threads = launch->min_threads,
+                                 .max_threads = launch->max_threads,
+                                 .host_count = launch->hosts.count,
+                                 .hosts = launch->host_records,
+                                 .first_host_cpus = launch->first_host_cpus,
+                                 .placement_note = launch->placement_note.text,
+                                 .backend_choice = launch->gpus.choice.text,
+                                 .ceiling = launch->ceiling,
+                                 .gpus = launch->gpus.uses,
+                                 .cuda = launch->gpus.taken ? gpu_description() : NULL};
+}
+
+struct speedups launch_speedups(const struct launch *launch, const struct sweep *sweep)
+{
+    struct speedups table = {.max_sizes = sweep->sizes.count,
+                             .best_isa = launch->common_isa,
+                             .crowded = *launch->crowding.text};
+    for (int i = 0; i < launch->hosts.count; i++)
+        table.cores += launch->host_records[i].summary.cores;
+    return table;
+}

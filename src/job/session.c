@@ -1,0 +1,220 @@
+#include "job/session.h"
+
+#include "backend/blas.h"
+#include "comm/stop.h"
+#include "isa.h"
+#include "isa/output.h"
+#include "job/launcher.h"
+#include "shm.h"
+#include "watchdog.h"
+
+#include <math.h>
+#include <unistd.h>
+
+/* ---- The watchdog ---- */
+
+static enum exit_status report_silence(void *context, const struct fault *fault,
+                                       enum exit_status status)
+{
+    struct session *session = context;
+    struct outputs *outputs = &session->outputs;
+    if (session->launch.rank != 0 || !session->writing)
+        outputs_stand_in(outputs,
+                         session->writing && *session->results_file ? session->results_file : NULL);
+    outputs->hurried = true;
+    session_write_fault(session, fault);
+    if (session->on_fatal_fault)
+        status = worse_status(status, session->on_fatal_fault(session->context, fault));
+    outputs_flush(outputs);
+    return status;
+}
+
+static void start_watchdog(struct session *session)
+{
+    /* The longest that a healthy rank goes without polling is to load libraries from a busy file
+     * server, or to give a huge matrix back. */
+    const double default_seconds = 600;
+    const struct launch *launch = &session->launch;
+    double limit = session->options->dry_run ? 0 : session->options->watchdog_seconds;
+    if (limit != 0)
+        watchdog_open(
+            (struct watchdog_request){.hosts = &launch->hosts,
+                                      .backup_root = launch->backup_root,
+                                      .limit_seconds = isnan(limit) ? default_seconds : limit,
+                                      .failures = &session->tally.failed,
+                                      .report = report_silence,
+                                      .context = session});
+}
+
+/* ---- A GPU in trouble ---- */
+
+static const struct session *running;
+
+static void warn(const struct text *cause)
+{
+    warning_printf(stderr, "host %s: %s", running->launch.hosts.name, cause->text);
+}
+
+static enum exit_status report_loss(const struct text *cause)
+{
+    error_printf(stderr, "host %s: %s", running->launch.hosts.name, cause->text);
+    return worse_status(EXIT_CUT_SHORT, running->tally.failed > 0 ? EXIT_WRONG : EXIT_PASSED);
+}
+
+/* The other ranks are waiting for this one, and rank 0 has flushed every finished trial. */
+static void abandon(const struct text *cause)
+{
+    enum exit_status status = report_loss(cause);
+    if (running->on_fatal_fault)
+        watchdog_report_lost_gpu();
+    MPI_Abort(running->launch.world, status);
+}
+
+static void leave(const struct text *cause)
+{
+    _exit(report_loss(cause));
+}
+
+/* ---- The session ---- */
+
+bool session_open(struct session *session, const struct options *options, struct text *error)
+{
+    *session = (struct session){.options = options};
+    struct launch *launch = &session->launch;
+    if (!launch_open(launch, options->placement, error))
+        return false;
+    start_watchdog(session);
+    stop_open(launch->world, launch->hosts.name);
+    running = session;
+    struct gpu_hooks hooks = {abandon, warn, comm_await_device, stop_is_requested, leave};
+    return gpus_open(launch, options, hooks, error);
+}
+
+bool session_open_connected(struct session *session, const struct options *options,
+                            struct text *error)
+{
+    return session_open(session, options, error) && launch_is_connected(&session->launch, error);
+}
+
+void session_refuse(const struct session *session, const struct text *error)
+{
+    const struct launch *launch = &session->launch;
+    if (launch->started_ranks > launch->ranks ? launcher_is_first() : launch->rank == 0)
+        error_printf(stderr, "%s", error->text);
+}
+
+bool session_prepare(struct session *session, struct list backends, struct text *error)
+{
+    struct launch *launch = &session->launch;
+    const struct options *options = session->options;
+    if (options->blas)
+        blas_choose(options->blas);
+    return isa_check(&launch->hosts, options, error) &&
+           launch_worker(launch, options->kernel, &session->worker, error) &&
+           shm_confirm(&launch->hosts, options, &session->worker.shm, error) &&
+           launch_prepare_backends(launch, backends, &session->worker, error) &&
+           isa_open(&launch->hosts, options, &launch->ceiling, error);
+}
+
+bool session_open_outputs(struct session *session, struct output_request request,
+                          struct text *error)
+{
+    const struct launch *launch = &session->launch;
+    if (!comm_all_ok(launch->rank != 0 || outputs_open(&session->outputs, request, error), error,
+                     launch->world))
+        return false;
+    if (launch->rank == 0)
+        outputs_locate_results(&session->outputs, session->results_file);
+    comm_broadcast(session->results_file, PATH_MAX, 0, launch->world);
+    session->writing = true;
+    comm_begin_activity(ACTIVITY_IDLE);
+    return true;
+}
+
+struct setup_record session_write_setup(struct session *session, const char *input)
+{
+    struct setup_record setup =
+        launch_setup_record(&session->launch, session->options->command_line, input);
+    outputs_append(&session->outputs, setup_json_line(&setup));
+    return setup;
+}
+
+void session_write_warnings(const struct session *session, int64_t grid_ranks)
+{
+    const struct launch *launch = &session->launch;
+    if (*launch->crowding.text)
+        warning_printf(stderr, "%s", launch->crowding.text);
+    gpus_write_warnings(launch, grid_ranks);
+    print_ceiling_warnings(stderr, &launch->ceiling);
+}
+
+void session_write_opening(struct session *session, int64_t grid_ranks)
+{
+    struct setup_record setup = session_write_setup(session, NULL);
+    session_write_warnings(session, grid_ranks);
+    if (!session->options->quiet)
+        print_setup_notes(session->outputs.stream, &setup);
+    outputs_flush(&session->outputs);
+}
+
+static void write_progress(void *progress, double share_done, double seconds)
+{
+    if (outputs_stderr_is_ready()) /* or a slow reader would be timed too */
+        print_progress(progress, share_done, seconds);
+}
+
+void session_show_progress(struct session *session, struct progress *progress)
+{
+    session->worker.progress = progress ? write_progress : NULL;
+    session->worker.context = progress;
+}
+
+struct trial_record session_run_trial(struct session *session, MPI_Comm comm,
+                                      const struct trial_spec *spec)
+{
+    struct trial_record record =
+        isa_run_trial(&session->launch.ceiling, comm, spec, &session->worker);
+    tally_add(&session->tally, &record);
+    session->breached |= record.audit && record.audit->breaches > 0;
+    return record;
+}
+
+void session_write_fault(struct session *session, const struct fault *fault)
+{
+    if (fault->cause == FAULT_NONE)
+        return;
+    outputs_append(&session->outputs, fault_json_line(fault));
+    print_fault(stderr, fault);
+}
+
+bool session_stop_requested(struct session *session)
+{
+    const char *cause = stop_cause();
+    if (cause && !*session->stop.text)
+        session->stop = text_printf("cut short by %s", cause);
+    session->stop = comm_first_text(session->stop, session->launch.world);
+    return *session->stop.text;
+}
+
+enum exit_status session_finish(struct session *session, enum exit_status status)
+{
+    if (session->launch.rank == 0) {
+        status = worse_status(status, outputs_close(&session->outputs));
+        session->writing = false;
+        if (*session->stop.text) {
+            error_printf(stderr, "%s", session->stop.text);
+            status = worse_status(status, EXIT_CUT_SHORT);
+        }
+    }
+    comm_broadcast(&status, sizeof status, 0, session->launch.world);
+    session->writing = false;
+    return status;
+}
+
+void session_close(struct session *session)
+{
+    stop_close();
+    watchdog_close();
+    isa_close(&session->launch.ceiling);
+    launch_close(&session->launch);
+}

@@ -1,9 +1,0 @@
-#ifndef SHAKEDOWN_REPORT_SHELL_WORD_H
-#define SHAKEDOWN_REPORT_SHELL_WORD_H
-
-#include <stdio.h>
-
-/* As a shell reads it back. A control character goes as $'\ooo', so a command stays on one line. */
-void write_shell_word(FILE *stream, const char *word);
-
-#endif

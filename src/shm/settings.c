@@ -1,0 +1,187 @@
+/* --shm in each MPI library's own words, merged with the user's and the site's settings. */
+#include "internal.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <strings.h>
+#include <unistd.h>
+
+/* The libraries call them what we do. */
+static const enum shm single_copies[] = {SHM_CMA, SHM_XPMEM, SHM_KNEM};
+
+static const char *const devices[SHM_CHOICES] = {
+    [SHM_XPMEM] = "/dev/xpmem", [SHM_KNEM] = "/dev/knem"};
+
+const char *shm_device(enum shm shm)
+{
+    return devices[shm];
+}
+
+static bool lacks_device(enum shm shm)
+{
+    return devices[shm] && access(devices[shm], R_OK | W_OK) != 0;
+}
+
+struct request {
+    enum shm shm;
+    char option[16];
+    struct text *error;
+};
+
+static bool conflict(const struct request *request, const char *name)
+{
+    return fail(request->error, "%s conflicts with %s=%s; leave one of them out", request->option,
+                name, getenv_or_empty(name));
+}
+
+static bool set_value(const struct request *request, const char *name, const char *value)
+{
+    if (*getenv_or_empty(name) && strcasecmp(getenv_or_empty(name), value) != 0)
+        return conflict(request, name);
+    setenv(name, value, true);
+    return true;
+}
+
+static bool set_switch(const struct request *request, const char *name, bool on)
+{
+    if (*getenv_or_empty(name))
+        return mpich_is_on(getenv_or_empty(name)) == on || conflict(request, name);
+    setenv(name, on ? "1" : "0", true);
+    return true;
+}
+
+static bool exclude(const struct request *request, const char *name, const char *if_unset,
+                    const char *const *components)
+{
+    for (; *components; components++)
+        if (!environment_exclude(name, if_unset, *components, request->option, request->error))
+            return false;
+    return true;
+}
+
+/* Naming the wanted one instead would make a library that lacks it abort. Those that this host
+ * lacks are not named, or UCX would warn from every rank. */
+static bool exclude_other_single_copies(const struct request *request, const char *name)
+{
+    const char *others[COUNT_OF(single_copies) + 1] = {NULL};
+    for (int i = 0, count = 0; i < COUNT_OF(single_copies); i++)
+        if (single_copies[i] != request->shm && !lacks_device(single_copies[i]))
+            others[count++] = shm_names[single_copies[i]];
+    return exclude(request, name, "", others);
+}
+
+/* ---- Open MPI. The PML is left alone, since it also carries the traffic between hosts. ---- */
+
+/* Versions 4 and 5 each ignore the other's variable. */
+static bool set_open_mpi(const struct request *request, const char *site_btl)
+{
+    static const char *const shared[] = {"vader", "sm", "smcuda", NULL};
+    const char *mechanism = request->shm == SHM_COPY ? "none" : shm_names[request->shm];
+    if (request->shm == SHM_OFF)
+        return exclude(request, "OMPI_MCA_btl", site_btl, shared);
+    if (request->shm != SHM_COPY && !components_allow(getenv_or_empty("OMPI_MCA_smsc"), mechanism))
+        return conflict(request, "OMPI_MCA_smsc");
+    return set_value(request, "OMPI_MCA_btl_vader_single_copy_mechanism", mechanism) &&
+           exclude_other_single_copies(request, "OMPI_MCA_smsc");
+}
+
+/* ---- MPICH, which has no KNEM ---- */
+
+static bool set_mpich(const struct request *request)
+{
+    if (request->shm == SHM_OFF)
+        return set_switch(request, MPICH_NO_LOCAL, true);
+    return set_switch(request, "MPIR_CVAR_CH4_CMA_ENABLE", request->shm == SHM_CMA) &&
+           set_switch(request, "MPIR_CVAR_CH4_XPMEM_ENABLE", request->shm == SHM_XPMEM);
+}
+
+/* ---- UCX, below any of them ---- */
+
+/* The variable replaces what UCX's files say, and with it their choice of network. The last file
+ * to name the transports counts. */
+static void adopt_ucx_files(void)
+{
+    const char *directories[] = {"/etc/ucx", getenv_or_empty("HOME"),
+                                 getenv_or_empty("UCX_CONFIG_DIR"), "."};
+    for (int64_t i = 0; i < COUNT_OF(directories); i++) {
+        char path[PATH_MAX], line[1024], list[sizeof line];
+        snprintf(path, sizeof path, "%s/ucx.conf", directories[i]);
+        FILE *file = *directories[i] ? fopen(path, "re") : NULL;
+        if (!file)
+            continue;
+        while (fgets(line, sizeof line, file))
+            if (sscanf(line, " UCX_TLS = %1023s", list) == 1)
+                setenv("UCX_TLS", list, true);
+        fclose(file);
+    }
+}
+
+/* "sm", "shm" and "mm" stand for several ways; only the two-copy ones and the wanted one stay. */
+static void narrow_ucx_aliases(enum shm shm)
+{
+    char *list = strdup(getenv_or_empty("UCX_TLS")), *narrowed = NULL, *rest = list;
+    size_t size = 0;
+    FILE *stream = list ? open_memstream(&narrowed, &size) : NULL;
+    for (char *item; stream && (item = strsep(&rest, ","));) {
+        bool all = strcmp(item, "sm") == 0 || strcmp(item, "shm") == 0;
+        bool mapped = strcmp(item, "mm") == 0;
+        fputs(all || mapped ? "posix,sysv" : item, stream);
+        if ((all && shm != SHM_COPY) || (mapped && shm == SHM_XPMEM))
+            fprintf(stream, ",%s", shm_names[shm]);
+        fputs(rest ? "," : "", stream);
+    }
+    if (stream && fclose(stream) == 0)
+        setenv("UCX_TLS", narrowed, true);
+    free(narrowed);
+    free(list);
+}
+
+static bool set_ucx(const struct request *request)
+{
+    static const char *const shared[] = {"sm",  "shm",   "mm",   "posix", "sysv",
+                                         "cma", "xpmem", "knem", NULL};
+    if (!getenv("UCX_TLS"))
+        adopt_ucx_files();
+    if (strcmp(getenv_or_empty("UCX_TLS"), "all") == 0)
+        unsetenv("UCX_TLS");
+    bool lists_wanted = *getenv_or_empty("UCX_TLS") && *getenv_or_empty("UCX_TLS") != '^';
+    if (request->shm == SHM_OFF)
+        return exclude(request, "UCX_TLS", "",
+                       lists_wanted ? shared : (const char *[]){"sm", NULL});
+    if (lists_wanted)
+        narrow_ucx_aliases(request->shm);
+    return exclude_other_single_copies(request, "UCX_TLS");
+}
+
+/* ---- Intel MPI ---- */
+
+static bool set_intel_mpi(const struct request *request)
+{
+    if (request->shm != SHM_OFF)
+        return fail(request->error, "%s is not available on Intel MPI; use auto, window or off",
+                    request->option);
+    return components_name("disable,no,0", getenv_or_empty("I_MPI_SHM")) ||
+           set_value(request, "I_MPI_SHM", "off");
+}
+
+bool shm_set(enum shm shm, enum mpi_maker maker, const char *site_btl, struct text *error)
+{
+    struct request request = {.shm = shm, .error = error};
+    snprintf(request.option, sizeof request.option, "--shm %s", shm_names[shm]);
+    if (shm != SHM_AUTO && shm != SHM_OFF && mpi_hides_hosts())
+        return conflict(&request, MPICH_NO_LOCAL);
+    if (lacks_device(shm))
+        return fail(error, "%s is not available: %s: %s", request.option, devices[shm],
+                    strerror(errno));
+    /* Only this one makes shared windows, and version 5 prints an error when it asks UCX's. */
+    if (shm == SHM_WINDOW && maker == MADE_BY_OPEN_MPI)
+        setenv("OMPI_MCA_osc", "sm", false);
+    if (shm == SHM_AUTO || shm == SHM_WINDOW)
+        return true;
+
+    bool ok = maker == MADE_BY_OPEN_MPI ? set_open_mpi(&request, site_btl)
+              : maker == MADE_BY_INTEL  ? set_intel_mpi(&request)
+                                        : set_mpich(&request); /* most others derive from it */
+    return ok && set_ucx(&request);
+}

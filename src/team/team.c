@@ -1,0 +1,227 @@
+#include "team.h"
+
+#include <omp.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct member {
+    char before[APART];
+    atomic_bool summoned;
+    _Atomic double seconds[PHASE_COUNT], update_flops; /* the leader may read them at any time */
+    struct monitor_hook *watcher;
+};
+
+struct team {
+    const struct placement *placement;
+    int size;
+    struct member *members;
+    atomic_bool dismissed;
+
+    bool (*work)(void *context, int thread);
+    void *work_context;
+
+    void (*task)(void *context, int thread);
+    void *task_context;
+    int gang_size;
+
+    char before_arrived[APART];
+    atomic_int arrived;
+    char before_meetings[APART];
+    atomic_uint meetings;
+    char after[APART];
+};
+
+int team_size(const struct team *team)
+{
+    return team->size;
+}
+
+const struct placement *team_placement(const struct team *team)
+{
+    return team->placement;
+}
+
+void team_set_monitor(struct team *team, int thread, struct monitor_hook *watcher)
+{
+    team->members[thread].watcher = watcher;
+}
+
+static double visit(struct monitor_hook *watcher, double now, double update_seconds)
+{
+    return watcher && now >= watcher->due ? watcher->visit(watcher, now, update_seconds) : now;
+}
+
+double team_poll_monitor(const struct team *team, int thread)
+{
+    return visit(team->members[thread].watcher, clock_seconds(), 0);
+}
+
+void team_spin(const struct team *team, int *turns)
+{
+    enum { TURNS_BEFORE_YIELDING = 2000 };
+    if (team->placement->crowded || *turns >= TURNS_BEFORE_YIELDING) {
+        team_poll_monitor(team, omp_get_thread_num());
+        sched_yield();
+        return;
+    }
+    ++*turns;
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("isb"); /* yield takes no time on most cores */
+#elif defined(__powerpc64__)
+    __asm__ volatile("or 1, 1, 1; or 2, 2, 2"); /* the core's other threads go first */
+#endif
+}
+
+void team_barrier(struct team *team)
+{
+    int size = team->gang_size;
+    if (size == 1)
+        return;
+    unsigned meeting = atomic_load(&team->meetings);
+    if (atomic_fetch_add(&team->arrived, 1) == size - 1) {
+        atomic_store_explicit(&team->arrived, 0, memory_order_relaxed);
+        atomic_store(&team->meetings, meeting + 1);
+    }
+    for (int turns = 0; atomic_load(&team->meetings) == meeting;)
+        team_spin(team, &turns);
+}
+
+void team_parallel(struct team *team, int size, void (*task)(void *context, int thread),
+                   void *context)
+{
+    team->task = task;
+    team->task_context = context;
+    team->gang_size = size;
+    for (int thread = 1; thread < size; thread++)
+        atomic_store(&team->members[thread].summoned, true);
+    task(context, 0);
+    for (int thread = 1, turns = 0; thread < size; thread++)
+        while (atomic_load(&team->members[thread].summoned))
+            team_spin(team, &turns);
+}
+
+static void serve(struct team *team, int thread)
+{
+    atomic_bool *summoned = &team->members[thread].summoned;
+    for (int turns = 0; !atomic_load(&team->dismissed);) {
+        if (atomic_load(summoned)) {
+            team->task(team->task_context, thread);
+            atomic_store(summoned, false);
+            turns = 0;
+        } else if (team->work && team->work(team->work_context, thread)) {
+            turns = 0;
+        } else {
+            team_spin(team, &turns);
+        }
+    }
+}
+
+void team_run(const struct placement *placement, void (*lead)(struct team *, void *), void *context)
+{
+    struct team team = {.placement = placement};
+    team.members = allocate(placement->threads + 1, sizeof *team.members);
+    omp_set_dynamic(0);
+    omp_set_max_active_levels(1);
+#pragma omp parallel num_threads(placement->threads)
+    {
+        int thread = omp_get_thread_num();
+        placement_enter(placement, thread);
+        if (thread == 0) {
+            team.size = omp_get_num_threads();
+            lead(&team, context);
+            atomic_store(&team.dismissed, true);
+        } else {
+            serve(&team, thread);
+        }
+    }
+    free(team.members);
+}
+
+struct employment {
+    struct team *team;
+    bool (*work)(void *context, int thread);
+    void *context;
+};
+
+static void change_employment(void *context, int thread)
+{
+    const struct employment *next = context;
+    team_barrier(next->team);
+    if (thread == 0) {
+        next->team->work = next->work;
+        next->team->work_context = next->context;
+    }
+    team_barrier(next->team);
+}
+
+void team_set_worker(struct team *team, bool (*work)(void *context, int thread), void *context)
+{
+    team_parallel(team, team->size, change_employment, &(struct employment){team, work, context});
+}
+
+struct touching {
+    char *memory;
+    int64_t bytes;
+    int threads;
+};
+
+static void touch_share(void *context, int thread)
+{
+    const struct touching *all = context;
+    struct span mine = share_of(span(0, all->bytes), thread, all->threads, APART);
+    memset(all->memory + mine.begin, 0, (size_t)length(mine));
+}
+
+void team_touch(struct team *team, void *memory, int64_t bytes)
+{
+    team_parallel(team, team->size, touch_share, &(struct touching){memory, bytes, team->size});
+}
+
+/* An account has one writer, so this needs no locked instruction. */
+static void add_to_own(_Atomic double *account, double amount)
+{
+    double before = atomic_load_explicit(account, memory_order_relaxed);
+    atomic_store_explicit(account, before + amount, memory_order_relaxed);
+}
+
+double team_timer_add(struct team *team, int thread, enum phase phase, double since)
+{
+    double now = clock_seconds();
+    add_to_own(&team->members[thread].seconds[phase], now - since);
+    return visit(team->members[thread].watcher, now, phase == PHASE_UPDATE ? now - since : 0);
+}
+
+double team_timer_add_update(struct team *team, int thread, int64_t flops, double since)
+{
+    add_to_own(&team->members[thread].update_flops, (double)flops);
+    return team_timer_add(team, thread, PHASE_UPDATE, since);
+}
+
+double team_update_flops(const struct team *team)
+{
+    double sum = 0;
+    for (int thread = 0; thread < team->size; thread++)
+        sum += team->members[thread].update_flops;
+    return sum;
+}
+
+double team_seconds(const struct team *team, enum phase phase)
+{
+    double sum = 0;
+    for (int thread = 0; thread < team->size; thread++)
+        sum += team->members[thread].seconds[phase];
+    return sum / team->size;
+}
+
+void team_collect_seconds(struct team *team, double seconds[PHASE_COUNT])
+{
+    for (int phase = 0; phase < PHASE_COUNT; phase++) {
+        seconds[phase] = team_seconds(team, phase);
+        for (int thread = 0; thread < team->size; thread++)
+            team->members[thread].seconds[phase] = 0;
+    }
+}
