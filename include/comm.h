@@ -9,7 +9,7 @@
 
 /* ---- Waiting ---- */
 
-/* What goes on while this rank waits. The first two say whether they did anything. */
+/* What goes on while this rank waits. `advance` and `work` return whether they did anything. */
 struct progress_hooks {
     bool (*advance)(void *context); /* moves other messages along; quick */
     bool (*work)(void *context);    /* computes for a fraction of a millisecond */
@@ -17,8 +17,8 @@ struct progress_hooks {
     bool (*is_busy)(void *context); /* this rank's threads or GPU have work; may be NULL */
 };
 
-/* One for the process, as MPI's own progress is. With none, a long wait sleeps. */
-void comm_set_progress_hooks(struct progress_hooks background);
+/* There is one set of hooks for the process. If they are NULL, a long wait sleeps. */
+void comm_set_progress_hooks(struct progress_hooks hooks);
 
 /* The state of one wait. */
 struct waiting {
@@ -37,9 +37,9 @@ void comm_await_device(bool (*done)(void *context), void *context);
  * polls. */
 void comm_call_on_thread(void (*task)(void *context), void *context);
 
-/* ---- Signs of life: comm_poll also serves requests to stop, and the sentry ---- */
+/* ---- Heartbeats: comm_poll also passes on requests to stop, and calls the watchdog ---- */
 
-/* In place of comm_poll, in a loop that computes for long. */
+/* A loop that computes for long calls this in place of comm_poll. */
 void comm_heartbeat(void);
 
 /* Plain data. */
@@ -47,13 +47,16 @@ struct rank_status {
     enum activity activity;
     int64_t step;  /* or -1 */
     bool blocking; /* in a collective that cannot be polled, so another rank may hold it up */
-    bool stalled;  /* its threads or GPU have work, and finished none since the last visit */
+    bool stalled; /* its threads or GPU have work, and finished none since the last call of the hook
+                   */
 };
 
-/* One for the process, or NULL. It is visited about 100 times a second, and must not wait. */
+/* There is one hook for the process, or NULL. It is called about 100 times a second, and must not
+ * wait. */
 void comm_set_watchdog_hook(void (*watchdog_hook)(const struct rank_status *rank_status));
 
-/* The sentry hears of the first at once, and of the second at its next visit. */
+/* comm_begin_activity calls the watchdog's hook at once. comm_note_step leaves that to the next
+ * call. */
 void comm_begin_activity(enum activity activity);
 void comm_note_step(enum activity activity, int64_t step);
 
@@ -71,17 +74,19 @@ void comm_gather(const void *mine, int bytes, void *all, int root, MPI_Comm comm
 void comm_scatter(const void *all, int bytes, void *mine, int root, MPI_Comm comm);
 void comm_allgather(const void *mine, int bytes, void *all, MPI_Comm comm);
 
-/* The caller frees what these give. The last has the ranks that share this one's memory. */
+/* The caller frees what these give. comm_split_shared gives the ranks that share this one's memory.
+ */
 MPI_Comm comm_duplicate(MPI_Comm comm);
 MPI_Comm comm_split(MPI_Comm comm, int colour, int key);
 MPI_Comm comm_split_shared(MPI_Comm comm);
 
-/* Not collectives: between two ranks, in order. Both give the same length. */
+/* Point to point, in order. The sender and the receiver must give the same length. */
 void comm_send(const void *data, int64_t bytes, int to, MPI_Comm comm);
 void comm_receive(void *data, int64_t bytes, int from, MPI_Comm comm);
 
-/* Whether one waits from any rank, and from which. Nothing receives from MPI_ANY_SOURCE itself: on
- * MPICH 5.0 over UCX, such a receive of a message that has already arrived can fail to complete. */
+/* Whether a message with that tag is waiting, and from which rank. Nothing receives from
+ * MPI_ANY_SOURCE itself: on MPICH 5.0 over UCX, such a receive of a message that has already
+ * arrived can fail to complete. */
 bool comm_has_message(int tag, MPI_Comm comm, int *from);
 
 bool comm_all(bool holds, MPI_Comm comm);
@@ -92,19 +97,20 @@ bool comm_all_ok(bool ok, struct text *error, MPI_Comm comm);
 /* The text of the lowest rank whose text is not "", or else "". */
 struct text comm_first_text(struct text mine, MPI_Comm comm);
 
-/* ---- Seals: checksums that are made and tested at the two ends of each hop ---- */
+/* ---- Checksums of messages, which are made and tested at the two ends of each hop ---- */
 
-/* The first message that came with a broken seal. It is used all the same. */
+/* The first message that did not match its checksum. It is used all the same. */
 struct checksum_error {
     bool broken;
     enum traffic_kind kind;
     int sender; /* in the message's communicator */
 };
 
-/* The time that seals have taken on this rank since the last call. */
+/* The time that checksums have taken on this rank since the last call. */
 double comm_collect_checksum_seconds(void);
 
-/* Bit by bit. Words that steer the ranks are sent three times, so that damage cannot part them. */
+/* The majority, bit by bit. Words that decide what the ranks do next are sent three times, so that
+ * a damaged message cannot make the ranks disagree. */
 static inline uint64_t majority(uint64_t a, uint64_t b, uint64_t c)
 {
     return (a & b) | (a & c) | (b & c);
@@ -119,7 +125,7 @@ enum route_kind {
     ROUTE_RING,      /* any number s of pieces:  n + s - 2,  b (n + s - 2) / s */
     ROUTE_TWO_RINGS, /* the same with half the ring, and twice as much from the root */
     ROUTE_TREE,      /* one piece:  log n,  b log n */
-    ROUTE_LONG,      /* n pieces, scattered and then rolled:  log n + n - 1,  2 b */
+    ROUTE_LONG,      /* n pieces, a scatter and a ring allgather:  log n + n - 1,  2 b */
     /* Piece i from the root to rank i. */
     ROUTE_SCATTER, /* log n,  b */
     /* Piece i from rank i to all. */
@@ -157,14 +163,14 @@ struct shm_message {
     uint64_t label; /* of the next cell */
 };
 
-/* Sends, or receives, one message after another. */
-struct chain {
+/* The sends, or the receives, of a transfer: one message after another. */
+struct transfer_side {
     int round;
     int64_t bytes_posted; /* of this round's hop */
-    bool checksum_posted; /* it goes before them */
+    bool checksum_posted; /* it is sent before the data */
     uint64_t checksum;
     MPI_Request request;
-    struct shm_message passage;
+    struct shm_message message;
 };
 
 /* Transfers that may overlap on one communicator need different tags, from FIRST_FREE_TAG up to
@@ -181,20 +187,20 @@ struct transfer {
     struct checksum_error *checksum_error; /* NULL for none, on all ranks alike */
 
     int rounds;
-    struct chain sends, receives;
+    struct transfer_side sends, receives;
 };
 
-/* After the fields down to `seals` have been set. A zeroed transfer counts as finished. */
+/* After the fields down to `checksum_error` have been set. A zeroed transfer counts as finished. */
 void transfer_start(struct transfer *transfer);
 bool transfer_advance(struct transfer *transfer);        /* whether anything happened */
 bool transfer_arrived(const struct transfer *transfer);  /* the buffer may be read */
 bool transfer_finished(const struct transfer *transfer); /* and written */
 
-/* Transfers, elections, broadcasts, reductions and comm_send split longer messages; 1 GiB at first.
- * All ranks must set the same. */
+/* Transfers, pivot searches, broadcasts, reductions and comm_send split longer messages; 1 GiB at
+ * first. All ranks must set the same. */
 void comm_set_message_limit(int64_t bytes);
 
-/* What transfers and elections have sent from this rank since the last call. */
+/* What transfers and pivot searches have sent from this rank since the last call. */
 void comm_collect_traffic(struct traffic sent[TRAFFIC_COUNT]);
 
 /* ---- The window: while it is open, transfers between ranks of one host go through it ---- */
@@ -211,7 +217,7 @@ void window_close(void);
 
 bool window_is_open(void);
 
-/* ---- The pivot's election ---- */
+/* ---- The pivot search: idamax over a process column, as in HPL_pdmxswp ---- */
 
 struct pivot_candidate {
     double magnitude; /* never NaN */
@@ -219,11 +225,12 @@ struct pivot_candidate {
     double entries[];
 };
 
-/* The room that a sealed ballot needs after its entries. */
+/* The room that a candidate with a checksum needs after its entries. */
 enum { PIVOT_CHECKSUM_BYTES = 2 * sizeof(struct pivot_candidate) + sizeof(uint64_t) };
 
-/* Returns whichever of its two buffers then holds the ballot with the largest magnitude, and among
- * those the first row. Costs log n messages of one ballot. */
+/* An allreduce with MAXLOC that carries the winning row along. It returns whichever of its two
+ * buffers then holds the candidate with the largest magnitude, and among those the first row. It
+ * costs log n messages of one candidate. */
 struct pivot_candidate *pivot_allreduce(struct pivot_candidate *mine, struct pivot_candidate *spare,
                                         int64_t entries, struct checksum_error *checksum_error,
                                         MPI_Comm comm);

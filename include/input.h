@@ -15,7 +15,7 @@ struct list {
     int64_t count;
 };
 
-/* Only for lists that these functions made, starting from an empty one. */
+/* Append only to a list that began empty, or that one of these functions made. */
 void list_append(struct list *list, int64_t value);
 void list_free(struct list *list);
 struct list list_of(int64_t value);
@@ -165,17 +165,18 @@ void sweep_free(struct sweep *sweep);
 /* A stage for each level and, if there are several, a last one at the narrowest again. */
 int64_t sweep_stages(const struct sweep *sweep);
 
-/* Outermost first: back end, grid, N, NB, DEPTH, BCAST, RFACT, PFACT, NBMIN, NDIV. */
+/* The problems are ordered, outermost first, by back end, grid, N, NB, DEPTH, BCAST, RFACT, PFACT,
+ * NBMIN, NDIV. */
 int64_t sweep_problems(const struct sweep *sweep);
 
-/* Outermost first: stage, repeat, problem. */
+/* The trials are ordered, outermost first, by stage, repeat and problem. */
 int64_t sweep_count(const struct sweep *sweep);
 struct trial_spec sweep_trial(const struct sweep *sweep, int64_t index);
 
-/* For order n on a grid whose longer side is `side`. */
+/* The NB for order n on a grid whose longer side is `side`. */
 int64_t choose_block(int64_t n, int64_t side);
 
-/* What is chosen for the spec's N, grid and back end. */
+/* The NB that is chosen for the spec's N, grid and back end. */
 int64_t usual_block(const struct trial_spec *spec);
 
 /* ---- HPL.dat ---- */

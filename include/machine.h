@@ -12,12 +12,13 @@ enum isa cpu_widest_isa(void);
 /* A rough rate that is the same in every launch, since nothing is measured for it. */
 double cpu_nominal_gflops(enum isa isa, int64_t cores);
 
-/* If not, the error names the option that asked for the level. */
+/* Whether this processor has the level. If not, the error names the option that asked for it. */
 bool cpu_can_run(const char *option, enum isa isa, struct text *error);
 
 /* ---- The environment ---- */
 
-/* Of a list as Open MPI and UCX take them: "a,b" means only those, "^a,b" all others, "" all. */
+/* Whether a list names a component, and whether it allows it. In the lists of Open MPI and UCX,
+ * "a,b" means only those, "^a,b" all others, "" all. */
 bool components_name(const char *list, const char *name);
 bool components_allow(const char *list, const char *name);
 
@@ -30,7 +31,8 @@ bool environment_exclude(const char *name, const char *if_unset, const char *com
 
 struct topology;
 
-/* This host's, or with a description such as "pack:2 core:4 pu:2" a made-up one. NULL on error. */
+/* This host's topology, or a made-up one from a description such as "pack:2 core:4 pu:2". NULL on
+ * error. */
 struct topology *topology_open(const char *synthetic, struct text *error);
 void topology_close(struct topology *topology);
 
@@ -77,8 +79,8 @@ struct thread_place {
 
 /* What a rank takes of its host. Plain data. */
 struct footprint {
-    struct cpu_mask allowed; /* where they may run */
-    struct cpu_mask busy;    /* one CPU for each that can have one to itself */
+    struct cpu_mask allowed; /* where the rank's threads may run */
+    struct cpu_mask busy;    /* one CPU for each thread that can have one to itself */
     int threads;
     bool crowded;
 };

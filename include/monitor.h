@@ -24,7 +24,8 @@ struct monitor;
 /* Before the barriers that start the solve. It may take milliseconds. */
 struct monitor *monitor_open(struct team *team, struct monitor_request request);
 
-/* Before the last barrier, and after it: the other threads are watched, and then the leader. */
+/* monitor_ready comes before the last barrier, and starts to watch the other threads. monitor_start
+ * comes after it, and starts to watch the leader. */
 void monitor_ready(struct monitor *monitor);
 void monitor_start(struct monitor *monitor);
 

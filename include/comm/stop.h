@@ -7,7 +7,7 @@
 
 /* ---- The launch ---- */
 
-/* For a signal handler, on any thread and at any time. */
+/* A signal handler may call this, on any thread and at any time. */
 void stop_request(int signal);
 
 /* Every rank of `world` calls these. Between them, a request to one rank spreads to all. */
@@ -17,26 +17,28 @@ void stop_close(void);
 /* Local: the request that this rank has heard of, as in "SIGTERM to rank 3 on node07", or NULL. */
 const char *stop_cause(void);
 
-/* Whether there is one, for any thread. */
+/* Whether there is such a request. Any thread may ask. */
 bool stop_is_requested(void);
 
-/* ---- One solve. With none open, every step is allowed. ---- */
+/* ---- Halting one solve. Without halt_open, every step is allowed. ---- */
 
-/* Every rank of `comm`, before the clock starts. */
+/* Every rank of `comm` calls this before the clock starts. */
 void halt_open(MPI_Comm comm);
 
 /* Local: asks all ranks to begin no more steps. A request to stop the launch does so too. */
 void halt_raise(void);
 bool halt_is_heard(void);
 
-/* Before each step, in order. All ranks get the same answer for the same step: the solve ends at
- * the first that no rank had begun when it heard. Only a rank that has heard ever waits here. */
+/* Call this before each step, in order. All ranks get the same answer for the same step: the solve
+ * ends at the first that no rank had begun when it heard. Only a rank that has heard ever waits
+ * here. */
 bool halt_allows(int64_t step);
 
 /* Local: whether all ranks are known to leave this step out. */
 bool halt_forbids(int64_t step);
 
-/* Every rank, after the clock has stopped: whether any raised it, even too late to save a step. */
+/* Every rank calls this after the clock has stopped. It tells whether any raised the halt, even too
+ * late to save a step. */
 bool halt_close(void);
 
 #endif

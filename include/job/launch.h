@@ -42,7 +42,7 @@ void launch_close(struct launch *launch);
 /* Local. False if srun started tasks that MPI did not connect. */
 bool launch_is_connected(const struct launch *launch, struct text *error);
 
-/* That of this rank's host, as it is now. */
+/* The memory of this rank's host, as it is now. */
 bool launch_read_memory(const struct launch *launch, struct host_memory *memory,
                         struct text *error);
 

@@ -34,14 +34,14 @@ bool outputs_open(struct outputs *outputs, struct output_request request, struct
  */
 void outputs_locate_results(const struct outputs *outputs, char *path);
 
-/* For a rank that speaks in place of rank 0: standard error, and the results file if it is not NULL
- * and can be opened from this host. */
+/* For a rank that reports in place of rank 0. It opens standard error, and the results file if it
+ * is not NULL and can be opened from this host. */
 void outputs_stand_in(struct outputs *outputs, const char *results_file);
 
 /* Whether a line on standard error would be taken without waiting. */
 bool outputs_stderr_is_ready(void);
 
-/* While a slow reader holds these two up, the rank goes on polling.
+/* While a slow reader holds up outputs_flush or outputs_append, the rank goes on polling.
  * A failed write is reported on standard error, once, and remembered for outputs_close. */
 void outputs_flush(struct outputs *outputs);
 

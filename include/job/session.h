@@ -16,16 +16,16 @@ struct session {
     struct worker worker;
     struct outputs outputs;      /* on rank 0 */
     struct tally tally;          /* of the trials whose communicator had this rank */
-    bool breached;               /* the audit caught one of them */
+    bool breached;               /* the audit found a breach in one of them */
     struct text stop;            /* why session_stop_requested said yes, or "" */
     bool writing;                /* between session_open_outputs and session_finish */
     char results_file[PATH_MAX]; /* rank 0's, from the root, or "" */
 
-    /* May be set at any time, on all ranks. Once the watchdog has written its fault, which a lost
-     * GPU then is too, one rank calls this and ends the job, with the worse of the result and its
-     * own status. That is rank 0 if it answers, else launch.deputy, else any; `outputs` is open
-     * there, with the text on standard error unless it is rank 0. It must not call MPI, and may be
-     * on another thread. */
+    /* May be set at any time, on all ranks. After the watchdog has written a fault (or a lost GPU),
+     * one rank calls this and ends the job with the worse of its result and the watchdog's status.
+     * That rank is 0 if it answers, else launch.backup_root, else any. `outputs` is open there,
+     * with the text on standard error unless it is rank 0. The function must not call MPI, and may
+     * run on another thread. */
     enum exit_status (*on_fatal_fault)(void *context, const struct fault *fault);
     void *context;
 };
@@ -38,7 +38,7 @@ bool session_open(struct session *session, const struct options *options, struct
 bool session_open_connected(struct session *session, const struct options *options,
                             struct text *error);
 
-/* Reports that refusal, or a later one, once. */
+/* Prints a refusal once for the whole launch. */
 void session_refuse(const struct session *session, const struct text *error);
 
 /* Confirms the ceiling and the transport, makes the worker and loads `backends`. */
@@ -54,7 +54,8 @@ struct setup_record session_write_setup(struct session *session, const char *inp
 /* Rank 0 alone. What is amiss with a launch whose largest trial has `grid_ranks`. */
 void session_write_warnings(const struct session *session, int64_t grid_ranks);
 
-/* Rank 0 alone. Those two and the notes on the launch, for a command with no input file. */
+/* Rank 0 alone. Writes the setup record, the warnings and the notes on the launch, for a command
+ * with no input file. */
 void session_write_opening(struct session *session, int64_t grid_ranks);
 
 /* Rank 0 alone. Trials write their progress through `progress` from now on; NULL ends that. */
@@ -72,8 +73,9 @@ void session_write_fault(struct session *session, const struct fault *fault);
 /* Whether any rank has had a signal. Once true, it stays so. */
 bool session_stop_requested(struct session *session);
 
-/* If the outputs were opened. Closes them, and gives the worse of rank 0's `status` and, if
- * something was lost or session_stop_requested has said yes (which it reports), EXIT_CUT_SHORT. */
+/* Call it only if the outputs were opened. It closes them, and returns rank 0's `status` on all
+ * ranks. That becomes at least EXIT_CUT_SHORT if output was lost, or if a signal stopped the
+ * command, which it then reports. */
 enum exit_status session_finish(struct session *session, enum exit_status status);
 
 void session_close(struct session *session);

@@ -39,8 +39,8 @@ double comm_collect_checksum_seconds(void)
     return collected;
 }
 
-void checksum_note_error(struct checksum_error *log, enum traffic_kind kind, int sender)
+void checksum_note_error(struct checksum_error *error, enum traffic_kind kind, int sender)
 {
-    if (!log->broken)
-        *log = (struct checksum_error){true, kind, sender};
+    if (!error->broken)
+        *error = (struct checksum_error){true, kind, sender};
 }

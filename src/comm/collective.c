@@ -76,11 +76,11 @@ void comm_allgather(const void *mine, int bytes, void *all, MPI_Comm comm)
 
 MPI_Comm comm_duplicate(MPI_Comm comm)
 {
-    MPI_Comm twin;
+    MPI_Comm copy;
     MPI_Request request;
-    MPI_Comm_idup(comm, &twin, &request);
+    MPI_Comm_idup(comm, &copy, &request);
     comm_wait(&request, false);
-    return twin;
+    return copy;
 }
 
 MPI_Comm comm_split(MPI_Comm comm, int colour, int key)

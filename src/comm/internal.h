@@ -1,3 +1,4 @@
+/* What the files of comm/ share. */
 #ifndef SHAKEDOWN_COMM_INTERNAL_H
 #define SHAKEDOWN_COMM_INTERNAL_H
 
@@ -10,12 +11,13 @@ void comm_count_window_bytes(enum traffic_kind kind, int64_t bytes);
 
 uint64_t checksum_of(const void *data, int64_t bytes);
 void checksum_timer_add(double since);
-void checksum_note_error(struct checksum_error *log, enum traffic_kind kind, int sender);
+void checksum_note_error(struct checksum_error *error, enum traffic_kind kind, int sender);
 
 /* Begins a message as MPI_Isend or MPI_Irecv would, unless the window does not reach the peer. Once
- * the chain's request has completed, window_advance moves its passage and says whether it did. */
-bool window_post(struct transfer *transfer, struct chain *chain, int peer, void *data,
+ * the side's request has completed, window_advance copies more of its message, and says whether it
+ * could. */
+bool window_post(struct transfer *transfer, struct transfer_side *side, int peer, void *data,
                  int64_t bytes);
-bool window_advance(struct shm_message *passage, enum traffic_kind kind);
+bool window_advance(struct shm_message *message, enum traffic_kind kind);
 
 #endif

@@ -1,3 +1,4 @@
+/* The pivot search between the ranks of a process column. */
 #include "internal.h"
 
 #include <string.h>
@@ -22,30 +23,31 @@ static void exchange(const void *mine, int to, void *theirs, int from, int64_t b
     }
 }
 
-/* What follows a sealed ballot. Its head decides the election, so that is there three times. */
+/* Under the guard, this follows a candidate. The candidate's head chooses the pivot, so the head is
+ * sent three times. */
 enum { HEAD_WORDS = sizeof(struct pivot_candidate) / sizeof(uint64_t) };
 struct trailer {
     uint64_t heads[2][HEAD_WORDS], checksum;
 };
 _Static_assert(sizeof(struct trailer) == PIVOT_CHECKSUM_BYTES, "callers make room for it");
 
-static struct trailer trailer_for(const struct pivot_candidate *ballot, int64_t bytes)
+static struct trailer trailer_for(const struct pivot_candidate *candidate, int64_t bytes)
 {
-    struct trailer trailer = {.checksum = checksum_of(ballot, bytes)};
-    memcpy(trailer.heads[0], ballot, sizeof *ballot);
-    memcpy(trailer.heads[1], ballot, sizeof *ballot);
+    struct trailer trailer = {.checksum = checksum_of(candidate, bytes)};
+    memcpy(trailer.heads[0], candidate, sizeof *candidate);
+    memcpy(trailer.heads[1], candidate, sizeof *candidate);
     return trailer;
 }
 
-/* False if it was damaged; its head is then mended. */
-static bool unseal(struct pivot_candidate *ballot, int64_t bytes)
+/* False if the candidate was damaged. Its head is then restored by majority. */
+static bool verify_candidate(struct pivot_candidate *candidate, int64_t bytes)
 {
-    struct trailer found, expected = trailer_for(ballot, bytes);
-    memcpy(&found, (char *)ballot + bytes, sizeof found);
+    struct trailer found, expected = trailer_for(candidate, bytes);
+    memcpy(&found, (char *)candidate + bytes, sizeof found);
     uint64_t head[HEAD_WORDS];
     for (int i = 0; i < HEAD_WORDS; i++)
         head[i] = majority(expected.heads[0][i], found.heads[0][i], found.heads[1][i]);
-    memcpy(ballot, head, sizeof head);
+    memcpy(candidate, head, sizeof head);
     return memcmp(&found, &expected, sizeof found) == 0;
 }
 
@@ -60,12 +62,12 @@ static void exchange_with_checksum(struct pivot_candidate *mine, int to,
     exchange(mine, to, theirs, from, bytes + PIVOT_CHECKSUM_BYTES, comm);
     start = clock_seconds();
     memcpy(mine, trailer.heads[0], sizeof *mine); /* as the other rank will have it */
-    if (!unseal(theirs, bytes))
+    if (!verify_candidate(theirs, bytes))
         checksum_note_error(checksum_error, TRAFFIC_PIVOT, from);
     checksum_timer_add(start);
 }
 
-/* The distance doubles each round. Hearing of a ballot twice does no harm, so any size works. */
+/* The distance doubles each round. Seeing a candidate twice does no harm, so any size works. */
 struct pivot_candidate *pivot_allreduce(struct pivot_candidate *mine, struct pivot_candidate *spare,
                                         int64_t entries, struct checksum_error *checksum_error,
                                         MPI_Comm comm)

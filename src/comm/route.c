@@ -1,6 +1,6 @@
 #include "comm.h"
 
-static int doublings(int size)
+static int ceil_log2(int size)
 {
     int rounds = 0;
     while ((INT64_C(1) << rounds) < size)
@@ -36,7 +36,7 @@ static struct round ring_round(const struct route *route, int round)
 /* Each holder passes the upper half of its range of ranks on: their pieces, or the only piece. */
 static struct round halving_round(const struct route *route, int round)
 {
-    int me = route->me, half = 1 << (doublings(route->size) - 1 - round);
+    int me = route->me, half = 1 << (ceil_log2(route->size) - 1 - round);
     int upper = me % (2 * half) == 0 ? me + half : me;
     if (me % half != 0 || upper >= route->size)
         return (struct round){0};
@@ -52,7 +52,7 @@ static bool held_after_scatter(int rank, int piece)
     return rank == 0 || (piece >= rank && piece < rank + (rank & -rank));
 }
 
-static struct round roll_round(const struct route *route, int round)
+static struct round allgather_ring_round(const struct route *route, int round)
 {
     int size = route->size, me = route->me;
     struct round hops = {.send = {wrapped(me + 1, size), wrapped(me - round, size), 1},
@@ -65,7 +65,7 @@ static struct round roll_round(const struct route *route, int round)
 }
 
 /* A rank that has the `distance` pieces up to its own passes on those that the next one lacks. */
-static struct round doubling_round(const struct route *route, int round)
+static struct round allgather_bruck_round(const struct route *route, int round)
 {
     int size = route->size, me = route->me, distance = 1 << round;
     int count = (int)min64(distance, size - distance), source = wrapped(me - distance, size);
@@ -84,12 +84,13 @@ static struct round plain_round(const struct route *route, int round)
     case ROUTE_SCATTER:
         return halving_round(route, round);
     case ROUTE_LONG:
-        return round < doublings(route->size) ? halving_round(route, round)
-                                              : roll_round(route, round - doublings(route->size));
+        return round < ceil_log2(route->size)
+                   ? halving_round(route, round)
+                   : allgather_ring_round(route, round - ceil_log2(route->size));
     case ROUTE_ALLGATHER_RING:
-        return roll_round(route, round);
+        return allgather_ring_round(route, round);
     case ROUTE_ALLGATHER_BRUCK:
-        return doubling_round(route, round);
+        return allgather_bruck_round(route, round);
     }
     return (struct round){0};
 }
@@ -111,11 +112,11 @@ int route_rounds(const struct route *route)
     case ROUTE_TWO_RINGS:
         return 2 * route->pieces;
     case ROUTE_LONG:
-        return doublings(route->size) + route->size - 1;
+        return ceil_log2(route->size) + route->size - 1;
     case ROUTE_ALLGATHER_RING:
         return route->size - 1;
     default:
-        return doublings(route->size);
+        return ceil_log2(route->size);
     }
 }
 

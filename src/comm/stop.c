@@ -6,73 +6,74 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
-/* ---- Rumours ---- */
+/* ---- Notices ---- */
 
-/* News that any rank may start, and that travels along a binary tree. Each rank tells each of its
- * neighbours exactly once, at the latest as it closes, so no message is ever left over. */
-enum { NEIGHBOURS = 3, NEWS_SIZE = 128 };
-struct rumour {
-    bool open, told;
+/* A broadcast that any rank may start, and that travels along a binary tree. Each rank sends to
+ * each of its neighbours exactly once, at the latest as it closes, so no message is ever left over.
+ */
+enum { NEIGHBOURS = 3, NOTICE_SIZE = 128 };
+struct tree_notice {
+    bool open, sent;
     MPI_Comm comm;
     int peers[NEIGHBOURS];
     MPI_Request receives[NEIGHBOURS], sends[NEIGHBOURS];
-    char news[NEWS_SIZE], heard[NEIGHBOURS][NEWS_SIZE]; /* "" for none */
+    char text[NOTICE_SIZE], received[NEIGHBOURS][NOTICE_SIZE]; /* "" for none */
 };
 
-static void rumour_open(struct rumour *rumour, MPI_Comm comm)
+static void notice_open(struct tree_notice *notice, MPI_Comm comm)
 {
     int me, size;
     MPI_Comm_rank(comm, &me);
     MPI_Comm_size(comm, &size);
-    *rumour = (struct rumour){.comm = comm_duplicate(comm),
-                              .peers = {me > 0 ? (me - 1) / 2 : size, 2 * me + 1, 2 * me + 2}};
+    *notice = (struct tree_notice){.comm = comm_duplicate(comm),
+                                   .peers = {me > 0 ? (me - 1) / 2 : size, 2 * me + 1, 2 * me + 2}};
     for (int i = 0; i < NEIGHBOURS; i++) {
-        if (rumour->peers[i] >= size)
-            rumour->peers[i] = MPI_PROC_NULL;
-        MPI_Irecv(rumour->heard[i], NEWS_SIZE, MPI_CHAR, rumour->peers[i], 0, rumour->comm,
-                  &rumour->receives[i]);
+        if (notice->peers[i] >= size)
+            notice->peers[i] = MPI_PROC_NULL;
+        MPI_Irecv(notice->received[i], NOTICE_SIZE, MPI_CHAR, notice->peers[i], 0, notice->comm,
+                  &notice->receives[i]);
     }
-    rumour->open = true;
+    notice->open = true;
 }
 
-static void rumour_tell(struct rumour *rumour, const char *news)
+static void notice_send(struct tree_notice *notice, const char *text)
 {
-    if (rumour->told)
+    if (notice->sent)
         return;
-    rumour->told = true;
-    snprintf(rumour->news, NEWS_SIZE, "%s", news);
+    notice->sent = true;
+    snprintf(notice->text, NOTICE_SIZE, "%s", text);
     for (int i = 0; i < NEIGHBOURS; i++)
-        MPI_Isend(rumour->news, NEWS_SIZE, MPI_CHAR, rumour->peers[i], 0, rumour->comm,
-                  &rumour->sends[i]);
+        MPI_Isend(notice->text, NOTICE_SIZE, MPI_CHAR, notice->peers[i], 0, notice->comm,
+                  &notice->sends[i]);
 }
 
-static void rumour_listen(struct rumour *rumour)
+static void notice_poll(struct tree_notice *notice)
 {
     int count, which[NEIGHBOURS];
     MPI_Status statuses[NEIGHBOURS];
-    MPI_Testsome(NEIGHBOURS, rumour->receives, &count, which, statuses);
+    MPI_Testsome(NEIGHBOURS, notice->receives, &count, which, statuses);
     for (int i = 0; count != MPI_UNDEFINED && i < count; i++)
-        if (*rumour->heard[which[i]])
-            rumour_tell(rumour, rumour->heard[which[i]]);
+        if (*notice->received[which[i]])
+            notice_send(notice, notice->received[which[i]]);
 }
 
-static void rumour_close(struct rumour *rumour)
+static void notice_close(struct tree_notice *notice)
 {
-    rumour->open = false;
-    rumour_tell(rumour, "");
+    notice->open = false;
+    notice_send(notice, "");
     for (int i = 0; i < NEIGHBOURS; i++) {
-        comm_wait(&rumour->receives[i], false);
-        comm_wait(&rumour->sends[i], false);
+        comm_wait(&notice->receives[i], false);
+        comm_wait(&notice->sends[i], false);
     }
-    MPI_Comm_free(&rumour->comm);
+    MPI_Comm_free(&notice->comm);
 }
 
 /* ---- The launch ---- */
 
 static atomic_int signalled;
-static atomic_bool heard_of;
-static struct rumour request;
-static char me_in_words[NEWS_SIZE - 16];
+static atomic_bool request_received;
+static struct tree_notice request;
+static char this_rank[NOTICE_SIZE - 16];
 
 void stop_request(int signal)
 {
@@ -83,61 +84,61 @@ void stop_open(MPI_Comm world, const char *host_name)
 {
     int rank;
     MPI_Comm_rank(world, &rank);
-    snprintf(me_in_words, sizeof me_in_words, "rank %d on %s", rank, host_name);
-    rumour_open(&request, world);
+    snprintf(this_rank, sizeof this_rank, "rank %d on %s", rank, host_name);
+    notice_open(&request, world);
 }
 
 void stop_close(void)
 {
     if (request.open)
-        rumour_close(&request);
+        notice_close(&request);
 }
 
 const char *stop_cause(void)
 {
     int signal = atomic_load(&signalled);
-    if (signal && request.open && !request.told) {
-        char news[NEWS_SIZE];
-        snprintf(news, sizeof news, "%s to %s",
+    if (signal && request.open && !request.sent) {
+        char text[NOTICE_SIZE];
+        snprintf(text, sizeof text, "%s to %s",
                  signal == SIGINT    ? "SIGINT"
                  : signal == SIGTERM ? "SIGTERM"
                                      : "SIGUSR1",
-                 me_in_words);
-        rumour_tell(&request, news);
+                 this_rank);
+        notice_send(&request, text);
     }
-    if (!*request.news)
+    if (!*request.text)
         return NULL;
-    atomic_store(&heard_of, true);
-    return request.news;
+    atomic_store(&request_received, true);
+    return request.text;
 }
 
 bool stop_is_requested(void)
 {
-    return atomic_load(&signalled) || atomic_load(&heard_of);
+    return atomic_load(&signalled) || atomic_load(&request_received);
 }
 
 /* ---- One solve ---- */
 
 /* Each rank votes once, from whatever wait it is in, for the first step that it has not begun. */
 static struct halt {
-    struct rumour rumour;
+    struct tree_notice notice;
     int64_t next_step;
     bool voted, agreed;
     struct {
         int64_t end, raised;
-    } most;
+    } max;
     MPI_Request vote;
 } halt;
 
 void halt_open(MPI_Comm comm)
 {
     halt = (struct halt){0};
-    rumour_open(&halt.rumour, comm);
+    notice_open(&halt.notice, comm);
 }
 
 bool halt_is_heard(void)
 {
-    return halt.rumour.open && *halt.rumour.news;
+    return halt.notice.open && *halt.notice.text;
 }
 
 static void vote(void)
@@ -145,22 +146,22 @@ static void vote(void)
     if (halt.voted)
         return;
     halt.voted = true;
-    halt.most.end = halt.next_step;
-    halt.most.raised = halt_is_heard();
-    MPI_Iallreduce(MPI_IN_PLACE, &halt.most, 2, MPI_INT64_T, MPI_MAX, halt.rumour.comm, &halt.vote);
+    halt.max.end = halt.next_step;
+    halt.max.raised = halt_is_heard();
+    MPI_Iallreduce(MPI_IN_PLACE, &halt.max, 2, MPI_INT64_T, MPI_MAX, halt.notice.comm, &halt.vote);
 }
 
 void halt_raise(void)
 {
-    if (!halt.rumour.open)
+    if (!halt.notice.open)
         return;
-    rumour_tell(&halt.rumour, "halt");
+    notice_send(&halt.notice, "halt");
     vote();
 }
 
 bool halt_forbids(int64_t step)
 {
-    return halt.rumour.open && halt.agreed && step >= halt.most.end;
+    return halt.notice.open && halt.agreed && step >= halt.max.end;
 }
 
 bool halt_allows(int64_t step)
@@ -177,19 +178,19 @@ bool halt_close(void)
 {
     vote();
     comm_wait(&halt.vote, false);
-    rumour_close(&halt.rumour);
-    return halt.most.raised;
+    notice_close(&halt.notice);
+    return halt.max.raised;
 }
 
 void stop_advance(void)
 {
-    if (request.open && !request.told)
-        rumour_listen(&request);
+    if (request.open && !request.sent)
+        notice_poll(&request);
     bool requested = stop_cause(); /* which passes a signal on, from a spare rank too */
-    if (!halt.rumour.open)
+    if (!halt.notice.open)
         return;
-    if (!halt.rumour.told)
-        rumour_listen(&halt.rumour);
+    if (!halt.notice.sent)
+        notice_poll(&halt.notice);
     if (requested || halt_is_heard()) {
         int done;
         halt_raise();

@@ -69,56 +69,56 @@ static uint64_t checksum_of_hop(const struct transfer *transfer, struct hop hop)
     return checksum;
 }
 
-static void post_message(struct transfer *transfer, struct chain *chain, int peer, void *data,
-                         int bytes)
+static void post_message(struct transfer *transfer, struct transfer_side *side, int peer,
+                         void *data, int bytes)
 {
-    bool sending = chain == &transfer->sends;
+    bool sending = side == &transfer->sends;
     if (sending)
         comm_count_message(transfer->kind, bytes);
-    if (window_post(transfer, chain, peer, data, bytes))
+    if (window_post(transfer, side, peer, data, bytes))
         return;
     if (sending)
-        MPI_Isend(data, bytes, MPI_BYTE, peer, transfer->tag, transfer->comm, &chain->request);
+        MPI_Isend(data, bytes, MPI_BYTE, peer, transfer->tag, transfer->comm, &side->request);
     else
-        MPI_Irecv(data, bytes, MPI_BYTE, peer, transfer->tag, transfer->comm, &chain->request);
+        MPI_Irecv(data, bytes, MPI_BYTE, peer, transfer->tag, transfer->comm, &side->request);
 }
 
 /* Posts the next message of a hop, if it has one left. */
-static bool post(struct transfer *transfer, struct chain *chain, struct hop hop)
+static bool post(struct transfer *transfer, struct transfer_side *side, struct hop hop)
 {
-    bool sending = chain == &transfer->sends;
-    struct span run = run_of(transfer, hop, chain->bytes_posted);
+    bool sending = side == &transfer->sends;
+    struct span run = run_of(transfer, hop, side->bytes_posted);
     int peer = peer_of(transfer, hop), bytes = (int)min64(length(run), message_limit);
     if (bytes == 0) {
-        if (chain->checksum_posted && !sending && chain->checksum != checksum_of_hop(transfer, hop))
+        if (side->checksum_posted && !sending && side->checksum != checksum_of_hop(transfer, hop))
             checksum_note_error(transfer->checksum_error, transfer->kind, peer);
         return false;
     }
-    if (transfer->checksum_error && !chain->checksum_posted) {
-        chain->checksum_posted = true;
-        chain->checksum = sending ? checksum_of_hop(transfer, hop) : 0;
-        post_message(transfer, chain, peer, &chain->checksum, sizeof chain->checksum);
+    if (transfer->checksum_error && !side->checksum_posted) {
+        side->checksum_posted = true;
+        side->checksum = sending ? checksum_of_hop(transfer, hop) : 0;
+        post_message(transfer, side, peer, &side->checksum, sizeof side->checksum);
     } else {
-        chain->bytes_posted += bytes;
-        post_message(transfer, chain, peer, (char *)transfer->data + run.begin, bytes);
+        side->bytes_posted += bytes;
+        post_message(transfer, side, peer, (char *)transfer->data + run.begin, bytes);
     }
     return true;
 }
 
-static bool advance_chain(struct transfer *transfer, struct chain *chain, int last_round)
+static bool advance_side(struct transfer *transfer, struct transfer_side *side, int last_round)
 {
     bool moved = false;
-    while (chain->round <= last_round) {
+    while (side->round <= last_round) {
         int done;
-        MPI_Test(&chain->request, &done, MPI_STATUS_IGNORE);
-        if (done && chain->passage.bytes_left > 0)
-            moved |= window_advance(&chain->passage, transfer->kind);
-        if (!done || chain->passage.bytes_left > 0)
+        MPI_Test(&side->request, &done, MPI_STATUS_IGNORE);
+        if (done && side->message.bytes_left > 0)
+            moved |= window_advance(&side->message, transfer->kind);
+        if (!done || side->message.bytes_left > 0)
             break;
         moved = true;
-        struct round round = route_round(&transfer->route, chain->round);
-        if (!post(transfer, chain, chain == &transfer->sends ? round.send : round.receive))
-            *chain = (struct chain){.round = chain->round + 1, .request = MPI_REQUEST_NULL};
+        struct round round = route_round(&transfer->route, side->round);
+        if (!post(transfer, side, side == &transfer->sends ? round.send : round.receive))
+            *side = (struct transfer_side){.round = side->round + 1, .request = MPI_REQUEST_NULL};
     }
     return moved;
 }
@@ -126,18 +126,18 @@ static bool advance_chain(struct transfer *transfer, struct chain *chain, int la
 void transfer_start(struct transfer *transfer)
 {
     transfer->rounds = route_rounds(&transfer->route);
-    transfer->sends = transfer->receives = (struct chain){.request = MPI_REQUEST_NULL};
+    transfer->sends = transfer->receives = (struct transfer_side){.request = MPI_REQUEST_NULL};
     /* Sends first: a receive may copy at once, and the peer would wait that long for ours. */
-    advance_chain(transfer, &transfer->sends, transfer->rounds > 0 ? 0 : -1);
+    advance_side(transfer, &transfer->sends, transfer->rounds > 0 ? 0 : -1);
     transfer_advance(transfer);
 }
 
 bool transfer_advance(struct transfer *transfer)
 {
     int last = transfer->rounds - 1;
-    bool received = advance_chain(transfer, &transfer->receives, last);
+    bool received = advance_side(transfer, &transfer->receives, last);
     bool sent =
-        advance_chain(transfer, &transfer->sends, (int)min64(transfer->receives.round, last));
+        advance_side(transfer, &transfer->sends, (int)min64(transfer->receives.round, last));
     return received || sent;
 }
 

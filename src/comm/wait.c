@@ -7,61 +7,61 @@
 
 static struct progress_hooks current;
 
-void comm_set_progress_hooks(struct progress_hooks background)
+void comm_set_progress_hooks(struct progress_hooks hooks)
 {
-    current = background;
+    current = hooks;
 }
 
 /* ---- Signs of life ---- */
 
 static struct {
-    void (*watchdog_hook)(const struct rank_status *rank_status);
-    struct rank_status rank_status;
-    bool moved; /* since the last round */
+    void (*watchdog_hook)(const struct rank_status *status);
+    struct rank_status status;
+    bool moved; /* since the hooks last ran */
     double due;
-} life = {.rank_status.step = -1};
+} heartbeat = {.status.step = -1};
 
-void comm_set_watchdog_hook(void (*watchdog_hook)(const struct rank_status *rank_status))
+void comm_set_watchdog_hook(void (*watchdog_hook)(const struct rank_status *status))
 {
-    life.watchdog_hook = watchdog_hook;
+    heartbeat.watchdog_hook = watchdog_hook;
 }
 
-static void make_round(bool for_device)
+static void run_hooks(bool for_device)
 {
     stop_advance();
-    life.rank_status.stalled =
-        !life.moved && (for_device || (current.is_busy && current.is_busy(current.context)));
-    life.moved = false;
-    if (life.watchdog_hook)
-        life.watchdog_hook(&life.rank_status);
+    heartbeat.status.stalled =
+        !heartbeat.moved && (for_device || (current.is_busy && current.is_busy(current.context)));
+    heartbeat.moved = false;
+    if (heartbeat.watchdog_hook)
+        heartbeat.watchdog_hook(&heartbeat.status);
 }
 
-static void make_round_if_due(bool for_device)
+static void run_hooks_if_due(bool for_device)
 {
-    const double round_seconds = 0.01;
+    const double period_seconds = 0.01;
     double now = clock_seconds();
-    if (now < life.due)
+    if (now < heartbeat.due)
         return;
-    life.due = now + round_seconds;
-    make_round(for_device);
+    heartbeat.due = now + period_seconds;
+    run_hooks(for_device);
 }
 
 void comm_heartbeat(void)
 {
-    life.moved = true;
-    make_round_if_due(false);
+    heartbeat.moved = true;
+    run_hooks_if_due(false);
 }
 
 void comm_note_step(enum activity activity, int64_t step)
 {
-    life.rank_status.activity = activity;
-    life.rank_status.step = step;
+    heartbeat.status.activity = activity;
+    heartbeat.status.step = step;
 }
 
 static void announce(void)
 {
-    life.moved = true;
-    make_round(false);
+    heartbeat.moved = true;
+    run_hooks(false);
 }
 
 void comm_begin_activity(enum activity activity)
@@ -70,25 +70,26 @@ void comm_begin_activity(enum activity activity)
     announce();
 }
 
-/* The first barrier does the waiting. After the second, every rank has said where it is going. */
+/* The first barrier does the waiting. After the second, every rank has told the watchdog that it is
+ * about to block. */
 void comm_blocking_begin(MPI_Comm comm)
 {
     comm_barrier(comm);
-    life.rank_status.blocking = true;
+    heartbeat.status.blocking = true;
     announce();
     comm_barrier(comm);
 }
 
 void comm_blocking_end(void)
 {
-    life.rank_status.blocking = false;
+    heartbeat.status.blocking = false;
     announce();
 }
 
 /* ---- Waiting ---- */
 
 /* Outside a solve nothing is urgent, and a spare rank must not take a core from a working one. */
-static void rest(double idle_seconds)
+static void back_off(double idle_seconds)
 {
     const double long_wait_seconds = 0.005;
     if (!current.advance && idle_seconds > long_wait_seconds)
@@ -99,18 +100,19 @@ static void rest(double idle_seconds)
 
 void comm_poll(struct waiting *waiting)
 {
-    enum { TURNS_BEFORE_RESTING = 200 };
+    enum { TURNS_BEFORE_BACK_OFF = 200 };
     bool moved = current.advance && (current.advance(current.context) ||
                                      (!waiting->impatient && current.work(current.context)));
-    life.moved |= moved || waiting->impatient; /* which leaves work undone on purpose */
-    make_round_if_due(waiting->for_device);
+    heartbeat.moved |=
+        moved || waiting->impatient; /* an impatient wait leaves work undone on purpose */
+    run_hooks_if_due(waiting->for_device);
     if (moved) {
         waiting->idle_turns = 0;
-    } else if (waiting->idle_turns < TURNS_BEFORE_RESTING) {
-        if (++waiting->idle_turns == TURNS_BEFORE_RESTING)
+    } else if (waiting->idle_turns < TURNS_BEFORE_BACK_OFF) {
+        if (++waiting->idle_turns == TURNS_BEFORE_BACK_OFF)
             waiting->idle_since = clock_seconds();
     } else {
-        rest(clock_seconds() - waiting->idle_since);
+        back_off(clock_seconds() - waiting->idle_since);
     }
 }
 
@@ -128,29 +130,29 @@ void comm_await_device(bool (*done)(void *context), void *context)
         comm_poll(&waiting);
 }
 
-struct errand {
+struct helper_task {
     void (*task)(void *context);
     void *context;
     atomic_bool done;
 };
 
-static void *run_errand(void *context)
+static void *run_helper_task(void *context)
 {
-    struct errand *errand = context;
-    errand->task(errand->context);
-    atomic_store(&errand->done, true);
+    struct helper_task *helper = context;
+    helper->task(helper->context);
+    atomic_store(&helper->done, true);
     return NULL;
 }
 
 void comm_call_on_thread(void (*task)(void *context), void *context)
 {
-    struct errand errand = {task, context, false};
+    struct helper_task helper = {task, context, false};
     pthread_t thread;
-    if (!life.watchdog_hook || pthread_create(&thread, NULL, run_errand, &errand) != 0) {
+    if (!heartbeat.watchdog_hook || pthread_create(&thread, NULL, run_helper_task, &helper) != 0) {
         task(context);
         return;
     }
-    for (struct waiting waiting = {0}; !atomic_load(&errand.done);)
+    for (struct waiting waiting = {0}; !atomic_load(&helper.done);)
         comm_poll(&waiting);
     pthread_join(thread, NULL);
 }

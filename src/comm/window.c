@@ -134,22 +134,22 @@ static int rank_on_host(MPI_Comm comm, int peer)
     return host_rank;
 }
 
-bool window_post(struct transfer *transfer, struct chain *chain, int peer, void *data,
+bool window_post(struct transfer *transfer, struct transfer_side *side, int peer, void *data,
                  int64_t bytes)
 {
     int host_rank = rank_on_host(transfer->comm, peer);
     if (host_rank == MPI_UNDEFINED)
         return false;
-    struct shm_message *passage = &chain->passage;
-    if (chain == &transfer->sends) {
-        *passage = (struct shm_message){window.mine, data, bytes, FREE};
-        MPI_Irecv(&passage->label, 1, MPI_UINT64_T, peer, transfer->tag, transfer->comm,
-                  &chain->request);
+    struct shm_message *message = &side->message;
+    if (side == &transfer->sends) {
+        *message = (struct shm_message){window.mine, data, bytes, FREE};
+        MPI_Irecv(&message->label, 1, MPI_UINT64_T, peer, transfer->tag, transfer->comm,
+                  &side->request);
     } else {
-        *passage = (struct shm_message){outbox_of(host_rank), data, bytes, window.next_label};
+        *message = (struct shm_message){outbox_of(host_rank), data, bytes, window.next_label};
         window.next_label += (uint64_t)divide_up(bytes, CELL_BYTES);
-        MPI_Isend(&passage->label, 1, MPI_UINT64_T, peer, transfer->tag, transfer->comm,
-                  &chain->request);
+        MPI_Isend(&message->label, 1, MPI_UINT64_T, peer, transfer->tag, transfer->comm,
+                  &side->request);
     }
     return true;
 }
@@ -163,34 +163,34 @@ static int find_cell(struct outbox *outbox, int cells, uint64_t label)
     return -1;
 }
 
-static bool move_cell(struct shm_message *passage, enum traffic_kind kind)
+static bool move_cell(struct shm_message *message, enum traffic_kind kind)
 {
-    struct outbox *outbox = passage->outbox;
+    struct outbox *outbox = message->outbox;
     bool sending = outbox == window.mine;
     /* A panel for a busy neighbour must not hold up the rows. */
     int cells = kind == TRAFFIC_BROADCAST ? CELLS * 3 / 4 : CELLS;
-    int cell = find_cell(outbox, cells, sending ? FREE : passage->label);
+    int cell = find_cell(outbox, cells, sending ? FREE : message->label);
     if (cell < 0)
         return false;
-    int64_t bytes = min64(passage->bytes_left, CELL_BYTES);
+    int64_t bytes = min64(message->bytes_left, CELL_BYTES);
     if (sending) {
-        window.copy(outbox->cells[cell], passage->data, bytes);
+        window.copy(outbox->cells[cell], message->data, bytes);
         comm_count_window_bytes(kind, bytes);
     } else {
-        window.copy(passage->data, outbox->cells[cell], bytes);
+        window.copy(message->data, outbox->cells[cell], bytes);
     }
-    atomic_store_explicit(&outbox->labels[cell], sending ? passage->label : FREE,
+    atomic_store_explicit(&outbox->labels[cell], sending ? message->label : FREE,
                           memory_order_release);
-    passage->data += bytes;
-    passage->bytes_left -= bytes;
-    passage->label++;
+    message->data += bytes;
+    message->bytes_left -= bytes;
+    message->label++;
     return true;
 }
 
-bool window_advance(struct shm_message *passage, enum traffic_kind kind)
+bool window_advance(struct shm_message *message, enum traffic_kind kind)
 {
     int moved = 0;
-    while (moved < CELLS && passage->bytes_left > 0 && move_cell(passage, kind))
+    while (moved < CELLS && message->bytes_left > 0 && move_cell(message, kind))
         moved++;
     /* MPI may still hold a label that it has called sent, and moves it only inside its calls. */
     int ignored;

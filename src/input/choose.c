@@ -104,7 +104,7 @@ bool choose_grids(struct sweep *sweep, int ranks, struct text *error)
 
 /* ---- N and NB ---- */
 
-/* Small systems take less than the fastest, so that every rank has a few blocks. */
+/* Small systems take a smaller NB than the fastest, so that every rank has a few blocks. */
 static int64_t balanced_block(int64_t fastest, int64_t n, int64_t side)
 {
     enum { BLOCKS_EACH = 4, VECTOR_DOUBLES = 8 };

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct reader {
+struct hpl_dat_reader {
     struct text path;
     struct lines lines;
     struct sweep *sweep;
@@ -69,26 +69,27 @@ static int64_t count_values(const char *text)
 
 /* Writes "FILE:LINE: expected " and the rest, about the current line. Returns false. */
 PRINTF_LIKE(3)
-static bool expected(const struct reader *reader, struct text *message, const char *format, ...)
+static bool expected(const struct hpl_dat_reader *reader, struct text *message, const char *format,
+                     ...)
 {
-    struct text rest;
     va_list arguments;
     va_start(arguments, format);
-    rest = text_vprintf(format, arguments);
+    struct text rest = text_vprintf(format, arguments);
     va_end(arguments);
     return fail(message, "%s:%" PRId64 ": expected %s", reader->path.text, reader->lines.number,
                 rest.text);
 }
 
-static bool refuse_value(struct reader *reader, const struct field *field, const char *text)
+static bool refuse_value(struct hpl_dat_reader *reader, const struct hpl_dat_field *field,
+                         const char *text)
 {
     return expected(reader, reader->error,
                     "%s, a whole number from %" PRId64 " to %" PRId64 ", found %s", field->name,
                     field->least, field->most, quoted_word(text).text);
 }
 
-static bool refuse_grouping(struct reader *reader, const struct field *field, const char *text,
-                            size_t bytes)
+static bool refuse_grouping(struct hpl_dat_reader *reader, const struct hpl_dat_field *field,
+                            const char *text, size_t bytes)
 {
     return expected(
         reader, reader->error,
@@ -99,7 +100,7 @@ static bool refuse_grouping(struct reader *reader, const struct field *field, co
 /* A line gets at most one warning about its count and one about its values. */
 enum { MAX_WARNINGS = 2 * FIELD_COUNT };
 
-static struct text *new_warning(struct reader *reader)
+static struct text *new_warning(struct hpl_dat_reader *reader)
 {
     return &reader->sweep->warnings[reader->sweep->warning_count++];
 }
@@ -107,10 +108,11 @@ static struct text *new_warning(struct reader *reader)
 /* ---- Lines ---- */
 
 /* Comments decide no value, but where a line is missing or extra they show the place. */
-static void follow_label(struct reader *reader, const struct field *field, const char *text)
+static void follow_label(struct hpl_dat_reader *reader, const struct hpl_dat_field *field,
+                         const char *text)
 {
     const char *comment = skip(text + strcspn(text, " "), "0123456789 ,;#");
-    const struct field *labelled = find_label(comment);
+    const struct hpl_dat_field *labelled = find_label(comment);
     if (!labelled)
         return;
     if (labelled == field) {
@@ -125,7 +127,7 @@ static void follow_label(struct reader *reader, const struct field *field, const
             field->name, quoted_word(comment).text);
 }
 
-static bool next_line(struct reader *reader, const char *name)
+static bool next_line(struct hpl_dat_reader *reader, const char *name)
 {
     lines_advance(&reader->lines);
     if (!reader->lines.line)
@@ -137,7 +139,7 @@ static bool next_line(struct reader *reader, const char *name)
 }
 
 /* The next line that is neither blank nor a comment, from its first word on; NULL on error. */
-static const char *next_values(struct reader *reader, const struct field *field)
+static const char *next_values(struct hpl_dat_reader *reader, const struct hpl_dat_field *field)
 {
     while (next_line(reader, field->name)) {
         const char *text = skip(reader->lines.line, " ");
@@ -147,7 +149,7 @@ static const char *next_values(struct reader *reader, const struct field *field)
     return NULL;
 }
 
-static const char *next_labelled(struct reader *reader, const struct field *field)
+static const char *next_labelled(struct hpl_dat_reader *reader, const struct hpl_dat_field *field)
 {
     const char *text = next_values(reader, field);
     if (text)
@@ -157,12 +159,13 @@ static const char *next_labelled(struct reader *reader, const struct field *fiel
 
 /* ---- Whole numbers ---- */
 
-static bool in_range(const struct field *field, int64_t value)
+static bool in_range(const struct hpl_dat_field *field, int64_t value)
 {
     return value >= field->least && value <= field->most;
 }
 
-static void apply_fallback(struct reader *reader, const struct field *field, struct list *list)
+static void apply_fallback(struct hpl_dat_reader *reader, const struct hpl_dat_field *field,
+                           struct list *list)
 {
     bool warned = false;
     for (int64_t i = 0; i < list->count; i++) {
@@ -179,8 +182,8 @@ static void apply_fallback(struct reader *reader, const struct field *field, str
 }
 
 /* Reads from 1 to `count` values from the next line. */
-static bool read_values(struct reader *reader, const struct field *field, int64_t count,
-                        struct list *list)
+static bool read_values(struct hpl_dat_reader *reader, const struct hpl_dat_field *field,
+                        int64_t count, struct list *list)
 {
     const char *text = next_labelled(reader, field);
     if (!text)
@@ -209,7 +212,8 @@ static bool read_values(struct reader *reader, const struct field *field, int64_
     return true;
 }
 
-static bool read_one(struct reader *reader, const struct field *field, int64_t *value)
+static bool read_one(struct hpl_dat_reader *reader, const struct hpl_dat_field *field,
+                     int64_t *value)
 {
     struct list list = {0};
     bool read = read_values(reader, field, 1, &list);
@@ -219,15 +223,15 @@ static bool read_one(struct reader *reader, const struct field *field, int64_t *
     return read;
 }
 
-static bool read_count(struct reader *reader, const char *things, int64_t *count)
+static bool read_count(struct hpl_dat_reader *reader, const char *things, int64_t *count)
 {
     char name[64];
     snprintf(name, sizeof name, "the count of %s", things);
-    return read_one(reader, &(struct field){name, NULL, 1, MAX_VALUE, REFUSE}, count);
+    return read_one(reader, &(struct hpl_dat_field){name, NULL, 1, MAX_VALUE, REFUSE}, count);
 }
 
 /* Two lines: a count and the values. */
-static bool read_list(struct reader *reader, enum field_name name, struct list *list)
+static bool read_list(struct hpl_dat_reader *reader, enum field_name name, struct list *list)
 {
     int64_t count = 0;
     return read_count(reader, hpl_dat_fields[name].name, &count) &&
@@ -236,7 +240,7 @@ static bool read_list(struct reader *reader, enum field_name name, struct list *
 
 /* ---- The parts of the file ---- */
 
-static bool read_titles(struct reader *reader)
+static bool read_titles(struct hpl_dat_reader *reader)
 {
     for (int line = 0; line < TITLE_LINES; line++)
         if (!next_line(reader, "a line of title"))
@@ -250,7 +254,7 @@ static enum output_device device_of(const char *text)
     return unit == 6 ? OUTPUT_STDOUT : unit == 7 ? OUTPUT_STDERR : OUTPUT_FILE;
 }
 
-static bool read_output(struct reader *reader)
+static bool read_output(struct hpl_dat_reader *reader)
 {
     struct sweep *sweep = reader->sweep;
     const char *name = next_values(reader, &hpl_dat_fields[FIELD_OUTPUT]);
@@ -279,7 +283,7 @@ static bool read_output(struct reader *reader)
     return true;
 }
 
-static bool read_grids(struct reader *reader)
+static bool read_grids(struct hpl_dat_reader *reader)
 {
     struct list *rows = &reader->sweep->rows;
     struct list *columns = &reader->sweep->columns;
@@ -301,9 +305,9 @@ static bool read_grids(struct reader *reader)
     return true;
 }
 
-static bool read_threshold(struct reader *reader)
+static bool read_threshold(struct hpl_dat_reader *reader)
 {
-    const struct field *field = &hpl_dat_fields[FIELD_THRESHOLD];
+    const struct hpl_dat_field *field = &hpl_dat_fields[FIELD_THRESHOLD];
     const char *text = next_labelled(reader, field);
     if (!text)
         return false;
@@ -323,7 +327,7 @@ static bool read_threshold(struct reader *reader)
     return true;
 }
 
-static bool read_swap(struct reader *reader)
+static bool read_swap(struct hpl_dat_reader *reader)
 {
     int64_t swap = 0;
     if (!read_one(reader, &hpl_dat_fields[FIELD_SWAP], &swap))
@@ -333,7 +337,7 @@ static bool read_swap(struct reader *reader)
 }
 
 /* A line of 0 or 1, of which `yes` sets the flag. */
-static bool read_flag(struct reader *reader, enum field_name name, int64_t yes, bool *flag)
+static bool read_flag(struct hpl_dat_reader *reader, enum field_name name, int64_t yes, bool *flag)
 {
     int64_t value = 0;
     if (!read_one(reader, &hpl_dat_fields[name], &value))
@@ -342,7 +346,7 @@ static bool read_flag(struct reader *reader, enum field_name name, int64_t yes, 
     return true;
 }
 
-static bool read_lines(struct reader *reader)
+static bool read_lines(struct hpl_dat_reader *reader)
 {
     struct sweep *sweep = reader->sweep;
     /* clang-format off */
@@ -368,7 +372,7 @@ static bool read_lines(struct reader *reader)
 
 /* Lines that are out of step are only noticed further down, or not at all where HPC Challenge's
  * extra lines make up the number. The labels tell where it began. */
-static bool read_in_step(struct reader *reader)
+static bool read_in_step(struct hpl_dat_reader *reader)
 {
     enum { CONVINCING_STRAYS = 3 };
     if (read_lines(reader))
@@ -383,7 +387,7 @@ static bool read_in_step(struct reader *reader)
 
 bool hpl_dat_read(const char *path, struct sweep *sweep, struct text *error)
 {
-    struct reader reader = {.path = shown_path(path), .sweep = sweep, .error = error};
+    struct hpl_dat_reader reader = {.path = shown_path(path), .sweep = sweep, .error = error};
     sweep->source = copy_text(path, strlen(path));
     sweep->warnings = allocate(MAX_WARNINGS, sizeof *sweep->warnings);
     bool read = lines_open(path, &reader.lines, error) && read_in_step(&reader);

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
-const struct field hpl_dat_fields[FIELD_COUNT] = {
+const struct hpl_dat_field hpl_dat_fields[FIELD_COUNT] = {
     [FIELD_OUTPUT] = {.name = "the output file's name", .label = "output"},
     [FIELD_DEVICE] = {.name = "the output device", .label = "device"},
     [FIELD_N] = {"N", "N", 0, MAX_VALUE, REFUSE},
@@ -27,10 +27,10 @@ const struct field hpl_dat_fields[FIELD_COUNT] = {
     [FIELD_ALIGN] = {"ALIGN", "memory", 1, MAX_VALUE, 4},
 };
 
-const struct field *find_label(const char *text)
+const struct hpl_dat_field *find_label(const char *text)
 {
     for (int i = 0; i < FIELD_COUNT; i++) {
-        const struct field *field = &hpl_dat_fields[i];
+        const struct hpl_dat_field *field = &hpl_dat_fields[i];
         if (strncasecmp(text, field->label, strlen(field->label)) != 0)
             continue;
         const char *end = text + strlen(field->label);

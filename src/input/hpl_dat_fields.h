@@ -30,16 +30,16 @@ enum field_name {
 
 enum { TITLE_LINES = 2, REFUSE = -1 };
 
-struct field {
+struct hpl_dat_field {
     const char *name;
     const char *label; /* how its comment customarily starts, less a plural s; NULL: a count */
     int64_t least, most;
     int64_t fallback; /* what netlib puts in for a value out of range, or REFUSE */
 };
 
-extern const struct field hpl_dat_fields[FIELD_COUNT];
+extern const struct hpl_dat_field hpl_dat_fields[FIELD_COUNT];
 
 /* The field whose label `text` starts with, or NULL. */
-const struct field *find_label(const char *text);
+const struct hpl_dat_field *find_label(const char *text);
 
 #endif

@@ -1,4 +1,4 @@
-/* What the files of plan/ share with each other. */
+/* What the files of input/ share with each other. */
 #ifndef SHAKEDOWN_INPUT_INTERNAL_H
 #define SHAKEDOWN_INPUT_INTERNAL_H
 
@@ -34,7 +34,7 @@ enum grouping find_grouping(const char *text, size_t *bytes);
 struct text quoted_part(const char *text, size_t bytes);
 struct text quoted(const char *text);
 
-/* Bare, and with only control bytes as \xNN. */
+/* Without quotes, and with only control bytes as \xNN. */
 struct text shown_path(const char *path);
 
 /* ---- lines.c: a text file, line by line ---- */

@@ -64,9 +64,10 @@ static bool set_repeat(const char *text, struct options *options, struct text *e
 /* ---- The table ---- */
 
 /* It does not compile unless the field has that type. */
-#define OFFSET(field, type)                                                                        \
-    _Generic((struct options){0}.field, type                                                       \
-             : offsetof(struct options, field)) /* NOLINT(bugprone-macro-parentheses) */
+/* clang-format off */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): a type cannot be put in them */
+#define OFFSET(field, type) _Generic((struct options){0}.field, type: offsetof(struct options, field))
+/* clang-format on */
 #define FLAG(field) OPTION_FLAG, .offset = OFFSET(field, bool)
 #define REAL(field, parser) OPTION_REAL, OFFSET(field, double), .parse.real = parser
 #define LIST(field, parser) OPTION_LIST, OFFSET(field, struct list), .parse.list = parser

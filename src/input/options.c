@@ -9,7 +9,7 @@
 #include <string.h>
 
 /* An option's value, and how the user named it: -n, --size or SHAKEDOWN_SIZE. */
-struct setting {
+struct given_option {
     const char *text;
     char spelling[SPELLING_SIZE];
 };
@@ -52,7 +52,7 @@ static int find_row(int code, const char *word)
     return -1;
 }
 
-static bool take_option(int code, const char *word, struct setting *settings,
+static bool take_option(int code, const char *word, struct given_option *settings,
                         struct options *options, struct text *error)
 {
     bool misused = code == '?' || code == ':';
@@ -60,7 +60,7 @@ static bool take_option(int code, const char *word, struct setting *settings,
     if (i < 0)
         return fail(error, "unknown option %s; --help lists the options", quoted(word).text);
 
-    struct setting *setting = &settings[i];
+    struct given_option *setting = &settings[i];
     if (word[1] == '-')
         snprintf(setting->spelling, SPELLING_SIZE, "--%s", option_rows[i].name);
     else
@@ -101,7 +101,7 @@ static bool take_operand(const char *word, int position, struct options *options
     return *word != '\0' || fail(error, "expected an input file's name, found an empty argument");
 }
 
-static bool read_command_line(int argc, char *const *argv, struct setting *settings,
+static bool read_command_line(int argc, char *const *argv, struct given_option *settings,
                               struct options *options, struct text *error)
 {
     struct getopt_tables tables = getopt_tables();
@@ -130,7 +130,7 @@ static void spell_variable(const struct option_row *row, char name[SPELLING_SIZE
 }
 
 /* The first setting from row `first` on that gives N, or -1. */
-static int find_n(const struct setting *settings, int first)
+static int find_n(const struct given_option *settings, int first)
 {
     for (int i = first; i < option_count; i++)
         if (option_rows[i].sets_n && settings[i].text)
@@ -147,7 +147,7 @@ static const char *find_variable(char *const *environment, const char *name)
 }
 
 static void read_environment(char *const *environment, enum command command,
-                             struct setting *settings)
+                             struct given_option *settings)
 {
     bool has_n = find_n(settings, 0) >= 0;
     for (int i = 0; i < option_count; i++) {
@@ -179,7 +179,7 @@ static bool set_option(const struct option_row *row, const char *text, struct op
     }
 }
 
-static bool apply_settings(const struct setting *settings, struct options *options,
+static bool apply_settings(const struct given_option *settings, struct options *options,
                            struct text *error)
 {
     const char *command = command_rows[options->command].name;
@@ -228,7 +228,7 @@ bool options_parse(char *const *argv, char *const *environment, struct options *
                                 .repeat = 1,
                                 .watchdog_seconds = NAN,
                                 .tolerance = NAN};
-    struct setting settings[MAX_OPTIONS] = {0};
+    struct given_option settings[MAX_OPTIONS] = {0};
     if (!read_command_line(argc, argv, settings, options, error))
         return false;
     if (options->question)

@@ -29,7 +29,7 @@ bool is_library_name(const char *text, struct text *error);
 /* Which name the first `bytes` of `text` are, in any letter case; or -1. */
 int64_t find_name(const char *text, size_t bytes, const char *const *names, int64_t count);
 
-/* Likewise, but ISA_UNKNOWN for "auto", and ISA_COUNT for none. */
+/* The level of that name; ISA_UNKNOWN for "auto", and ISA_COUNT if there is none. */
 enum isa find_isa(const char *text, size_t bytes);
 
 #endif

@@ -41,7 +41,7 @@ static bool make_writable(uint8_t *code, int64_t bytes)
 
 /* ---- Following the loaded objects ---- */
 
-/* These keep tables among their code. */
+/* Cryptographic libraries keep tables among their code. */
 static bool is_cryptography(const char *file)
 {
     static const char *const names[] = {"libcrypto", "libssl",     "libgnutls",
@@ -127,7 +127,7 @@ static void pass_through_objects(enum isa ceiling)
 
 /* ---- Traps ---- */
 
-/* Not bsearch: nothing that may itself have breakpoints is called on the way to a site. */
+/* It avoids bsearch, because the handler must call nothing that may itself have breakpoints. */
 static struct site *site_at(const struct segment *segment, int64_t offset)
 {
     for (struct span rest = span(0, segment->sites.count); length(rest) > 0;) {
@@ -191,7 +191,8 @@ static void on_trap(int number, siginfo_t *info, void *context)
 
 /* ---- The contract ---- */
 
-/* Through DT_DEBUG: the symbol _r_debug would be a copy, made when the program was loaded. */
+/* It goes through DT_DEBUG, because the symbol _r_debug would be a copy, made when the program was
+ * loaded. */
 static const struct r_debug *find_loader(void)
 {
     for (const ElfW(Dyn) *entry = _DYNAMIC; entry->d_tag != DT_NULL; entry++)

@@ -31,7 +31,7 @@ struct sites {
 /* Whether this build has a decoder. Without one, all code is unread. */
 bool audit_can_decode(void);
 
-/* Less than 4 GiB of code, with its object's .eh_frame_hdr or NULL. */
+/* The code must be shorter than 4 GiB. `unwind_index` is its object's .eh_frame_hdr, or NULL. */
 struct sites audit_find_sites(const uint8_t *code, int64_t bytes, const uint8_t *unwind_index);
 
 /* ---- audit_symbol.c ---- */

@@ -54,7 +54,8 @@ static void note_function(const struct segment *segment, const struct site *site
 
 static void note_unwatched(const struct segment *segment, struct audit_record *record)
 {
-    /* Less is a table, or a function whose start MPI's memory hooks have overwritten. */
+    /* Fewer bytes are only a table, or a function whose start MPI's memory hooks have overwritten.
+     */
     enum { NOTABLE_BYTES = 4096 };
     int64_t bytes = segment->writable ? segment->sites.unread_bytes : segment->bytes;
     record->unwatched_bytes += bytes;

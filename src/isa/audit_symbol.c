@@ -10,7 +10,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-struct search {
+struct symbol_search {
     const char *image; /* the whole file */
     uint64_t bytes;
     void *library; /* its handle, if it is still loaded */
@@ -19,14 +19,14 @@ struct search {
 };
 
 /* NULL unless all of it lies in the file. */
-static const void *part_of(const struct search *search, uint64_t offset, uint64_t bytes)
+static const void *part_of(const struct symbol_search *search, uint64_t offset, uint64_t bytes)
 {
     bool inside = offset <= search->bytes && bytes <= search->bytes - offset;
     return inside ? search->image + offset : NULL;
 }
 
 /* A stripped libc has no symbol for each version of memcpy, but memcpy resolves to one of them. */
-static bool matches(const struct search *search, const Elf64_Sym *symbol, const char *name)
+static bool matches(const struct symbol_search *search, const Elf64_Sym *symbol, const char *name)
 {
     if (symbol->st_shndx == SHN_UNDEF)
         return false;
@@ -37,7 +37,8 @@ static bool matches(const struct search *search, const Elf64_Sym *symbol, const 
            search->instruction - symbol->st_value < symbol->st_size;
 }
 
-static void search_table(struct search *search, const Elf64_Shdr *table, const Elf64_Shdr *strings)
+static void search_table(struct symbol_search *search, const Elf64_Shdr *table,
+                         const Elf64_Shdr *strings)
 {
     const Elf64_Sym *symbols = part_of(search, table->sh_offset, table->sh_size);
     const char *names = part_of(search, strings->sh_offset, strings->sh_size);
@@ -54,7 +55,7 @@ static void search_table(struct search *search, const Elf64_Shdr *table, const E
     }
 }
 
-static void search_file(struct search *search)
+static void search_file(struct symbol_search *search)
 {
     const Elf64_Ehdr *header = part_of(search, 0, sizeof *header);
     const Elf64_Shdr *sections =
@@ -78,12 +79,12 @@ void audit_name_function(const char *file, uintptr_t base, uintptr_t function,
     if (image == MAP_FAILED)
         return;
 
-    struct search search = {.image = image,
-                            .bytes = bytes,
-                            .library = dlopen(file, RTLD_LAZY | RTLD_NOLOAD),
-                            .base = base,
-                            .function = function,
-                            .instruction = instruction};
+    struct symbol_search search = {.image = image,
+                                   .bytes = bytes,
+                                   .library = dlopen(file, RTLD_LAZY | RTLD_NOLOAD),
+                                   .base = base,
+                                   .function = function,
+                                   .instruction = instruction};
     search_file(&search);
     if (search.best)
         snprintf(name, size, "%s", search.best);

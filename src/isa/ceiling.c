@@ -91,7 +91,7 @@ static void read_libc(struct layer_record *layer)
     }
 }
 
-/* These copy in code of their own, which may have been compiled for any level. */
+/* These libraries copy in code of their own, which may have been compiled for any level. */
 static const char *loaded_transport_library(void)
 {
     static const char *const names[] = {"libucp.so.0", "libfabric.so.1", "libpsm2.so.2"};

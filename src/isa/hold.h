@@ -12,7 +12,8 @@ bool libc_hold(enum isa ceiling, struct text *error);
 /* Pure. The user's GLIBC_TUNABLES with what glibc 2.minor needs added; free() it. NULL on error. */
 char *libc_tunables(const char *users, enum isa ceiling, int glibc_minor, struct text *error);
 
-/* The level that glibc chose routines for, if it tells; and the one that all its code needs. */
+/* libc_chosen_isa is the level that glibc chose its routines for, if it tells. libc_built_isa is
+ * the level that all of its code needs. */
 enum isa libc_chosen_isa(void);
 enum isa libc_built_isa(void);
 

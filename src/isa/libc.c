@@ -12,7 +12,7 @@
 
 /* ---- Asking ---- */
 
-/* Each must be listed, since turning one off leaves those that build on it. */
+/* Each feature must be listed, since turning one off leaves those that build on it. */
 static const struct {
     const char *name;
     enum isa isa;
@@ -81,15 +81,15 @@ char *libc_tunables(const char *users, enum isa ceiling, int glibc_minor, struct
     return NULL;
 }
 
-/* Even if the user has turned the features off: memcpy goes by a preference, which outlives them
- * and cannot be read back. */
+/* It acts even if the user has turned the features off, because memcpy goes by a preference, which
+ * outlives them and cannot be read back. */
 bool libc_hold(enum isa ceiling, struct text *error)
 {
     int minor = (int)strtol(gnu_get_libc_version() + strlen("2."), NULL, 10);
     char *tunables = libc_tunables(getenv_or_empty("GLIBC_TUNABLES"), ceiling, minor, error);
     if (!tunables)
         return false;
-    /* The second time round there is nothing to add, unless the loader of a set-uid program has
+    /* After the restart there is nothing to add, unless the loader of a set-uid program has
      * removed it. */
     bool differed = strcmp(getenv_or_empty("GLIBC_TUNABLES"), tunables) != 0;
     setenv("GLIBC_TUNABLES", tunables, true);

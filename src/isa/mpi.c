@@ -29,7 +29,7 @@ static bool turn_off(const char *name, const char *off, const char *spellings, c
     return false;
 }
 
-/* Intel's skx_ transports need it, and the bdw_ ones do not. */
+/* Intel's skx_ transports need CLFLUSHOPT, and the bdw_ ones do not. */
 static bool has_clflushopt(void)
 {
 #ifdef __x86_64__

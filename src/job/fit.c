@@ -29,7 +29,7 @@ static double gpu_need_bytes(const struct launch *launch, const struct trial_spe
     return bytes;
 }
 
-/* The same for all ranks on this one's GPU; 0 if there is none. */
+/* All ranks on this one's GPU get the same answer; 0 if there is no GPU. */
 static int64_t gpu_available_bytes(const struct launch *launch)
 {
     if (!launch->gpus.taken)

@@ -9,61 +9,64 @@
 
 /* ---- Which rank of a host takes which GPU ---- */
 
-struct deal {
+struct gpu_assignment {
     int ranks;
     struct gpu_offer *offers;
     int *choices;
 };
 
-static struct deal deal_gpus(const struct launch *launch, struct gpu_offer *mine)
+static struct gpu_assignment assign_gpus(const struct launch *launch, struct gpu_offer *mine)
 {
     for (int i = 0; i < mine->count; i++)
         mine->gpus[i].nearness =
             placement_nearness(&launch->placement, "", mine->gpus[i].identity.pci);
-    struct deal deal = {launch->hosts.local_size,
-                        allocate(launch->hosts.local_size, sizeof *deal.offers),
-                        allocate(launch->hosts.local_size, sizeof *deal.choices)};
-    comm_allgather(mine, sizeof *mine, deal.offers, launch->hosts.local);
-    gpu_assign(deal.offers, deal.ranks, deal.choices);
-    return deal;
+    struct gpu_assignment assignment = {
+        launch->hosts.local_size, allocate(launch->hosts.local_size, sizeof *assignment.offers),
+        allocate(launch->hosts.local_size, sizeof *assignment.choices)};
+    comm_allgather(mine, sizeof *mine, assignment.offers, launch->hosts.local);
+    gpu_assign(assignment.offers, assignment.ranks, assignment.choices);
+    return assignment;
 }
 
-static const struct offered_gpu *gpu_of(const struct deal *deal, int host_rank)
+static const struct offered_gpu *gpu_of(const struct gpu_assignment *assignment, int host_rank)
 {
-    return &deal->offers[host_rank].gpus[deal->choices[host_rank]];
+    return &assignment->offers[host_rank].gpus[assignment->choices[host_rank]];
 }
 
-struct takers {
+struct gpu_users {
     int count, first;
 };
 
-static struct takers takers_of(const struct deal *deal, const struct offered_gpu *gpu)
+static struct gpu_users users_of(const struct gpu_assignment *assignment,
+                                 const struct offered_gpu *gpu)
 {
-    struct takers takers = {0, 0};
-    for (int rank = deal->ranks - 1; rank >= 0; rank--)
-        if (strcmp(gpu_of(deal, rank)->identity.uuid, gpu->identity.uuid) == 0)
-            takers = (struct takers){takers.count + 1, rank};
-    return takers;
+    struct gpu_users users = {0, 0};
+    for (int rank = assignment->ranks - 1; rank >= 0; rank--)
+        if (strcmp(gpu_of(assignment, rank)->identity.uuid, gpu->identity.uuid) == 0)
+            users = (struct gpu_users){users.count + 1, rank};
+    return users;
 }
 
-static bool is_unshared(const struct launch *launch, const struct deal *deal, struct text *error)
+static bool is_unshared(const struct launch *launch, const struct gpu_assignment *assignment,
+                        struct text *error)
 {
-    const struct offered_gpu *gpu = gpu_of(deal, launch->hosts.local_rank);
-    int takers = takers_of(deal, gpu).count;
+    const struct offered_gpu *gpu = gpu_of(assignment, launch->hosts.local_rank);
+    int users = users_of(assignment, gpu).count;
     return hosts_all_ok(&launch->hosts,
-                        takers == 1 ||
-                            fail(error, "%d ranks have to share GPU %s", takers, gpu->identity.pci),
+                        users == 1 ||
+                            fail(error, "%d ranks have to share GPU %s", users, gpu->identity.pci),
                         error);
 }
 
-/* By nominal figures, so that like hosts agree, and so that a GPU that is slow by a fault is taken
- * and found out. A BLAS on a processor with no native kernel still has vectors. */
-static bool outrun_cpus(const struct launch *launch, const struct deal *deal, struct text *error)
+/* It goes by nominal figures, so that like hosts agree, and so that a GPU that is slow by a fault
+ * is taken and found out. A BLAS on a processor with no native kernel still has vectors. */
+static bool are_faster_than_cpus(const struct launch *launch,
+                                 const struct gpu_assignment *assignment, struct text *error)
 {
     double gpu_gflops = 0;
-    for (int rank = 0; rank < deal->ranks; rank++)
-        if (takers_of(deal, gpu_of(deal, rank)).first == rank)
-            gpu_gflops += gpu_of(deal, rank)->nominal_gflops;
+    for (int rank = 0; rank < assignment->ranks; rank++)
+        if (users_of(assignment, gpu_of(assignment, rank)).first == rank)
+            gpu_gflops += gpu_of(assignment, rank)->nominal_gflops;
     int threads = launch->placement.threads;
     comm_allreduce(&threads, 1, MPI_INT, MPI_SUM, launch->hosts.local);
     double cpu_gflops =
@@ -71,20 +74,21 @@ static bool outrun_cpus(const struct launch *launch, const struct deal *deal, st
                            min64(threads, topology_summary(launch->topology).cores));
     bool slower = gpu_gflops < cpu_gflops;
     return hosts_all_ok(&launch->hosts,
-                        !slower || fail(error, "nominally %.0f GFLOP/s on %s, and %.0f on its CPUs",
-                                        gpu_gflops, gpu_of(deal, 0)->identity.name, cpu_gflops),
+                        !slower ||
+                            fail(error, "nominally %.0f GFLOP/s on %s, and %.0f on its CPUs",
+                                 gpu_gflops, gpu_of(assignment, 0)->identity.name, cpu_gflops),
                         error);
 }
 
 /* ---- Warnings, each of the first rank that has cause ---- */
 
-static struct text idle_warning(const struct deal *deal, int host_rank)
+static struct text idle_warning(const struct gpu_assignment *assignment, int host_rank)
 {
-    const struct gpu_offer *offer = &deal->offers[host_rank];
+    const struct gpu_offer *offer = &assignment->offers[host_rank];
     const char *first = NULL;
     int idle = 0;
     for (int i = 0; i < offer->count; i++)
-        if (takers_of(deal, &offer->gpus[i]).count == 0 && idle++ == 0)
+        if (users_of(assignment, &offer->gpus[i]).count == 0 && idle++ == 0)
             first = offer->gpus[i].identity.pci;
     if (idle == 0)
         return (struct text){""};
@@ -92,14 +96,14 @@ static struct text idle_warning(const struct deal *deal, int host_rank)
                        offer->count, first);
 }
 
-static void find_warnings(struct launch *launch, const struct deal *deal)
+static void find_warnings(struct launch *launch, const struct gpu_assignment *assignment)
 {
     struct text *warnings = launch->gpus.warnings, cause;
-    const struct offered_gpu *gpu = gpu_of(deal, launch->hosts.local_rank);
-    if (!is_unshared(launch, deal, &cause))
+    const struct offered_gpu *gpu = gpu_of(assignment, launch->hosts.local_rank);
+    if (!is_unshared(launch, assignment, &cause))
         warnings[GPUS_SHARED] =
             text_printf("%s, which lowers the score; start one rank for each GPU", cause.text);
-    warnings[GPUS_IDLE] = idle_warning(deal, launch->hosts.local_rank);
+    warnings[GPUS_IDLE] = idle_warning(assignment, launch->hosts.local_rank);
     if (gpu->busy)
         warnings[GPUS_BUSY] = text_printf("another process is using GPU %s, which lowers the score",
                                           gpu->identity.pci);
@@ -108,7 +112,7 @@ static void find_warnings(struct launch *launch, const struct deal *deal)
             text_printf("rank %d runs on another NUMA node than its GPU %s, which slows their "
                         "copies; bind it to the CPUs that nvidia-smi topo -m lists",
                         launch->rank, gpu->identity.pci);
-    if (deal->offers[launch->hosts.local_rank].emulation_overridden)
+    if (assignment->offers[launch->hosts.local_rank].emulation_overridden)
         warnings[GPUS_EMULATING] = text_printf("CUBLAS_EMULATE_DOUBLE_PRECISION is overridden: "
                                                "Linpack's rules allow only native FP64");
     for (int i = GPUS_IDLE; i <= GPUS_EMULATING; i++)
@@ -129,40 +133,42 @@ void gpus_write_warnings(const struct launch *launch, int64_t grid_ranks)
 
 /* ---- Taking them ---- */
 
-static bool take_gpus(struct launch *launch, const struct deal *deal, struct text *error)
+static bool take_gpus(struct launch *launch, const struct gpu_assignment *assignment,
+                      struct text *error)
 {
     struct gpus *gpus = &launch->gpus;
-    const struct offered_gpu *gpu = gpu_of(deal, launch->hosts.local_rank);
-    struct takers takers = takers_of(deal, gpu);
-    struct gpu_claim claim = {deal->choices[launch->hosts.local_rank], takers.count > 1,
+    const struct offered_gpu *gpu = gpu_of(assignment, launch->hosts.local_rank);
+    struct gpu_users users = users_of(assignment, gpu);
+    struct gpu_claim claim = {assignment->choices[launch->hosts.local_rank], users.count > 1,
                               gpus->hooks};
     if (!hosts_all_ok(&launch->hosts, gpu_take(claim, error), error))
         return false;
 
     gpus->mine = gpu->identity;
-    gpus->sharers = comm_split(launch->hosts.local, takers.first, launch->hosts.local_rank);
-    struct gpu_use mine = {.identity = gpu->identity, .ranks = takers.count, .busy = gpu->busy};
+    gpus->sharers = comm_split(launch->hosts.local, users.first, launch->hosts.local_rank);
+    struct gpu_use mine = {.identity = gpu->identity, .ranks = users.count, .busy = gpu->busy};
     memcpy(mine.host, launch->hosts.name, sizeof mine.host);
     gpus->uses = launch->rank == 0 ? allocate(launch->ranks, sizeof mine) : NULL;
     comm_gather(&mine, sizeof mine, gpus->uses, 0, launch->world);
-    find_warnings(launch, deal);
+    find_warnings(launch, assignment);
     return true;
 }
 
 /* Returns whether any rank can see a GPU. `auto` alone takes none that would be shared: so many
- * ranks were started for the CPUs. Nor does it take any if they are `slow`, which says how slow. */
+ * ranks were started for the CPUs. Nor does it take GPUs that are slower than the CPUs; `slow` then
+ * gives both rates. */
 static bool look_for_gpus(struct launch *launch, bool by_name, struct text *slow)
 {
     struct gpus *gpus = &launch->gpus;
     struct gpu_offer offer;
     int seen = gpu_survey(&offer, &gpus->absence);
     if (hosts_all_ok(&launch->hosts, seen, &gpus->absence)) {
-        struct deal deal = deal_gpus(launch, &offer);
-        bool fast = outrun_cpus(launch, &deal, slow);
-        gpus->taken = (by_name || (fast && is_unshared(launch, &deal, &gpus->absence))) &&
-                      take_gpus(launch, &deal, &gpus->absence);
-        free(deal.offers);
-        free(deal.choices);
+        struct gpu_assignment assignment = assign_gpus(launch, &offer);
+        bool fast = are_faster_than_cpus(launch, &assignment, slow);
+        gpus->taken = (by_name || (fast && is_unshared(launch, &assignment, &gpus->absence))) &&
+                      take_gpus(launch, &assignment, &gpus->absence);
+        free(assignment.offers);
+        free(assignment.choices);
     }
     comm_allreduce(&seen, 1, MPI_INT, MPI_MAX, launch->world);
     return seen;

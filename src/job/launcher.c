@@ -38,13 +38,9 @@ int64_t launcher_job_tasks(void)
 
 struct text launcher_command(int ranks)
 {
-    struct text command;
-    if (launcher_srun_tasks() == 0) {
-        command = text_printf("mpirun -np %d", ranks);
-        return command;
-    }
+    if (launcher_srun_tasks() == 0)
+        return text_printf("mpirun -np %d", ranks);
     const char *mpi = getenv("PMIX_RANK") ? " --mpi=pmix" : getenv("PMI_FD") ? " --mpi=pmi2" : "";
     int cpus = (int)number_in("SLURM_CPUS_PER_TASK", 0);
-    command = text_printf(cpus > 0 ? "srun -n %d%s -c %d" : "srun -n %d%s", ranks, mpi, cpus);
-    return command;
+    return text_printf(cpus > 0 ? "srun -n %d%s -c %d" : "srun -n %d%s", ranks, mpi, cpus);
 }

@@ -14,7 +14,7 @@
 
 /* ---- Opening ---- */
 
-/* Leaves what the file holds. */
+/* It does not truncate the file. */
 static bool open_file(struct destination *file, const char *path, int flags, const char *role,
                       struct text *error)
 {
@@ -120,9 +120,8 @@ void outputs_stand_in(struct outputs *outputs, const char *results_file)
 
 static void report_broken(struct destination *file)
 {
-    struct text error = text_printf("cannot write to %s: %s", file->name, strerror(errno));
     if (!file->broken)
-        error_printf(stderr, "%s", error.text);
+        error_printf(stderr, "cannot write to %s: %s", file->name, strerror(errno));
     file->broken = true;
 }
 
@@ -161,7 +160,7 @@ void outputs_flush(struct outputs *outputs)
         comm_heartbeat();
 }
 
-/* As a job that was killed, or a disk that filled, may have left it. */
+/* A job that was killed, or a disk that filled, may have left half a line. */
 static bool ends_in_torn_line(const struct destination *file)
 {
     int64_t bytes = stored_bytes(file);
@@ -174,7 +173,7 @@ static bool ends_in_torn_line(const struct destination *file)
     return torn;
 }
 
-/* One write, unless it falls short; then the next tells why. */
+/* It takes one write. If that falls short, the next one gives the cause. */
 static bool write_all(int descriptor, const char *text)
 {
     for (size_t left = strlen(text); left > 0;) {

@@ -139,7 +139,8 @@ bool launch_again(struct text *error)
             break;
     fclose(file);
 
-    /* By its own path where it has one, or ps would call the process "exe". */
+    /* The program is started by its own path where it has one, or ps would call the process "exe".
+     */
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel gives addresses as numbers */
     const char *path = getauxval(AT_BASE) ? (const char *)getauxval(AT_EXECFN) : "/proc/self/exe";
     return_to_start();

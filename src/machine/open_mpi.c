@@ -1,7 +1,7 @@
 #include "open_mpi.h"
 
 /* Options and MCA parameters of Open MPI 4 and 5. Each list ends with NULL. */
-static const char *const binding_wishes[] = {
+static const char *const binding_options[] = {
     "-bind-to",  "_binding_policy", "_bind_to_",  "-cpu-set",   "_cpu_set",  "-cpu-list",
     "_cpu_list", "_slot_list",      "-cpus-per-", "_cpus_per_", "-rankfile", "_rankfile",
     "rankfile:", "_rank_file_path", ":pe=",       ",pe=",       "pe-list=",  NULL};
@@ -41,13 +41,16 @@ static bool is_wrapped(void)
     return numactl && has_cpu_option(numactl);
 }
 
-static bool is_whole(const struct topology *topology, enum level level, struct cpu_mask cpus)
+static bool is_whole(const struct topology *topology, enum topology_level level,
+                     struct cpu_mask cpus)
 {
     return mask_equal(topology_domain(topology, level, cpus)->cpus, cpus);
 }
 
-/* The domain that this rank gets when a host's ranks are dealt one each in turn. */
-static bool is_dealt(const struct topology *topology, enum level level, struct cpu_mask cpus)
+/* Whether the binding is the domain that this rank would get if a host's ranks took one each in
+ * turn. */
+static bool is_round_robin(const struct topology *topology, enum topology_level level,
+                           struct cpu_mask cpus)
 {
     int64_t local_rank = strtoll(getenv_or_empty("OMPI_COMM_WORLD_LOCAL_RANK"), NULL, 10);
     int domains = topology_count(topology, level, topology_cpus(topology));
@@ -56,23 +59,24 @@ static bool is_dealt(const struct topology *topology, enum level level, struct c
 }
 
 /* A wrapper script or a file of parameters leaves no trace but the binding itself. Left alone,
- * Open MPI deals cores to one or two ranks and packages or NUMA nodes to more; version 5 may deal
+ * Open MPI gives cores to one or two ranks and packages or NUMA nodes to more; version 5 may give
  * cores to any number. Told only how to map, it binds to whatever it maps by. */
 static bool looks_default(const struct topology *topology, struct cpu_mask bound, bool mapped,
                           bool version_5)
 {
     if (mapped) {
         bool whole = false;
-        for (enum level level = LEVEL_CPU; level < LEVEL_COUNT; level++)
+        for (enum topology_level level = LEVEL_CPU; level < LEVEL_COUNT; level++)
             whole |= is_whole(topology, level, bound);
         return whole;
     }
     if (strtoll(getenv_or_empty("OMPI_COMM_WORLD_SIZE"), NULL, 10) <= 2)
-        return is_dealt(topology, LEVEL_CORE, bound);
+        return is_round_robin(topology, LEVEL_CORE, bound);
     if (version_5)
-        return is_dealt(topology, LEVEL_CORE, bound) || is_whole(topology, LEVEL_NUMA, bound) ||
-               is_whole(topology, LEVEL_PACKAGE, bound);
-    return is_dealt(topology, LEVEL_NUMA, bound) || is_dealt(topology, LEVEL_PACKAGE, bound);
+        return is_round_robin(topology, LEVEL_CORE, bound) ||
+               is_whole(topology, LEVEL_NUMA, bound) || is_whole(topology, LEVEL_PACKAGE, bound);
+    return is_round_robin(topology, LEVEL_NUMA, bound) ||
+           is_round_robin(topology, LEVEL_PACKAGE, bound);
 }
 
 bool open_mpi_bound_by_default(const struct topology *topology, struct cpu_mask bound,
@@ -80,7 +84,7 @@ bool open_mpi_bound_by_default(const struct topology *topology, struct cpu_mask 
 {
     bool version_4 = *getenv_or_empty("OMPI_MCA_orte_bound_at_launch");
     bool version_5 = *getenv_or_empty("PRTE_LAUNCHED");
-    return (version_4 || version_5) && !mentions(settings, binding_wishes, strcasestr) &&
+    return (version_4 || version_5) && !mentions(settings, binding_options, strcasestr) &&
            !is_wrapped() &&
            looks_default(topology, bound, mentions(settings, mapping_wishes, strstr), version_5);
 }

@@ -159,7 +159,7 @@ struct cpu_mask openmp_listed_cpus(void)
 
 /* ---- Places by name, as in "cores" and "sockets(2)" ---- */
 
-static bool named_places(enum level *level, int64_t *most)
+static bool named_places(enum topology_level *level, int64_t *most)
 {
     static const char *const names[LEVEL_COUNT] = {[LEVEL_CPU] = "threads",
                                                    [LEVEL_CORE] = "cores",
@@ -177,7 +177,7 @@ static bool named_places(enum level *level, int64_t *most)
 
 struct mask_list openmp_places(const struct topology *topology, struct cpu_mask cpus)
 {
-    enum level level = LEVEL_CPU;
+    enum topology_level level = LEVEL_CPU;
     int64_t most = 0;
     if (named_places(&level, &most)) {
         struct mask_list places = topology_split(topology, level, cpus);

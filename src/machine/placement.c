@@ -6,7 +6,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-/* For hosts that do not tell, and the least that a share of a cache is taken to be. */
+/* These sizes serve where a host does not tell, and as the minimum of a share of a cache. */
 enum { ASSUMED_L2_BYTES = 512 << 10, ASSUMED_L3_BYTES = 8 << 20, LEAST_CACHE_BYTES = 32 << 10 };
 
 PRINTF_LIKE(2) static void add_note(struct placement *placement, const char *format, ...)
@@ -77,7 +77,7 @@ static void share_places(struct placement *placement, struct mask_list places)
 }
 
 /* As in OpenMP, "close" fills neighbouring places and "spread" leaves even gaps. */
-static void deal_places(struct placement *placement, struct mask_list places, enum policy policy)
+static void assign_places(struct placement *placement, struct mask_list places, enum policy policy)
 {
     if (placement->threads > places.count) {
         share_places(placement, places);
@@ -92,15 +92,15 @@ static void place_threads(struct placement *placement, struct mask_list chosen,
                           struct cpu_mask share, enum policy policy)
 {
     if (policy == POLICY_UNBOUND) {
-        deal_places(placement, (struct mask_list){1, &share}, policy);
+        assign_places(placement, (struct mask_list){1, &share}, policy);
     } else if (chosen.count > 0) {
-        deal_places(placement, chosen, policy);
+        assign_places(placement, chosen, policy);
     } else {
         const struct topology *topology = placement->topology;
         bool whole_cores = placement->threads <= topology_count(topology, LEVEL_CORE, share);
         struct mask_list own =
             topology_split(topology, whole_cores ? LEVEL_CORE : LEVEL_CPU, share);
-        deal_places(placement, own, policy);
+        assign_places(placement, own, policy);
         free(own.masks);
     }
 }

@@ -1,17 +1,17 @@
-/* Ranks that may use the same CPUs form a party. The parties divide the CPUs that several of them
- * claim, and then each party divides what it got among its ranks. */
+/* Ranks that may use the same CPUs form a group. The groups divide the CPUs that several of them
+ * claim, and then each group divides what it got among its ranks. */
 #include "share.h"
 
 #include <stdlib.h>
 
-struct party {
+struct rank_group {
     struct cpu_mask claimed, granted;
     int ranks;
 };
 
-struct parties {
+struct rank_groups {
     int count;
-    struct party *list;
+    struct rank_group *list;
 };
 
 static struct cpu_mask claim_of(const struct topology *topology,
@@ -22,40 +22,42 @@ static struct cpu_mask claim_of(const struct topology *topology,
     return may_move ? mask_narrowed(cpus, binding->listed) : cpus;
 }
 
-static struct party *join(struct parties *parties, struct cpu_mask claim)
+static struct rank_group *join(struct rank_groups *groups, struct cpu_mask claim)
 {
-    struct party *party = parties->list;
-    while (party->ranks > 0 && !mask_equal(party->claimed, claim))
-        party++;
-    parties->count += party->ranks == 0;
-    party->claimed = claim;
-    party->ranks++;
-    return party;
+    struct rank_group *group = groups->list;
+    while (group->ranks > 0 && !mask_equal(group->claimed, claim))
+        group++;
+    groups->count += group->ranks == 0;
+    group->claimed = claim;
+    group->ranks++;
+    return group;
 }
 
-static int claimants(struct parties parties, struct cpu_mask cpus)
+static int claimants(struct rank_groups groups, struct cpu_mask cpus)
 {
     int count = 0;
-    for (int i = 0; i < parties.count; i++)
-        count += mask_overlaps(parties.list[i].claimed, cpus);
+    for (int i = 0; i < groups.count; i++)
+        count += mask_overlaps(groups.list[i].claimed, cpus);
     return count;
 }
 
-/* Has fewer CPUs per rank so far, or as many and less to choose from. */
-static bool is_needier(const struct party *a, const struct party *b)
+/* Whether `a` has fewer CPUs per rank so far, or as many and fewer to choose from. */
+static bool has_fewer_cpus(const struct rank_group *a, const struct rank_group *b)
 {
     int difference = mask_count(a->granted) * b->ranks - mask_count(b->granted) * a->ranks;
     return difference != 0 ? difference < 0 : mask_count(a->claimed) < mask_count(b->claimed);
 }
 
-/* The neediest claimant takes what it claims of the core, until none of it is claimed. */
-static void grant_core(struct parties parties, struct cpu_mask core)
+/* The claimant with the fewest CPUs takes what it claims of the core, until none of it is claimed.
+ */
+static void grant_core(struct rank_groups groups, struct cpu_mask core)
 {
     for (;;) {
-        struct party *neediest = NULL;
-        for (struct party *party = parties.list; party < parties.list + parties.count; party++)
-            if (mask_overlaps(party->claimed, core) && (!neediest || is_needier(party, neediest)))
-                neediest = party;
+        struct rank_group *neediest = NULL;
+        for (struct rank_group *group = groups.list; group < groups.list + groups.count; group++)
+            if (mask_overlaps(group->claimed, core) &&
+                (!neediest || has_fewer_cpus(group, neediest)))
+                neediest = group;
         if (!neediest)
             return;
         neediest->granted = mask_or(neediest->granted, mask_and(core, neediest->claimed));
@@ -64,55 +66,56 @@ static void grant_core(struct parties parties, struct cpu_mask core)
 }
 
 /* The least contested cores go first, so that the others can even things out. */
-static void grant_cores(const struct topology *topology, struct parties parties)
+static void grant_cores(const struct topology *topology, struct rank_groups groups)
 {
     struct mask_list cores = topology_split(topology, LEVEL_CORE, topology_cpus(topology));
     int *rivals = allocate(cores.count, sizeof *rivals);
     for (int i = 0; i < cores.count; i++)
-        rivals[i] = claimants(parties, cores.masks[i]);
-    for (int count = 1; count <= parties.count; count++)
+        rivals[i] = claimants(groups, cores.masks[i]);
+    for (int count = 1; count <= groups.count; count++)
         for (int i = 0; i < cores.count; i++)
             if (rivals[i] == count)
-                grant_core(parties, cores.masks[i]);
+                grant_core(groups, cores.masks[i]);
     free(rivals);
     free(cores.masks);
 }
 
-/* A party that was granted nothing must still run: it intrudes on as few CPUs as it can. */
-static void lodge(const struct topology *topology, struct party *party)
+/* A group that was granted nothing must still run, so it shares as few CPUs as it can. */
+static void share_busy_cpus(const struct topology *topology, struct rank_group *group)
 {
-    struct mask_list cpus = topology_split(topology, LEVEL_CPU, party->claimed);
-    party->granted = mask_union(cpus, span(0, min64(party->ranks, cpus.count)));
+    struct mask_list cpus = topology_split(topology, LEVEL_CPU, group->claimed);
+    group->granted = mask_union(cpus, span(0, min64(group->ranks, cpus.count)));
     free(cpus.masks);
 }
 
 /* Equal runs of neighbouring cores, which end where packages, NUMA nodes and caches do whenever
  * the counts allow. Ranks that outnumber the cores get hardware threads instead. */
-static struct share divide(const struct topology *topology, const struct party *party, int seat)
+static struct share divide(const struct topology *topology, const struct rank_group *group,
+                           int position)
 {
-    struct cpu_mask cpus = party->granted;
-    bool whole_cores = party->ranks <= topology_count(topology, LEVEL_CORE, cpus);
+    struct cpu_mask cpus = group->granted;
+    bool whole_cores = group->ranks <= topology_count(topology, LEVEL_CORE, cpus);
     struct mask_list units = topology_split(topology, whole_cores ? LEVEL_CORE : LEVEL_CPU, cpus);
-    struct span run = share_of(span(0, units.count), seat, party->ranks, 1);
+    struct span run = share_of(span(0, units.count), position, group->ranks, 1);
     struct share share = {.cpus = mask_union(units, span(run.begin, max64(run.end, run.begin + 1))),
-                          .exclusive = party->ranks <= units.count};
+                          .exclusive = group->ranks <= units.count};
     free(units.masks);
     return share;
 }
 
-/* A party's ranks sit in the order of where they were started, so each stays near its memory. */
-static int seat_of(const struct topology *topology, const struct launch_binding *bindings,
-                   struct party *const *party_of, int ranks, int rank)
+/* A group's ranks are ordered by where they were started, so each stays near its memory. */
+static int position_in_group(const struct topology *topology, const struct launch_binding *bindings,
+                             struct rank_group *const *party_of, int ranks, int rank)
 {
-    int seat = 0;
+    int position = 0;
     int start = topology_domain(topology, LEVEL_CPU, bindings[rank].bound)->index;
     for (int other = 0; other < ranks; other++) {
         if (party_of[other] != party_of[rank])
             continue;
         int other_start = topology_domain(topology, LEVEL_CPU, bindings[other].bound)->index;
-        seat += other_start < start || (other_start == start && other < rank);
+        position += other_start < start || (other_start == start && other < rank);
     }
-    return seat;
+    return position;
 }
 
 struct share share_choose(const struct topology *topology, const struct launch_binding *bindings,
@@ -123,23 +126,24 @@ struct share share_choose(const struct topology *topology, const struct launch_b
     for (int i = 0; i < ranks; i++)
         rebound &= bindings[i].by_default;
 
-    struct parties parties = {.list = allocate(ranks, sizeof *parties.list)};
-    struct party **party_of = allocate(ranks, sizeof(struct party *));
+    struct rank_groups groups = {.list = allocate(ranks, sizeof *groups.list)};
+    struct rank_group **party_of = allocate(ranks, sizeof(struct rank_group *));
     for (int i = 0; i < ranks; i++)
-        party_of[i] = join(&parties, claim_of(topology, &bindings[i], rebound, may_move));
-    grant_cores(topology, parties);
-    for (int i = 0; i < parties.count; i++)
-        if (mask_is_empty(parties.list[i].granted))
-            lodge(topology, &parties.list[i]);
+        party_of[i] = join(&groups, claim_of(topology, &bindings[i], rebound, may_move));
+    grant_cores(topology, groups);
+    for (int i = 0; i < groups.count; i++)
+        if (mask_is_empty(groups.list[i].granted))
+            share_busy_cpus(topology, &groups.list[i]);
 
-    int seat = seat_of(topology, bindings, party_of, ranks, rank);
-    struct share share = divide(topology, party_of[rank], seat);
+    int position = position_in_group(topology, bindings, party_of, ranks, rank);
+    struct share share = divide(topology, party_of[rank], position);
     share.rebound = rebound;
-    for (const struct party *party = parties.list; party < parties.list + parties.count; party++) {
-        share.job_cpus = mask_or(share.job_cpus, party->claimed);
-        share.exclusive &= party == party_of[rank] || !mask_overlaps(party->granted, share.cpus);
+    for (const struct rank_group *group = groups.list; group < groups.list + groups.count;
+         group++) {
+        share.job_cpus = mask_or(share.job_cpus, group->claimed);
+        share.exclusive &= group == party_of[rank] || !mask_overlaps(group->granted, share.cpus);
     }
     free(party_of);
-    free(parties.list);
+    free(groups.list);
     return share;
 }

@@ -51,13 +51,13 @@ bool shared_memory_claim(void *memory, int64_t bytes, struct text *error)
 /* ---- The MPI library's own files, whose pages nobody has claimed ---- */
 
 static struct sigaction earlier_action;
-static struct text last_words;
+static struct text sigbus_message;
 
 static void explain_bus_error(int number, siginfo_t *info, void *context)
 {
     (void)context;
     if (info->si_code == BUS_ADRERR && free_bytes(USUAL_DIRECTORY) == 0 &&
-        write(STDERR_FILENO, last_words.text, strlen(last_words.text)) > 0)
+        write(STDERR_FILENO, sigbus_message.text, strlen(sigbus_message.text)) > 0)
         _exit(EXIT_CUT_SHORT);
     sigaction(number, &earlier_action, NULL);
     raise(number);
@@ -67,7 +67,7 @@ void shared_memory_watch(void)
 {
     char host[NAME_SIZE] = "";
     gethostname(host, sizeof host - 1);
-    last_words = text_printf(
+    sigbus_message = text_printf(
         "# error: host %s: " USUAL_DIRECTORY " is full, and MPI needs more; " REMEDY "\n", host);
     struct sigaction action = {.sa_sigaction = explain_bus_error, .sa_flags = SA_SIGINFO}, found;
     sigaction(SIGBUS, &action, &found);

@@ -19,7 +19,7 @@ struct topology {
 /* Where a CPU is in no object of a level's type, its domain at an earlier level stands in. */
 static const struct {
     hwloc_obj_type_t type;
-    enum level stand_in;
+    enum topology_level stand_in;
 } levels[LEVEL_COUNT] = {
     [LEVEL_CPU] = {HWLOC_OBJ_PU, LEVEL_CPU},      [LEVEL_CORE] = {HWLOC_OBJ_CORE, LEVEL_CPU},
     [LEVEL_L2] = {HWLOC_OBJ_L2CACHE, LEVEL_CORE}, [LEVEL_NUMA] = {HWLOC_OBJ_NUMANODE, LEVEL_L2},
@@ -34,7 +34,7 @@ static struct cpu_mask mask_of(hwloc_const_cpuset_t set)
     return mask;
 }
 
-static struct domain domain_around(const struct topology *topology, enum level level,
+static struct domain domain_around(const struct topology *topology, enum topology_level level,
                                    hwloc_obj_t cpu)
 {
     hwloc_obj_t object = NULL;
@@ -50,7 +50,7 @@ static struct domain domain_around(const struct topology *topology, enum level l
 }
 
 /* Each CPU joins one domain only, though it may be near several NUMA nodes (HBM, CXL). */
-static void list_domains(struct topology *topology, enum level level)
+static void list_domains(struct topology *topology, enum topology_level level)
 {
     struct cpu_mask left = topology->cpus;
     topology->domains[level] = allocate(mask_count(left), sizeof(struct domain));
@@ -79,7 +79,7 @@ static bool load(struct topology *topology, const char *synthetic, struct text *
         return fail(error, "this host has CPU number %d, and the limit is %d CPUs",
                     hwloc_bitmap_last(cpus), MAX_CPUS);
     topology->cpus = mask_of(cpus);
-    for (enum level level = LEVEL_CPU; level < LEVEL_COUNT; level++)
+    for (enum topology_level level = LEVEL_CPU; level < LEVEL_COUNT; level++)
         list_domains(topology, level);
     return true;
 }
@@ -97,7 +97,7 @@ void topology_close(struct topology *topology)
 {
     if (!topology)
         return;
-    for (enum level level = LEVEL_CPU; level < LEVEL_COUNT; level++)
+    for (enum topology_level level = LEVEL_CPU; level < LEVEL_COUNT; level++)
         free(topology->domains[level]);
     if (topology->hwloc)
         hwloc_topology_destroy(topology->hwloc);
@@ -122,7 +122,7 @@ struct cpu_mask topology_cpus(const struct topology *topology)
     return topology->cpus;
 }
 
-const struct domain *topology_domain(const struct topology *topology, enum level level,
+const struct domain *topology_domain(const struct topology *topology, enum topology_level level,
                                      struct cpu_mask cpus)
 {
     const struct domain *domain = topology->domains[level];
@@ -131,7 +131,7 @@ const struct domain *topology_domain(const struct topology *topology, enum level
     return domain;
 }
 
-struct mask_list topology_split(const struct topology *topology, enum level level,
+struct mask_list topology_split(const struct topology *topology, enum topology_level level,
                                 struct cpu_mask cpus)
 {
     struct mask_list parts = {.masks = allocate(topology->counts[level], sizeof cpus)};
@@ -143,7 +143,7 @@ struct mask_list topology_split(const struct topology *topology, enum level leve
     return parts;
 }
 
-int topology_count(const struct topology *topology, enum level level, struct cpu_mask cpus)
+int topology_count(const struct topology *topology, enum topology_level level, struct cpu_mask cpus)
 {
     int count = 0;
     for (int i = 0; i < topology->counts[level]; i++)
@@ -163,7 +163,8 @@ void topology_bind_thread(const struct topology *topology, struct cpu_mask cpus)
     hwloc_bitmap_free(set);
 }
 
-/* As hwloc's own helpers for CUDA do it, since a topology with its PCI devices is slow to load. */
+/* It reads /sys, as hwloc's own helpers for CUDA do, since a topology with its PCI devices is slow
+ * to load. */
 enum nearness placement_nearness(const struct placement *placement, const char *root,
                                  const char *pci)
 {

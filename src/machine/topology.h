@@ -4,7 +4,15 @@
 
 #include "machine/mask.h"
 
-enum level { LEVEL_CPU, LEVEL_CORE, LEVEL_L2, LEVEL_NUMA, LEVEL_L3, LEVEL_PACKAGE, LEVEL_COUNT };
+enum topology_level {
+    LEVEL_CPU,
+    LEVEL_CORE,
+    LEVEL_L2,
+    LEVEL_NUMA,
+    LEVEL_L3,
+    LEVEL_PACKAGE,
+    LEVEL_COUNT
+};
 
 struct domain {
     int index; /* neighbours in the hardware have neighbouring indices */
@@ -16,15 +24,16 @@ struct domain {
 struct cpu_mask topology_cpus(const struct topology *topology);
 
 /* The first domain that has one of `cpus`, some of which the host must have. */
-const struct domain *topology_domain(const struct topology *topology, enum level level,
+const struct domain *topology_domain(const struct topology *topology, enum topology_level level,
                                      struct cpu_mask cpus);
 
 /* `cpus` divided by domain, in the domains' order. */
-struct mask_list topology_split(const struct topology *topology, enum level level,
+struct mask_list topology_split(const struct topology *topology, enum topology_level level,
                                 struct cpu_mask cpus);
 
 /* How many domains have one of `cpus`. */
-int topology_count(const struct topology *topology, enum level level, struct cpu_mask cpus);
+int topology_count(const struct topology *topology, enum topology_level level,
+                   struct cpu_mask cpus);
 
 void topology_bind_thread(const struct topology *topology, struct cpu_mask cpus);
 

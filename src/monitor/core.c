@@ -10,7 +10,8 @@
 #include <string.h>
 #include <sys/resource.h>
 
-/* No multiple of a timer tick, or the samples would always meet it or always miss it. */
+/* The period is no multiple of a timer tick, or the samples would always meet it or always miss it.
+ */
 static const double check_period_seconds = 1.047e-3;
 static const double sample_period_seconds = 10e-3;
 
@@ -28,8 +29,9 @@ static double involuntary_switches(void)
     return getrusage(RUSAGE_THREAD, &usage) == 0 ? (double)usage.ru_nivcsw : NAN;
 }
 
-/* All threads of a host fall due together, so a gang that meets often is held up once, and not
- * once for each of them. Where checks are dear they come less often, to leave time for samples. */
+/* All threads of a host fall due together, so a group of threads with frequent barriers is held up
+ * once, and not once for each of them. Where checks are slow they come less often, to leave time
+ * for samples. */
 static void schedule_check(struct core *core, double now)
 {
     const double longest_period_seconds = 20e-3;
@@ -47,10 +49,11 @@ static void follow(struct core *core, int cpu)
         core->cpu = -1;
 }
 
-/* Since the last check. */
+/* The time off the CPU since the last check. */
 static double seconds_off_cpu(const struct core *core, double now, double cpu_seconds)
 {
-    /* Less could be the two readings' own skew, or NTP's steering of one of the clocks. */
+    /* A shorter time could be the two readings' own skew, or NTP's steering of one of the clocks.
+     */
     const double shortest_seconds = 10e-6, steering = 1e-3;
     double watched = now - core->checked;
     double lost = watched - (cpu_seconds - core->checked_cpu_seconds);
@@ -76,8 +79,8 @@ static void keep_sample(struct core *core, enum clock_method method, double now,
         core->method = method;
 }
 
-/* Only after a piece of the update, whose licence still holds. A sample anywhere else would show
- * the clock of a core that waits, and might keep a panel waiting. */
+/* A sample follows only a piece of the update, whose frequency licence still holds. A sample
+ * anywhere else would show the clock of a core that waits, and might keep a panel waiting. */
 static bool sample_is_due(const struct core *core, double now, double update_seconds)
 {
     return (update_seconds > 0 || core->offloaded) && now >= core->sample_due &&
@@ -171,7 +174,7 @@ double core_visit(struct core *core, double now, double update_seconds)
     if (samples)
         sample(core, now);
 
-    /* Time that another process took during the visit is jitter, and not the monitor's cost. */
+    /* Time that another process took during this call is jitter, and not the monitor's cost. */
     double after = clock_seconds(), cost = after - now;
     if (cost > suspect_seconds && core->has_cpu_time)
         cost = fmin(cost, thread_cpu_seconds() - core->checked_cpu_seconds);

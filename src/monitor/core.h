@@ -1,4 +1,4 @@
-/* One worker thread's watch over its core. Only that thread calls these, but for core_read. */
+/* What one worker thread measures of its core. Only that thread calls these, except core_read. */
 #ifndef SHAKEDOWN_MONITOR_CORE_H
 #define SHAKEDOWN_MONITOR_CORE_H
 
@@ -16,8 +16,8 @@ struct core {
     bool offloaded, has_cpu_time;
     int cycle_counter, licence_counters[LICENCE_LEVELS];
 
-    int cpu;       /* where it began; -1 once it has been on three */
-    int other_cpu; /* the same, until it moves */
+    int cpu;       /* where the thread began; -1 once it has been on three CPUs */
+    int other_cpu; /* the second CPU that it ran on, or else `cpu` */
     double began, cost_seconds;
     double check_cost_seconds;           /* the part of the cost that had no sample in it */
     double checked, checked_cpu_seconds; /* the two clocks at the last check */
@@ -36,15 +36,15 @@ void core_open(struct core *core, const struct events *events, bool offloaded);
 
 void core_begin(struct core *core);
 
-/* As the visit of a struct monitor_hook. core_due says when the next one is. */
+/* The work of the thread's struct monitor_hook. core_due says when to call it next. */
 double core_visit(struct core *core, double now, double update_seconds);
 double core_due(const struct core *core);
 
 /* Ends the watch and closes the counters. */
 void core_end(struct core *core);
 
-/* All but the steal time. The cost is a share of `seconds`. The CPU is unknown if the thread has
- * left its core. */
+/* Gives all but the steal time. The cost is a share of `seconds`. The CPU is unknown if the thread
+ * has left its core. */
 struct observation core_read(const struct core *core, int rank, const struct timeline *timeline,
                              double seconds);
 

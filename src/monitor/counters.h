@@ -28,7 +28,7 @@ bool counts_licences(uint32_t signature);
 int counter_open(struct event event);
 void counter_close(int counter);
 
-/* Both are NaN if the counter could not be read. */
+/* Both fields are NaN if the counter could not be read. */
 struct count {
     double events;
     double seconds; /* for which the thread had both a CPU and the counter */
@@ -36,7 +36,7 @@ struct count {
 
 struct count counter_read(int counter);
 
-/* Pure: events a second. It holds when the counter had to take turns with others. */
+/* Pure: events a second. The rate is right even when the counter had to take turns with others. */
 double count_rate(struct count before, struct count after);
 
 #endif

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Of the values that are known. */
+/* The mean of the values that are known. */
 struct mean {
     double sum, weight;
 };

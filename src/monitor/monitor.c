@@ -8,9 +8,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-struct station {
-    struct monitor_hook watcher; /* first, so that a visit finds the rest */
-    struct sensors *sensors;     /* NULL, except on one leader of each host */
+struct thread_monitor {
+    struct monitor_hook hook; /* first, so that on_hook can find the rest */
+    struct sensors *sensors;  /* NULL, except on one leader of each host */
     double sensors_began, sensors_due;
     struct core core;
 };
@@ -19,8 +19,8 @@ struct monitor {
     struct team *team;
     struct monitor_request request;
     struct events events;
-    struct station *stations; /* by thread */
-    struct observation *seen; /* by thread */
+    struct thread_monitor *threads; /* by thread */
+    struct observation *seen;       /* by thread */
     double steal_before[MAX_CPUS], steal_after[MAX_CPUS];
     double flops, flops_at;
     struct series gflops;
@@ -29,26 +29,26 @@ struct monitor {
 /* ---- During the solve ---- */
 
 /* Some drivers interrupt another core for a reading, and some are slow. */
-static double poll_sensors(struct station *station, double now)
+static double poll_sensors(struct thread_monitor *watch, double now)
 {
     const double shortest_period = 0.25, longest_period = 5, allowed_share = 0.0005;
-    sensors_poll(station->sensors, now - station->sensors_began);
+    sensors_poll(watch->sensors, now - watch->sensors_began);
     double after = clock_seconds();
-    station->sensors_due =
+    watch->sensors_due =
         after + fmin(fmax((after - now) / allowed_share, shortest_period), longest_period);
     return after;
 }
 
-static double visit(struct monitor_hook *watcher, double now, double update_seconds)
+static double on_hook(struct monitor_hook *hook, double now, double update_seconds)
 {
-    struct station *station = (struct station *)watcher;
-    now = core_visit(&station->core, now, update_seconds);
-    if (station->sensors && now >= station->sensors_due && !station->core.window.open) {
-        double after = poll_sensors(station, now);
-        station->core.cost_seconds += after - now;
+    struct thread_monitor *watch = (struct thread_monitor *)hook;
+    now = core_visit(&watch->core, now, update_seconds);
+    if (watch->sensors && now >= watch->sensors_due && !watch->core.window.open) {
+        double after = poll_sensors(watch, now);
+        watch->core.cost_seconds += after - now;
         now = after;
     }
-    watcher->due = core_due(&station->core);
+    hook->due = core_due(&watch->core);
     return now;
 }
 
@@ -64,7 +64,7 @@ static void add_rate(struct monitor *monitor, double flops, double at)
 
 void monitor_progress(struct monitor *monitor, double flops)
 {
-    struct core *leader = &monitor->stations[0].core;
+    struct core *leader = &monitor->threads[0].core;
     double now = clock_seconds();
     add_rate(monitor, flops, now - leader->began);
     leader->cost_seconds += clock_seconds() - now;
@@ -72,10 +72,10 @@ void monitor_progress(struct monitor *monitor, double flops)
 
 /* ---- Before it ---- */
 
-static void open_station(void *context, int thread)
+static void open_thread(void *context, int thread)
 {
     struct monitor *monitor = context;
-    core_open(&monitor->stations[thread].core, &monitor->events, monitor->request.offloaded);
+    core_open(&monitor->threads[thread].core, &monitor->events, monitor->request.offloaded);
 }
 
 struct monitor *monitor_open(struct team *team, struct monitor_request request)
@@ -84,33 +84,33 @@ struct monitor *monitor_open(struct team *team, struct monitor_request request)
     monitor->team = team;
     monitor->request = request;
     monitor->events = events_of_this_processor();
-    monitor->stations = allocate(team_size(team), sizeof *monitor->stations);
-    team_parallel(team, team_size(team), open_station, monitor);
+    monitor->threads = allocate(team_size(team), sizeof *monitor->threads);
+    team_parallel(team, team_size(team), open_thread, monitor);
     if (request.sensor_root)
-        monitor->stations[0].sensors = sensors_open(request.sensor_root);
+        monitor->threads[0].sensors = sensors_open(request.sensor_root);
     steal_seconds_read("", MAX_CPUS, monitor->steal_before);
-    series_cover(&monitor->gflops, 0, 0, 0); /* so that the solve does not wait for its code */
+    series_cover(&monitor->gflops, 0, 0, 0); /* loads its code before the solve */
     return monitor;
 }
 
-static void take_station(struct monitor *monitor, int thread)
+static void begin_thread(struct monitor *monitor, int thread)
 {
-    struct station *station = &monitor->stations[thread];
-    core_begin(&station->core);
-    station->watcher = (struct monitor_hook){core_due(&station->core), visit};
-    team_set_monitor(monitor->team, thread, &station->watcher);
+    struct thread_monitor *watch = &monitor->threads[thread];
+    core_begin(&watch->core);
+    watch->hook = (struct monitor_hook){core_due(&watch->core), on_hook};
+    team_set_monitor(monitor->team, thread, &watch->hook);
 }
 
 /* The leader is not watched yet, as it may sleep in the barrier. */
 static void get_ready(void *context, int thread)
 {
     struct monitor *monitor = context;
-    struct station *station = &monitor->stations[thread];
+    struct thread_monitor *watch = &monitor->threads[thread];
     if (thread > 0) {
-        take_station(monitor, thread);
-    } else if (station->sensors) {
-        station->sensors_began = clock_seconds();
-        poll_sensors(station, station->sensors_began);
+        begin_thread(monitor, thread);
+    } else if (watch->sensors) {
+        watch->sensors_began = clock_seconds();
+        poll_sensors(watch, watch->sensors_began);
     }
 }
 
@@ -121,21 +121,21 @@ void monitor_ready(struct monitor *monitor)
 
 void monitor_start(struct monitor *monitor)
 {
-    take_station(monitor, 0);
+    begin_thread(monitor, 0);
 }
 
 /* ---- After it ---- */
 
-static void leave_station(void *context, int thread)
+static void end_thread(void *context, int thread)
 {
     struct monitor *monitor = context;
     team_set_monitor(monitor->team, thread, NULL);
-    core_end(&monitor->stations[thread].core);
+    core_end(&monitor->threads[thread].core);
 }
 
 void monitor_stop(struct monitor *monitor)
 {
-    team_parallel(monitor->team, team_size(monitor->team), leave_station, monitor);
+    team_parallel(monitor->team, team_size(monitor->team), end_thread, monitor);
 }
 
 static double steal_seconds(const struct monitor *monitor, const struct core *core)
@@ -148,7 +148,7 @@ static double steal_seconds(const struct monitor *monitor, const struct core *co
 
 void monitor_record(struct monitor *monitor, struct trial_record *trial, struct rank_record *mine)
 {
-    struct station *leader = &monitor->stations[0];
+    struct thread_monitor *leader = &monitor->threads[0];
     struct timeline *timeline = &trial->timeline;
     *timeline = timeline_for(trial->seconds);
     mine->sensors = sensor_record_blank();
@@ -163,7 +163,7 @@ void monitor_record(struct monitor *monitor, struct trial_record *trial, struct 
     steal_seconds_read("", MAX_CPUS, monitor->steal_after);
     monitor->seen = allocate(threads, sizeof *monitor->seen);
     for (int thread = 0; thread < threads; thread++) {
-        const struct core *core = &monitor->stations[thread].core;
+        const struct core *core = &monitor->threads[thread].core;
         monitor->seen[thread] = core_read(core, monitor->request.rank, timeline, trial->seconds);
         monitor->seen[thread].jitter.steal_seconds = steal_seconds(monitor, core);
     }
@@ -201,6 +201,6 @@ void monitor_close(struct monitor *monitor, struct trial_record *trial, MPI_Comm
     if (trial->ranks)
         merge_ranks(trial);
     free(monitor->seen);
-    free(monitor->stations);
+    free(monitor->threads);
     free(monitor);
 }

@@ -15,7 +15,7 @@ double agreed_ghz(double cycles, double first_seconds, double second_seconds)
 
 enum { ADDS_PER_ROUND = 64, SHORT_ROUNDS = 4, LONG_ROUNDS = 260 };
 
-/* From register to register, since Golden Cove folds additions of constants. The loop is in
+/* It adds a register to a register, since Golden Cove folds additions of constants. The loop is in
  * assembly too, so that it is the same whatever the compiler's options. */
 static double time_chain(int64_t rounds)
 {
@@ -34,7 +34,7 @@ static double time_chain(int64_t rounds)
 }
 
 /* A short chain takes as long to start and to time as a long one, so the difference is all
- * additions. The first brings the code into the cache. */
+ * additions. The first chain brings the code into the cache. */
 double probe_ghz(void)
 {
     time_chain(SHORT_ROUNDS);

@@ -17,7 +17,7 @@ void probe_gaps(struct interruptions *gaps);
 /* How long the calling thread has had a CPU. */
 double thread_cpu_seconds(void);
 
-/* False where that advances only at timer ticks, as in some sandboxes. */
+/* False where thread_cpu_seconds advances only at timer ticks, as in some sandboxes. */
 bool thread_cpu_is_exact(void);
 
 #endif

@@ -10,10 +10,10 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MAX_METERS = 64, MAX_THERMOMETERS = 32 };
+enum { MAX_ZONES = 64, MAX_THERMOMETERS = 32 };
 
 /* One zone of RAPL, in microjoules. */
-struct meter {
+struct energy_zone {
     int file;
     bool of_memory;
     double range, latest;
@@ -26,8 +26,8 @@ struct throttles {
 
 struct sensors {
     const char *root;
-    int meter_count, thermometer_count;
-    struct meter meters[MAX_METERS];
+    int zone_count, thermometer_count;
+    struct energy_zone zones[MAX_ZONES];
     int thermometers[MAX_THERMOMETERS];
     struct throttles throttles_before;
     double polled_at, celsius;
@@ -38,40 +38,40 @@ struct sensors {
 
 /* AMD's zones have Intel's name too. `core` and `uncore` are parts of a package, `psys` is the sum
  * of everything, and intel-rapl-mmio repeats a package: none of them may be added. */
-static void find_meters(struct sensors *sensors)
+static void find_zones(struct sensors *sensors)
 {
     glob_t zones = sysfs_find(sensors->root, "/sys/class/powercap/intel-rapl:*");
-    for (size_t i = 0; i < zones.gl_pathc && sensors->meter_count < MAX_METERS; i++) {
-        const char *zone = zones.gl_pathv[i];
-        struct text name = sysfs_line(zone, "name");
+    for (size_t i = 0; i < zones.gl_pathc && sensors->zone_count < MAX_ZONES; i++) {
+        const char *directory = zones.gl_pathv[i];
+        struct text name = sysfs_line(directory, "name");
         bool of_memory = strcmp(name.text, "dram") == 0;
         if (of_memory || strncmp(name.text, "package-", strlen("package-")) == 0)
-            sensors->meters[sensors->meter_count++] =
-                (struct meter){.file = sysfs_open(zone, "energy_uj"),
-                               .of_memory = of_memory,
-                               .range = number_of(sysfs_line(zone, "max_energy_range_uj"))};
+            sensors->zones[sensors->zone_count++] = (struct energy_zone){
+                .file = sysfs_open(directory, "energy_uj"),
+                .of_memory = of_memory,
+                .range = number_of(sysfs_line(directory, "max_energy_range_uj"))};
     }
     globfree(&zones);
 }
 
 /* NaN if the counter may have wrapped unseen, or has been reset. */
-static double joules_since(const struct meter *meter, double reading, double seconds)
+static double joules_since(const struct energy_zone *zone, double reading, double seconds)
 {
     const double max_watts = 2000, lag_seconds = 0.1;
-    double used = reading - meter->latest + (reading < meter->latest ? meter->range : 0);
+    double used = reading - zone->latest + (reading < zone->latest ? zone->range : 0);
     double most = 1e6 * max_watts * (seconds + lag_seconds);
-    return used >= 0 && used <= most && most < meter->range ? 1e-6 * used : NAN;
+    return used >= 0 && used <= most && most < zone->range ? 1e-6 * used : NAN;
 }
 
 static void poll_meters(struct sensors *sensors, double at)
 {
     double seconds = at - sensors->polled_at, all_joules = 0;
-    for (int i = 0; i < sensors->meter_count; i++) {
-        struct meter *meter = &sensors->meters[i];
-        double reading = number_of(sysfs_read(meter->file));
-        double joules = at > 0 ? joules_since(meter, reading, seconds) : 0;
-        meter->latest = reading;
-        meter->joules += joules;
+    for (int i = 0; i < sensors->zone_count; i++) {
+        struct energy_zone *zone = &sensors->zones[i];
+        double reading = number_of(sysfs_read(zone->file));
+        double joules = at > 0 ? joules_since(zone, reading, seconds) : 0;
+        zone->latest = reading;
+        zone->joules += joules;
         all_joules += joules;
     }
     if (seconds > 0 && all_joules > 0)
@@ -85,12 +85,12 @@ static void record_energy(const struct sensors *sensors, const struct timeline *
 {
     const double shortest_seconds = 0.1;
     double package_joules = 0, memory_joules = 0;
-    for (int i = 0; i < sensors->meter_count; i++) {
-        const struct meter *meter = &sensors->meters[i];
-        if (meter->of_memory)
-            memory_joules += meter->joules;
+    for (int i = 0; i < sensors->zone_count; i++) {
+        const struct energy_zone *zone = &sensors->zones[i];
+        if (zone->of_memory)
+            memory_joules += zone->joules;
         else
-            package_joules += meter->joules > 0 ? meter->joules : NAN;
+            package_joules += zone->joules > 0 ? zone->joules : NAN;
     }
     if (!(package_joules > 0) || isnan(memory_joules) || sensors->polled_at < shortest_seconds)
         return;
@@ -178,7 +178,7 @@ struct sensors *sensors_open(const char *root)
     struct sensors *sensors = allocate(1, sizeof *sensors);
     sensors->root = root;
     sensors->celsius = NAN;
-    find_meters(sensors);
+    find_zones(sensors);
     find_thermometers(sensors, "/sys/class/hwmon/hwmon*", "name", "temp1_input");
     if (sensors->thermometer_count == 0)
         find_thermometers(sensors, "/sys/class/thermal/thermal_zone*", "type", "temp");
@@ -203,8 +203,8 @@ struct sensor_record sensors_close(struct sensors *sensors, const struct timelin
     record.package_throttles = rise(sensors->throttles_before.packages, throttles.packages);
     record_energy(sensors, timeline, &record);
 
-    for (int i = 0; i < sensors->meter_count; i++)
-        sysfs_close(sensors->meters[i].file);
+    for (int i = 0; i < sensors->zone_count; i++)
+        sysfs_close(sensors->zones[i].file);
     for (int i = 0; i < sensors->thermometer_count; i++)
         close(sensors->thermometers[i]);
     free(sensors);

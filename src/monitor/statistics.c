@@ -4,7 +4,8 @@
 
 /* ---- Series ---- */
 
-/* From 1/64 s, which holds a sample or two of the clock. Powers of two keep the edges exact. */
+/* The finest step is 1/64 s, which holds a sample or two of the clock. Powers of two keep the edges
+ * exact. */
 static double step_after(int doublings)
 {
     return ldexp(1, doublings - 6);

@@ -11,7 +11,8 @@ struct series {
     double sums[SERIES_POINTS], weights[SERIES_POINTS];
 };
 
-/* A value at one moment, or one that held from `from` to `to`. Times count from the start. */
+/* series_sample adds a value at one moment, and series_cover one that held from `from` to `to`.
+ * Times count from the start. */
 void series_sample(struct series *series, double at, double value);
 void series_cover(struct series *series, double from, double to, double value);
 
@@ -42,7 +43,7 @@ void clock_samples_read(const struct clock_samples *samples, const struct timeli
 
 /* ---- Interruptions. Zero them to start. ---- */
 
-/* Of `watched` seconds `lost` were lost, in what counts as one interruption unless it is 0. */
+/* Adds `watched` seconds, of which `lost` were lost. A loss above 0 counts as one interruption. */
 void interruptions_add(struct interruptions *all, double watched, double lost);
 
 /* ---- From cores to a rank, and from ranks to a trial ---- */

@@ -5,16 +5,16 @@
 #include "comm/library.h"
 #include "machine.h"
 
-/* ---- Asking MPI for a way between the ranks of a host ---- */
+/* ---- Asking MPI for a transport between the ranks of a host ---- */
 
 /* Before MPI starts. `site_btl` is what Open MPI's files give its variable `btl`, or "". A setting
  * of the user's that asks for something else is reported as a conflict. */
 bool shm_set(enum shm shm, enum mpi_maker maker, const char *site_btl, struct text *error);
 
-/* The device that the way needs, or NULL. */
+/* The device that the transport needs, or NULL. */
 const char *shm_device(enum shm shm);
 
-/* ---- The traces of MPI's way between the ranks of a host ---- */
+/* ---- The traces of MPI's transport between the ranks of a host ---- */
 
 /* What any library of this process has moved by CMA so far. */
 int64_t shm_cma_bytes(void);

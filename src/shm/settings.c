@@ -7,7 +7,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-/* The libraries call them what we do. */
+/* The libraries use the same names for these as --shm does. */
 static const enum shm single_copies[] = {SHM_CMA, SHM_XPMEM, SHM_KNEM};
 
 static const char *const devices[SHM_CHOICES] = {
@@ -23,19 +23,19 @@ static bool lacks_device(enum shm shm)
     return devices[shm] && access(devices[shm], R_OK | W_OK) != 0;
 }
 
-struct request {
+struct shm_request {
     enum shm shm;
     char option[16];
     struct text *error;
 };
 
-static bool conflict(const struct request *request, const char *name)
+static bool conflict(const struct shm_request *request, const char *name)
 {
     return fail(request->error, "%s conflicts with %s=%s; leave one of them out", request->option,
                 name, getenv_or_empty(name));
 }
 
-static bool set_value(const struct request *request, const char *name, const char *value)
+static bool set_value(const struct shm_request *request, const char *name, const char *value)
 {
     if (*getenv_or_empty(name) && strcasecmp(getenv_or_empty(name), value) != 0)
         return conflict(request, name);
@@ -43,7 +43,7 @@ static bool set_value(const struct request *request, const char *name, const cha
     return true;
 }
 
-static bool set_switch(const struct request *request, const char *name, bool on)
+static bool set_switch(const struct shm_request *request, const char *name, bool on)
 {
     if (*getenv_or_empty(name))
         return mpich_is_on(getenv_or_empty(name)) == on || conflict(request, name);
@@ -51,7 +51,7 @@ static bool set_switch(const struct request *request, const char *name, bool on)
     return true;
 }
 
-static bool exclude(const struct request *request, const char *name, const char *if_unset,
+static bool exclude(const struct shm_request *request, const char *name, const char *if_unset,
                     const char *const *components)
 {
     for (; *components; components++)
@@ -62,7 +62,7 @@ static bool exclude(const struct request *request, const char *name, const char 
 
 /* Naming the wanted one instead would make a library that lacks it abort. Those that this host
  * lacks are not named, or UCX would warn from every rank. */
-static bool exclude_other_single_copies(const struct request *request, const char *name)
+static bool exclude_other_single_copies(const struct shm_request *request, const char *name)
 {
     const char *others[COUNT_OF(single_copies) + 1] = {NULL};
     for (int i = 0, count = 0; i < COUNT_OF(single_copies); i++)
@@ -74,7 +74,7 @@ static bool exclude_other_single_copies(const struct request *request, const cha
 /* ---- Open MPI. The PML is left alone, since it also carries the traffic between hosts. ---- */
 
 /* Versions 4 and 5 each ignore the other's variable. */
-static bool set_open_mpi(const struct request *request, const char *site_btl)
+static bool set_open_mpi(const struct shm_request *request, const char *site_btl)
 {
     static const char *const shared[] = {"vader", "sm", "smcuda", NULL};
     const char *mechanism = request->shm == SHM_COPY ? "none" : shm_names[request->shm];
@@ -88,7 +88,7 @@ static bool set_open_mpi(const struct request *request, const char *site_btl)
 
 /* ---- MPICH, which has no KNEM ---- */
 
-static bool set_mpich(const struct request *request)
+static bool set_mpich(const struct shm_request *request)
 {
     if (request->shm == SHM_OFF)
         return set_switch(request, MPICH_NO_LOCAL, true);
@@ -117,7 +117,8 @@ static void adopt_ucx_files(void)
     }
 }
 
-/* "sm", "shm" and "mm" stand for several ways; only the two-copy ones and the wanted one stay. */
+/* "sm", "shm" and "mm" stand for several transports; only the two-copy ones and the wanted one
+ * stay. */
 static void narrow_ucx_aliases(enum shm shm)
 {
     char *list = strdup(getenv_or_empty("UCX_TLS")), *narrowed = NULL, *rest = list;
@@ -137,7 +138,7 @@ static void narrow_ucx_aliases(enum shm shm)
     free(list);
 }
 
-static bool set_ucx(const struct request *request)
+static bool set_ucx(const struct shm_request *request)
 {
     static const char *const shared[] = {"sm",  "shm",   "mm",   "posix", "sysv",
                                          "cma", "xpmem", "knem", NULL};
@@ -156,7 +157,7 @@ static bool set_ucx(const struct request *request)
 
 /* ---- Intel MPI ---- */
 
-static bool set_intel_mpi(const struct request *request)
+static bool set_intel_mpi(const struct shm_request *request)
 {
     if (request->shm != SHM_OFF)
         return fail(request->error, "%s is not available on Intel MPI; use auto, window or off",
@@ -167,14 +168,15 @@ static bool set_intel_mpi(const struct request *request)
 
 bool shm_set(enum shm shm, enum mpi_maker maker, const char *site_btl, struct text *error)
 {
-    struct request request = {.shm = shm, .error = error};
+    struct shm_request request = {.shm = shm, .error = error};
     snprintf(request.option, sizeof request.option, "--shm %s", shm_names[shm]);
     if (shm != SHM_AUTO && shm != SHM_OFF && mpi_hides_hosts())
         return conflict(&request, MPICH_NO_LOCAL);
     if (lacks_device(shm))
         return fail(error, "%s is not available: %s: %s", request.option, devices[shm],
                     strerror(errno));
-    /* Only this one makes shared windows, and version 5 prints an error when it asks UCX's. */
+    /* Only the component sm makes shared windows, and version 5 prints an error when it asks UCX's.
+     */
     if (shm == SHM_WINDOW && maker == MADE_BY_OPEN_MPI)
         setenv("OMPI_MCA_osc", "sm", false);
     if (shm == SHM_AUTO || shm == SHM_WINDOW)

@@ -56,7 +56,8 @@ static void pass_on(const struct hosts *hosts, const void *mine, void *received,
     comm_wait(&requests[1], false);
 }
 
-/* Otherwise the library would find out in mid-message, and complain from every rank or abort. */
+/* Without this check the library would find out in mid-message, and complain from every rank or
+ * abort. */
 static bool cma_is_permitted(const struct hosts *hosts, struct text *error)
 {
     struct {
@@ -69,9 +70,9 @@ static bool cma_is_permitted(const struct hosts *hosts, struct text *error)
            fail(error, "--shm cma is not available: %s", cause.text);
 }
 
-/* From the traces of one message, of a panel's size and so past every library's thresholds.
- * Only with `search` does it read the memory that other libraries share, to tell the transports
- * other than CMA apart. */
+/* Finds the transport from the traces of one message, which has a panel's size and so is past every
+ * library's thresholds. Only with `search` does it read the memory that other libraries share, to
+ * tell the transports other than CMA apart. */
 static enum shm observe(const struct hosts *hosts, bool search)
 {
     enum { WORDS = 1 << 18, BYTES = WORDS * sizeof(uint64_t) };

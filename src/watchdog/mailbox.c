@@ -2,70 +2,71 @@
 
 #include <stdlib.h>
 
-struct envelope {
-    struct letter letter;
+struct pending_send {
+    struct watchdog_message message;
     MPI_Request request;
-    struct envelope *next;
+    struct pending_send *next;
 };
 
-void post_open(struct post *post, MPI_Comm world)
+void mailbox_open(struct mailbox *mailbox, MPI_Comm world)
 {
-    *post = (struct post){.comm = comm_duplicate(world), .receive = MPI_REQUEST_NULL};
+    *mailbox = (struct mailbox){.comm = comm_duplicate(world), .receive = MPI_REQUEST_NULL};
 }
 
-/* A synchronous send completes only once it has been matched, which post_close relies on. */
-void post_send(struct post *post, struct letter letter, int to)
+/* A synchronous send completes only once it has been matched, which mailbox_close relies on. */
+void mailbox_send(struct mailbox *mailbox, struct watchdog_message message, int to)
 {
-    struct envelope *envelope = allocate(1, sizeof *envelope);
-    *envelope = (struct envelope){.letter = letter, .next = post->sent};
-    MPI_Comm_rank(post->comm, &envelope->letter.from);
-    MPI_Issend(&envelope->letter, sizeof letter, MPI_BYTE, to, 0, post->comm, &envelope->request);
-    post->sent = envelope;
-    post->under_way++;
+    struct pending_send *send = allocate(1, sizeof *send);
+    *send = (struct pending_send){.message = message, .next = mailbox->sent};
+    MPI_Comm_rank(mailbox->comm, &send->message.from);
+    MPI_Issend(&send->message, sizeof message, MPI_BYTE, to, 0, mailbox->comm, &send->request);
+    mailbox->sent = send;
+    mailbox->under_way++;
 }
 
-static void free_delivered(struct post *post)
+static void free_delivered(struct mailbox *mailbox)
 {
-    for (struct envelope **link = &post->sent; *link;) {
-        struct envelope *envelope = *link;
+    for (struct pending_send **link = &mailbox->sent; *link;) {
+        struct pending_send *send = *link;
         int done;
-        MPI_Test(&envelope->request, &done, MPI_STATUS_IGNORE);
+        MPI_Test(&send->request, &done, MPI_STATUS_IGNORE);
         if (done) {
-            *link = envelope->next;
-            free(envelope);
-            post->under_way--;
+            *link = send->next;
+            free(send);
+            mailbox->under_way--;
         } else {
-            link = &envelope->next;
+            link = &send->next;
         }
     }
 }
 
-bool post_receive(struct post *post, struct letter *letter)
+bool mailbox_receive(struct mailbox *mailbox, struct watchdog_message *message)
 {
     int done = false, from;
-    if (post->receive == MPI_REQUEST_NULL && comm_has_message(0, post->comm, &from))
-        MPI_Irecv(&post->inbox, sizeof post->inbox, MPI_BYTE, from, 0, post->comm, &post->receive);
-    if (post->receive != MPI_REQUEST_NULL)
-        MPI_Test(&post->receive, &done, MPI_STATUS_IGNORE);
+    if (mailbox->receive == MPI_REQUEST_NULL && comm_has_message(0, mailbox->comm, &from))
+        MPI_Irecv(&mailbox->inbox, sizeof mailbox->inbox, MPI_BYTE, from, 0, mailbox->comm,
+                  &mailbox->receive);
+    if (mailbox->receive != MPI_REQUEST_NULL)
+        MPI_Test(&mailbox->receive, &done, MPI_STATUS_IGNORE);
     if (done)
-        *letter = post->inbox;
+        *message = mailbox->inbox;
     else
-        free_delivered(post);
+        free_delivered(mailbox);
     return done;
 }
 
-/* A rank enters the barrier once its own letters have arrived, and receives until all have. */
-void post_close(struct post *post)
+/* A rank enters the barrier once its own messages have arrived, and receives until all have. */
+void mailbox_close(struct mailbox *mailbox)
 {
-    struct letter ignored;
+    struct watchdog_message ignored;
     struct waiting waiting = {0};
-    while (post_receive(post, &ignored) || post->under_way > 0)
+    while (mailbox_receive(mailbox, &ignored) || mailbox->under_way > 0)
         comm_poll(&waiting);
     MPI_Request barrier;
-    MPI_Ibarrier(post->comm, &barrier);
+    MPI_Ibarrier(mailbox->comm, &barrier);
     for (int done; MPI_Test(&barrier, &done, MPI_STATUS_IGNORE), !done;)
-        if (!post_receive(post, &ignored))
+        if (!mailbox_receive(mailbox, &ignored))
             comm_poll(&waiting);
-    comm_wait(&post->receive, false);
-    MPI_Comm_free(&post->comm);
+    comm_wait(&mailbox->receive, false);
+    MPI_Comm_free(&mailbox->comm);
 }

@@ -1,32 +1,32 @@
-/* The watchdog's letters. Sending never waits, whatever state the receiver is in. */
+/* The watchdog's messages. Sending never waits, whatever state the receiver is in. */
 #ifndef SHAKEDOWN_WATCHDOG_MAILBOX_H
 #define SHAKEDOWN_WATCHDOG_MAILBOX_H
 
 #include "watchdog.h"
 
-struct letter {
-    enum { LETTER_BEAT, LETTER_CALL, LETTER_ANSWER, LETTER_LOST_GPU, LETTER_END } kind;
+struct watchdog_message {
+    enum { MESSAGE_HEARTBEAT, MESSAGE_POLL, MESSAGE_REPLY, MESSAGE_LOST_GPU, MESSAGE_END } kind;
     int from;
-    int round;               /* of the caller's roll calls */
+    int round;               /* of the sender's liveness polls */
     enum exit_status status; /* that the job ends with */
-    struct answer answer;
+    struct liveness_reply reply;
 };
 
-struct post {
+struct mailbox {
     MPI_Comm comm;
     MPI_Request receive;
-    struct letter inbox;
-    struct envelope *sent; /* and not yet received */
+    struct watchdog_message inbox;
+    struct pending_send *sent; /* and not yet received */
     int64_t under_way;
 };
 
 /* Every rank of `world` calls these. Closing discards what is still under way. */
-void post_open(struct post *post, MPI_Comm world);
-void post_close(struct post *post);
+void mailbox_open(struct mailbox *mailbox, MPI_Comm world);
+void mailbox_close(struct mailbox *mailbox);
 
-void post_send(struct post *post, struct letter letter, int to);
+void mailbox_send(struct mailbox *mailbox, struct watchdog_message message, int to);
 
 /* False if there is none. */
-bool post_receive(struct post *post, struct letter *letter);
+bool mailbox_receive(struct mailbox *mailbox, struct watchdog_message *message);
 
 #endif

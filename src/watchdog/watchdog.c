@@ -14,32 +14,33 @@ static struct watchdog {
     struct watchdog_request request;
     bool open;
     int rank;
-    struct post post;
+    struct mailbox mailbox;
     double beat_seconds, grace_seconds;
 
-    /* The time that this rank has been there to see. It stands still while a job is suspended. */
-    double now, last_visit;
-    double beat_at, ward_heard_at, worked_at, patient_until;
-    struct rank_status told, ward;
+    /* `now` counts only the time for which this rank was running, so it stands still while a job is
+     * suspended. */
+    double now, last_heartbeat;
+    double beat_at, watched_heard_at, worked_at, patient_until;
+    struct rank_status sent_status, watched;
     bool failed; /* a trial of this rank, or of one that it has heard from */
 
-    /* While this rank calls the roll. */
-    struct answer *answers;
-    int round, answer_count;
-    double called_at;
+    /* While this rank runs a liveness poll. */
+    struct liveness_reply *replies;
+    int round, reply_count;
+    double polled_at;
 
-    /* The backstop's thread reads `vitals` only when the visits have long ceased. */
-    bool has_backstop;
-    pthread_t backstop;
-    int dismissal;
-    atomic_long visits;
-    struct rank_status rank_status;
-} dog;
+    /* The timer thread reads `status` only when the heartbeats have long ceased. */
+    bool has_timer_thread;
+    pthread_t timer_thread;
+    int timer_stop;
+    atomic_long heartbeats;
+    struct rank_status status;
+} watchdog;
 
-/* Lower goes first. */
+/* Of two ranks that could report a fault, the one with the lower value does. */
 static int precedence(int rank)
 {
-    return rank == 0 ? 0 : rank == dog.request.backup_root ? 1 : rank + 1;
+    return rank == 0 ? 0 : rank == watchdog.request.backup_root ? 1 : rank + 1;
 }
 
 /* ---- The end ---- */
@@ -72,213 +73,219 @@ static enum exit_status report(const struct fault *fault)
     static atomic_flag reported = ATOMIC_FLAG_INIT;
     if (atomic_flag_test_and_set(&reported))
         await_end();
-    enum exit_status status = dog.failed ? EXIT_WRONG : EXIT_CUT_SHORT;
+    enum exit_status status = watchdog.failed ? EXIT_WRONG : EXIT_CUT_SHORT;
     leave_soon(status);
-    status = dog.request.report(dog.request.context, fault, status);
+    status = watchdog.request.report(watchdog.request.context, fault, status);
     leave_soon(status);
     return status;
 }
 
-static void send_to_all(struct letter letter)
+static void send_to_all(struct watchdog_message message)
 {
-    for (int rank = 0; rank < dog.request.hosts->ranks; rank++)
-        if (rank != dog.rank)
-            post_send(&dog.post, letter, rank);
+    for (int rank = 0; rank < watchdog.request.hosts->ranks; rank++)
+        if (rank != watchdog.rank)
+            mailbox_send(&watchdog.mailbox, message, rank);
 }
 
-/* The others are told first, or a launcher that is slow to kill them would let them blame this one.
- */
+/* The others are told first, or a launcher that is slow to kill them lets them blame this one. */
 static void end_job(const struct fault *fault)
 {
     const double delivery_seconds = 0.1;
-    struct letter letter = {.kind = LETTER_END, .status = report(fault)};
-    send_to_all(letter);
+    struct watchdog_message message = {.kind = MESSAGE_END, .status = report(fault)};
+    send_to_all(message);
     for (double start = clock_seconds(); clock_seconds() - start < delivery_seconds;)
-        post_receive(&dog.post, &(struct letter){0});
-    MPI_Abort(dog.request.hosts->world, (int)letter.status);
+        mailbox_receive(&watchdog.mailbox, &(struct watchdog_message){0});
+    MPI_Abort(watchdog.request.hosts->world, (int)message.status);
 }
 
-/* ---- The backstop: for when no rank is left that polls ---- */
+/* ---- The timer thread, for when no rank is left that calls comm_poll ---- */
 
-/* Long enough for any roll call to come first, and staggered so that few ranks report. */
-static double backstop_seconds(void)
+/* Long enough for any liveness poll to come first, and staggered so that few ranks report. */
+static double timer_seconds(void)
 {
-    double limit = dog.request.limit_seconds;
-    return dog.request.hosts->ranks == 1
+    double limit = watchdog.request.limit_seconds;
+    return watchdog.request.hosts->ranks == 1
                ? limit
-               : limit + dog.grace_seconds * (4 + log2(1 + precedence(dog.rank)));
+               : limit + watchdog.grace_seconds * (4 + log2(1 + precedence(watchdog.rank)));
 }
 
 /* It counts its naps, not the time, and so does not count a suspension. */
-static void *stand_by(void *unused)
+static void *run_timer(void *unused)
 {
-    const double nap_seconds = fmin(dog.request.limit_seconds / 8, 60);
-    struct pollfd dismissal = {.fd = dog.dismissal, .events = POLLIN};
+    const double nap_seconds = fmin(watchdog.request.limit_seconds / 8, 60);
+    struct pollfd timer_stop = {.fd = watchdog.timer_stop, .events = POLLIN};
     double quiet = 0;
-    for (long seen = -1; quiet < backstop_seconds();) {
-        int woken = poll(&dismissal, 1, (int)ceil(1000 * nap_seconds));
+    for (long seen = -1; quiet < timer_seconds();) {
+        int woken = poll(&timer_stop, 1, (int)ceil(1000 * nap_seconds));
         if (woken > 0)
             return unused;
-        long visits = atomic_load(&dog.visits);
-        quiet = visits != seen ? 0 : quiet + (woken == 0 ? nap_seconds : 0);
-        seen = visits;
+        long heartbeats = atomic_load(&watchdog.heartbeats);
+        quiet = heartbeats != seen ? 0 : quiet + (woken == 0 ? nap_seconds : 0);
+        seen = heartbeats;
     }
     struct fault fault =
-        watchdog_judge_self(&dog.rank_status, dog.rank, dog.request.hosts->name, quiet);
+        watchdog_judge_self(&watchdog.status, watchdog.rank, watchdog.request.hosts->name, quiet);
     int status = (int)report(&fault);
 #ifdef MPICH_VERSION
     /* Its launcher would wait for ever for a frozen rank. This thread has no right to call MPI, but
      * the process ends whatever comes of it. */
-    MPI_Abort(dog.request.hosts->world, status);
+    MPI_Abort(watchdog.request.hosts->world, status);
 #endif
     _exit(status);
 }
 
-static void dismiss_backstop(void)
+static void stop_timer_thread(void)
 {
-    if (!dog.has_backstop)
+    if (!watchdog.has_timer_thread)
         return;
-    eventfd_write(dog.dismissal, 1);
-    pthread_join(dog.backstop, NULL);
-    close(dog.dismissal);
+    eventfd_write(watchdog.timer_stop, 1);
+    pthread_join(watchdog.timer_thread, NULL);
+    close(watchdog.timer_stop);
 }
 
-/* ---- The roll call ---- */
+/* ---- The liveness poll ---- */
 
-static struct answer own_answer(void)
+static struct liveness_reply own_reply(void)
 {
-    struct answer answer = {true, dog.failed, dog.rank_status, dog.ward,
-                            dog.now - dog.ward_heard_at};
-    answer.own.stalled = dog.now - dog.worked_at >= dog.request.limit_seconds;
-    return answer;
+    struct liveness_reply reply = {true, watchdog.failed, watchdog.status, watchdog.watched,
+                                   watchdog.now - watchdog.watched_heard_at};
+    reply.own.stalled = watchdog.now - watchdog.worked_at >= watchdog.request.limit_seconds;
+    return reply;
 }
 
-static void call_roll(void)
+static void start_liveness_poll(void)
 {
-    dog.answers = allocate(dog.request.hosts->ranks, sizeof *dog.answers);
-    dog.answers[dog.rank] = own_answer();
-    dog.answer_count = 1;
-    dog.called_at = dog.now;
-    send_to_all((struct letter){.kind = LETTER_CALL, .round = ++dog.round});
+    watchdog.replies = allocate(watchdog.request.hosts->ranks, sizeof *watchdog.replies);
+    watchdog.replies[watchdog.rank] = own_reply();
+    watchdog.reply_count = 1;
+    watchdog.polled_at = watchdog.now;
+    send_to_all((struct watchdog_message){.kind = MESSAGE_POLL, .round = ++watchdog.round});
 }
 
-static void drop_roll(double patience_seconds)
+static void drop_liveness_poll(double patience_seconds)
 {
-    free(dog.answers);
-    dog.answers = NULL;
-    dog.patient_until = dog.now + patience_seconds;
+    free(watchdog.replies);
+    watchdog.replies = NULL;
+    watchdog.patient_until = watchdog.now + patience_seconds;
 }
 
-/* Rank 0 and the deputy take a call over. Their own goes out ahead of their answer, so the first
- * caller has yielded before it could count all the answers. */
-static void answer_call(const struct letter *call)
+/* Rank 0 and the backup root take a poll over. Their own poll goes out ahead of their reply, so the
+ * rank that began has yielded before it could count all the replies. */
+static void reply_to_poll(const struct watchdog_message *request)
 {
-    if (precedence(call->from) < precedence(dog.rank))
-        drop_roll(3 * dog.grace_seconds);
-    else if (!dog.answers && (dog.rank == 0 || (dog.rank == dog.request.backup_root &&
-                                                dog.now >= dog.patient_until)))
-        call_roll();
-    post_send(&dog.post,
-              (struct letter){.kind = LETTER_ANSWER, .round = call->round, .answer = own_answer()},
-              call->from);
+    if (precedence(request->from) < precedence(watchdog.rank))
+        drop_liveness_poll(3 * watchdog.grace_seconds);
+    else if (!watchdog.replies &&
+             (watchdog.rank == 0 || (watchdog.rank == watchdog.request.backup_root &&
+                                     watchdog.now >= watchdog.patient_until)))
+        start_liveness_poll();
+    mailbox_send(&watchdog.mailbox,
+                 (struct watchdog_message){
+                     .kind = MESSAGE_REPLY, .round = request->round, .reply = own_reply()},
+                 request->from);
 }
 
 /* Ranks that are cut off from the network find all the others silent, so a minority waits longer.
  */
 static void judge_if_due(void)
 {
-    double wait = dog.grace_seconds * (2 * dog.answer_count < dog.request.hosts->ranks ? 2 : 1);
-    if (dog.answer_count < dog.request.hosts->ranks && dog.now - dog.called_at < wait)
+    double wait =
+        watchdog.grace_seconds * (2 * watchdog.reply_count < watchdog.request.hosts->ranks ? 2 : 1);
+    if (watchdog.reply_count < watchdog.request.hosts->ranks &&
+        watchdog.now - watchdog.polled_at < wait)
         return;
-    struct fault fault = watchdog_judge(dog.answers, dog.request.hosts, dog.request.limit_seconds);
+    struct fault fault =
+        watchdog_judge(watchdog.replies, watchdog.request.hosts, watchdog.request.limit_seconds);
     if (fault.cause != FAULT_NONE)
         end_job(&fault);
-    drop_roll(dog.grace_seconds);
+    drop_liveness_poll(watchdog.grace_seconds);
 }
 
-/* ---- The sentry ---- */
+/* ---- The hook that comm_poll calls ---- */
 
-static void end_for_lost_gpu(int rank, const struct rank_status *rank_status)
+static void end_for_lost_gpu(int rank, const struct rank_status *status)
 {
-    struct fault fault = watchdog_judge_lost_gpu(dog.request.hosts, rank, rank_status);
+    struct fault fault = watchdog_judge_lost_gpu(watchdog.request.hosts, rank, status);
     end_job(&fault);
 }
 
-static void read_letter(const struct letter *letter)
+static void handle_message(const struct watchdog_message *message)
 {
-    dog.failed |= letter->answer.failed;
-    switch (letter->kind) {
-    case LETTER_BEAT:
-        dog.ward = letter->answer.own;
-        dog.ward_heard_at = dog.now;
+    watchdog.failed |= message->reply.failed;
+    switch (message->kind) {
+    case MESSAGE_HEARTBEAT:
+        watchdog.watched = message->reply.own;
+        watchdog.watched_heard_at = watchdog.now;
         break;
-    case LETTER_CALL:
-        answer_call(letter);
+    case MESSAGE_POLL:
+        reply_to_poll(message);
         break;
-    case LETTER_ANSWER:
-        if (dog.answers && letter->round == dog.round) {
-            dog.answers[letter->from] = letter->answer;
-            dog.answer_count++;
+    case MESSAGE_REPLY:
+        if (watchdog.replies && message->round == watchdog.round) {
+            watchdog.replies[message->from] = message->reply;
+            watchdog.reply_count++;
         }
         break;
-    case LETTER_LOST_GPU:
-        end_for_lost_gpu(letter->from, &letter->answer.own);
+    case MESSAGE_LOST_GPU:
+        end_for_lost_gpu(message->from, &message->reply.own);
         break;
-    case LETTER_END:
-        leave_soon(letter->status);
-        dismiss_backstop();
+    case MESSAGE_END:
+        leave_soon(message->status);
+        stop_timer_thread();
         await_end();
     }
 }
 
-static void beat_if_due(void)
+static void send_heartbeat_if_due(void)
 {
     enum { MAX_UNDER_WAY = 256 }; /* to a watcher that has stopped */
-    bool changed = dog.rank_status.activity != dog.told.activity ||
-                   dog.rank_status.blocking != dog.told.blocking;
-    if (dog.now - dog.beat_at < dog.beat_seconds &&
-        (!changed || dog.post.under_way > MAX_UNDER_WAY))
+    bool changed = watchdog.status.activity != watchdog.sent_status.activity ||
+                   watchdog.status.blocking != watchdog.sent_status.blocking;
+    if (watchdog.now - watchdog.beat_at < watchdog.beat_seconds &&
+        (!changed || watchdog.mailbox.under_way > MAX_UNDER_WAY))
         return;
-    post_send(&dog.post, (struct letter){.kind = LETTER_BEAT, .answer = own_answer()},
-              (dog.rank + 1) % dog.request.hosts->ranks);
-    dog.told = dog.rank_status;
-    dog.beat_at = dog.now;
+    mailbox_send(&watchdog.mailbox,
+                 (struct watchdog_message){.kind = MESSAGE_HEARTBEAT, .reply = own_reply()},
+                 (watchdog.rank + 1) % watchdog.request.hosts->ranks);
+    watchdog.sent_status = watchdog.status;
+    watchdog.beat_at = watchdog.now;
 }
 
-static void visit(const struct rank_status *rank_status)
+static void on_heartbeat(const struct rank_status *status)
 {
-    double time = clock_seconds(), limit = dog.request.limit_seconds;
-    dog.now += fmin(time - dog.last_visit, dog.beat_seconds);
-    dog.last_visit = time;
-    dog.rank_status = *rank_status;
-    dog.failed |= *dog.request.failures > 0;
-    atomic_fetch_add(&dog.visits, 1);
-    if (!rank_status->stalled)
-        dog.worked_at = dog.now;
+    double time = clock_seconds(), limit = watchdog.request.limit_seconds;
+    watchdog.now += fmin(time - watchdog.last_heartbeat, watchdog.beat_seconds);
+    watchdog.last_heartbeat = time;
+    watchdog.status = *status;
+    watchdog.failed |= *watchdog.request.failures > 0;
+    atomic_fetch_add(&watchdog.heartbeats, 1);
+    if (!status->stalled)
+        watchdog.worked_at = watchdog.now;
 
-    if (dog.request.hosts->ranks > 1)
-        beat_if_due();
+    if (watchdog.request.hosts->ranks > 1)
+        send_heartbeat_if_due();
     else
-        dog.ward_heard_at = dog.now;
-    for (struct letter letter; post_receive(&dog.post, &letter);)
-        read_letter(&letter);
+        watchdog.watched_heard_at = watchdog.now;
+    for (struct watchdog_message message; mailbox_receive(&watchdog.mailbox, &message);)
+        handle_message(&message);
 
-    if (dog.answers)
+    if (watchdog.replies)
         judge_if_due();
-    else if (dog.now - fmin(dog.ward_heard_at, dog.worked_at) >= limit &&
-             dog.now >= dog.patient_until)
-        call_roll();
+    else if (watchdog.now - fmin(watchdog.watched_heard_at, watchdog.worked_at) >= limit &&
+             watchdog.now >= watchdog.patient_until)
+        start_liveness_poll();
 }
 
 void watchdog_report_lost_gpu(void)
 {
     const double patience_seconds = 30;
-    if (!dog.open)
+    if (!watchdog.open)
         return;
-    dog.failed |= *dog.request.failures > 0;
-    post_send(&dog.post, (struct letter){.kind = LETTER_LOST_GPU, .answer = own_answer()}, 0);
+    watchdog.failed |= *watchdog.request.failures > 0;
+    mailbox_send(&watchdog.mailbox,
+                 (struct watchdog_message){.kind = MESSAGE_LOST_GPU, .reply = own_reply()}, 0);
     for (double start = clock_seconds(); clock_seconds() - start < patience_seconds;)
-        visit(&dog.rank_status);
+        on_heartbeat(&watchdog.status);
 }
 
 /* ---- Opening and closing ---- */
@@ -286,30 +293,30 @@ void watchdog_report_lost_gpu(void)
 void watchdog_open(struct watchdog_request request)
 {
     const struct rank_status fresh = {.activity = ACTIVITY_SETUP, .step = -1};
-    dog = (struct watchdog){.request = request,
-                            .open = true,
-                            .beat_seconds = fmin(request.limit_seconds / 8, 1),
-                            .grace_seconds = fmin(request.limit_seconds / 2, 30),
-                            .last_visit = clock_seconds(),
-                            .ward = fresh,
-                            .rank_status = fresh,
-                            .dismissal = eventfd(0, EFD_CLOEXEC)};
-    MPI_Comm_rank(request.hosts->world, &dog.rank);
-    post_open(&dog.post, request.hosts->world);
-    dog.has_backstop =
-        dog.dismissal >= 0 && pthread_create(&dog.backstop, NULL, stand_by, NULL) == 0;
-    comm_set_watchdog_hook(visit);
+    watchdog = (struct watchdog){.request = request,
+                                 .open = true,
+                                 .beat_seconds = fmin(request.limit_seconds / 8, 1),
+                                 .grace_seconds = fmin(request.limit_seconds / 2, 30),
+                                 .last_heartbeat = clock_seconds(),
+                                 .watched = fresh,
+                                 .status = fresh,
+                                 .timer_stop = eventfd(0, EFD_CLOEXEC)};
+    MPI_Comm_rank(request.hosts->world, &watchdog.rank);
+    mailbox_open(&watchdog.mailbox, request.hosts->world);
+    watchdog.has_timer_thread = watchdog.timer_stop >= 0 &&
+                                pthread_create(&watchdog.timer_thread, NULL, run_timer, NULL) == 0;
+    comm_set_watchdog_hook(on_heartbeat);
 }
 
 void watchdog_close(void)
 {
-    if (!dog.open)
+    if (!watchdog.open)
         return;
-    comm_blocking_begin(dog.request.hosts->world); /* the last letters go unanswered */
+    comm_blocking_begin(watchdog.request.hosts->world); /* the last messages go unanswered */
     comm_set_watchdog_hook(NULL);
-    post_close(&dog.post);
+    mailbox_close(&watchdog.mailbox);
     comm_blocking_end();
-    dismiss_backstop();
-    free(dog.answers);
-    dog.open = false;
+    stop_timer_thread();
+    free(watchdog.replies);
+    watchdog.open = false;
 }

@@ -1,5 +1,5 @@
 /* The search and its model, on made-up machines. */
-#include "made_up_gauge.h"
+#include "made_up_sampler.h"
 #include "plan_support.h"
 
 #include <unistd.h>
@@ -22,8 +22,8 @@ static struct space space_for(const char *words, int ranks)
 
 static struct tuning tune_on(struct made_up *machine, const struct space *space, double budget)
 {
-    struct gauge gauge = gauge_of(machine);
-    struct tuning tuning = tune(space, &gauge, budget, NULL);
+    struct sampler sampler = sampler_of(machine);
+    struct tuning tuning = tune(space, &sampler, budget, NULL);
     assert_true(machine->now <= budget);
     assert_true(machine->largest_n <= space->start.n);
     return tuning;
@@ -31,14 +31,14 @@ static struct tuning tune_on(struct made_up *machine, const struct space *space,
 
 /* ---- The space ---- */
 
-/* How many other values each knob has. */
+/* How many other values each parameter has. */
 static void assert_choices(const char *words, int ranks, const char *expected)
 {
     struct space space = space_for(words, ranks);
     struct trial_spec specs[MAX_CHOICES];
-    char found[KNOB_COUNT + 1] = "";
-    for (enum knob knob = 0; knob < KNOB_COUNT; knob++)
-        found[knob] = (char)('0' + space_turn(&space, &space.start, knob, specs));
+    char found[PARAM_COUNT + 1] = "";
+    for (enum parameter parameter = 0; parameter < PARAM_COUNT; parameter++)
+        found[parameter] = (char)('0' + space_vary(&space, &space.start, parameter, specs));
     assert_string_equal(found, expected);
 }
 
@@ -135,7 +135,7 @@ static double narrow_is_efficient(const struct trial_spec *spec)
     return 1 + (double)spec->nb / 6000;
 }
 
-/* The last few panels are dear, and in a small system of wide blocks they are all there is. */
+/* The last few panels are costly, and in a small system of wide blocks they are all there is. */
 static void nor_do_they_favour_wide_blocks(void **state)
 {
     (void)state;
@@ -232,8 +232,8 @@ static void every_budget_is_kept_and_a_small_one_is_refused_with_advice(void **s
                 tune_on(&(struct made_up){hilly, .panel_weight = 1}, &space, tuning.needed_seconds)
                     .end,
                 TUNING_DONE);
-        assert_true(budget < 10 || budget > 30 || tuning.left_out[KNOB_NDIV]);
-        assert_true(budget < 1000 || !tuning.left_out[KNOB_NDIV]);
+        assert_true(budget < 10 || budget > 30 || tuning.left_out[PARAM_NDIV]);
+        assert_true(budget < 1000 || !tuning.left_out[PARAM_NDIV]);
     }
 }
 
@@ -306,8 +306,8 @@ static double estimate_over_truth(const char *words, int ranks, struct made_up m
         struct trial_spec spec = sweep_trial(&sweep, i);
         truth += 0.002 + 2 * generate_seconds(&spec) + solve_seconds(&machine, &spec);
     }
-    struct gauge gauge = gauge_of(&machine);
-    double seconds = sweep_seconds(&sweep, &gauge, 1, cause);
+    struct sampler sampler = sampler_of(&machine);
+    double seconds = sweep_seconds(&sweep, &sampler, 1, cause);
     assert_true(machine.now < 2.5);
     assert_true(machine.largest_n * machine.largest_n * 8 <= (int64_t)ranks << 27);
     return seconds / truth;
@@ -328,9 +328,9 @@ static void a_sweeps_duration_is_estimated_quickly_or_not_at_all(void **state)
         isnan(estimate_over_truth("-n 900 -b 9", 2, (struct made_up){.max_nb = 8}, &cause)));
     assert_true(
         isnan(estimate_over_truth("-n 900", 2, (struct made_up){.tells_no_time = true}, &cause)));
-    for (int rung = 0; rung < 7; rung++) {
+    for (int sample = 0; sample < 7; sample++) {
         struct made_up machine = {.panel_weight = 1,
-                                  .stalled_n = llround(192 * pow(M_SQRT2, rung))};
+                                  .stalled_n = llround(192 * pow(M_SQRT2, sample))};
         assert_true(fabs(estimate_over_truth("-n 40000", 2, machine, &cause) - 1) < 0.1);
     }
     struct made_up distant = {.panel_weight = 1, .column_latency_seconds = 3e-5};

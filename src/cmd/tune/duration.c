@@ -1,24 +1,24 @@
-/* How long a sweep would take. Trials that are alike share one ladder of samples. */
+/* How long a sweep would take. Trials that are alike share one series of samples. */
 #include "model.h"
 
 #include <math.h>
 
-/* Back ends and levels alone never make more. */
-enum { MAX_KINDS = BACKEND_COUNT * ISA_COUNT, FEW_KINDS = 8 };
+/* Back ends and levels alone never make more groups than this. */
+enum { MAX_GROUPS = BACKEND_COUNT * ISA_COUNT, FEW_GROUPS = 8 };
 
-/* What else tells kinds apart, until there are too many. */
+/* What else separates groups. Detail is dropped until there are few enough of them. */
 enum detail { BY_GRID_AND_NB, BY_GRID, BY_RANKS, BY_NOTHING };
 
-struct kind {
+struct trial_group {
     struct trial_spec largest;
-    struct meter meter;
-    struct ladder ladder;
+    struct cost_model costs;
+    struct size_series series;
 };
 
-struct kinds {
+struct trial_groups {
     enum detail detail;
     int count;
-    struct kind kinds[MAX_KINDS];
+    struct trial_group groups[MAX_GROUPS];
 };
 
 static bool are_alike(const struct trial_spec *a, const struct trial_spec *b, enum detail detail)
@@ -28,89 +28,90 @@ static bool are_alike(const struct trial_spec *a, const struct trial_spec *b, en
            (detail > BY_GRID || a->p == b->p) && (detail > BY_GRID_AND_NB || a->nb == b->nb);
 }
 
-static int kind_of(const struct kinds *kinds, const struct trial_spec *spec)
+static int group_of(const struct trial_groups *groups, const struct trial_spec *spec)
 {
     int i = 0;
-    while (i < kinds->count && !are_alike(&kinds->kinds[i].largest, spec, kinds->detail))
+    while (i < groups->count && !are_alike(&groups->groups[i].largest, spec, groups->detail))
         i++;
     return i;
 }
 
-/* Of a rank's matrix and panels. */
+/* The entries of a rank's matrix and panels. */
 static double entries_of(const struct trial_spec *spec)
 {
     double n = (double)spec->n;
     return n / spec->p * (n / spec->q + (double)(spec->variant.depth + 1) * (double)spec->nb);
 }
 
-static bool sort_trials(const struct sweep *sweep, struct kinds *kinds)
+static bool sort_trials(const struct sweep *sweep, struct trial_groups *groups)
 {
-    kinds->count = 0;
+    groups->count = 0;
     for (int64_t trial = 0, trials = sweep_count(sweep); trial < trials; trial++) {
         struct trial_spec spec = sweep_trial(sweep, trial);
-        int i = kind_of(kinds, &spec);
-        if (i == FEW_KINDS && kinds->detail != BY_NOTHING)
+        int i = group_of(groups, &spec);
+        if (i == FEW_GROUPS && groups->detail != BY_NOTHING)
             return false;
-        if (i == kinds->count || entries_of(&spec) > entries_of(&kinds->kinds[i].largest))
-            kinds->kinds[i].largest = spec;
-        kinds->count += i == kinds->count;
+        if (i == groups->count || entries_of(&spec) > entries_of(&groups->groups[i].largest))
+            groups->groups[i].largest = spec;
+        groups->count += i == groups->count;
     }
     return true;
 }
 
-static bool measure(struct kind *kind, const struct gauge *gauge, double seconds)
+static bool measure(struct trial_group *group, const struct sampler *sampler, double seconds)
 {
     const double patience_seconds = 10, enough_share = 0.25;
-    struct trial_spec spec = kind->largest;
+    struct trial_spec spec = group->largest;
     double max_bytes = spec.backend == BACKEND_CUDA ? 0x1p31 : 0x1p27; /* of a rank's matrix */
     double max_n = sqrt(max_bytes / sizeof(double) * spec.p * spec.q);
     spec.n = max64(min64(spec.n, (int64_t)max_n), 1);
-    kind->meter = (struct meter){.gauge = gauge,
-                                 .deadline_seconds =
-                                     gauge->elapsed_seconds(gauge->context) + patience_seconds};
-    enum timing_outcome outcome = climb(&kind->meter, &spec, enough_share * seconds, &kind->ladder);
+    group->costs = (struct cost_model){
+        .sampler = sampler,
+        .deadline_seconds = sampler->elapsed_seconds(sampler->context) + patience_seconds};
+    enum timing_outcome outcome =
+        sample_sizes(&group->costs, &spec, enough_share * seconds, &group->series);
     return outcome == TIMING_TAKEN;
 }
 
 /* The check generates the matrix again. */
-static double trial_seconds(const struct kind *kind, const struct trial_spec *spec)
+static double trial_seconds(const struct trial_group *group, const struct trial_spec *spec)
 {
     double n = (double)spec->n, passes = spec->threshold > 0 ? 2 : 1;
-    double ranks_ratio = (double)kind->largest.p * kind->largest.q / spec->p / spec->q;
-    return kind->meter.overhead_seconds +
+    double ranks_ratio = (double)group->largest.p * group->largest.q / spec->p / spec->q;
+    return group->costs.overhead_seconds +
            ranks_ratio * (linpack_flops(spec->n) *
-                              ladder_seconds_per_flop(&kind->ladder, mean_order(spec->n)) +
-                          passes * n * n * kind->meter.generate_seconds_per_entry);
+                              series_seconds_per_flop(&group->series, mean_order(spec->n)) +
+                          passes * n * n * group->costs.generate_seconds_per_entry);
 }
 
 /* A prediction that is mostly extrapolation would be a guess. */
-static bool is_within_reach(const struct kind *kind)
+static bool is_predictable(const struct trial_group *group)
 {
     const double max_speed_up = 2, min_blocks_each = 2;
-    const struct trial_spec *spec = &kind->largest;
-    struct point top = kind->ladder.rungs[kind->ladder.count - 1];
+    const struct trial_spec *spec = &group->largest;
+    struct sample_point top = group->series.samples[group->series.count - 1];
     double order = mean_order(spec->n);
-    double least_order = min_blocks_each * (double)(spec->nb * max64(spec->p, spec->q));
-    return top.order >= fmin(least_order, order / 2) &&
-           top.seconds_per_flop < max_speed_up * ladder_seconds_per_flop(&kind->ladder, order);
+    double min_order = min_blocks_each * (double)(spec->nb * max64(spec->p, spec->q));
+    return top.order >= fmin(min_order, order / 2) &&
+           top.seconds_per_flop < max_speed_up * series_seconds_per_flop(&group->series, order);
 }
 
-double sweep_seconds(const struct sweep *sweep, const struct gauge *gauge, double budget_seconds,
-                     struct text *cause)
+double sweep_seconds(const struct sweep *sweep, const struct sampler *sampler,
+                     double budget_seconds, struct text *cause)
 {
-    struct kinds kinds = {0};
-    while (!sort_trials(sweep, &kinds))
-        kinds.detail++;
-    for (int i = 0; i < kinds.count; i++)
-        if (!gauge->fit(gauge->context, &kinds.kinds[i].largest))
+    struct trial_groups groups = {0};
+    while (!sort_trials(sweep, &groups))
+        groups.detail++;
+    for (int i = 0; i < groups.count; i++)
+        if (!sampler->fit(sampler->context, &groups.groups[i].largest))
             return NAN;
-    for (int i = 0; i < kinds.count; i++) {
-        struct kind *kind = &kinds.kinds[i];
-        if (!measure(kind, gauge, budget_seconds / kinds.count))
+    for (int i = 0; i < groups.count; i++) {
+        struct trial_group *group = &groups.groups[i];
+        if (!measure(group, sampler, budget_seconds / groups.count))
             return NAN;
-        if (isnan(kind->ladder.rungs[0].seconds_per_flop))
+        if (isnan(group->series.samples[0].seconds_per_flop))
             return NAN;
-        if (!is_within_reach(kind)) {
+        if (!is_predictable(group)) {
             *cause = text_printf("samples as short as a dry run's say too little of these trials");
             return NAN;
         }
@@ -119,7 +120,7 @@ double sweep_seconds(const struct sweep *sweep, const struct gauge *gauge, doubl
     double seconds = 0;
     for (int64_t trial = 0, trials = sweep_count(sweep); trial < trials; trial++) {
         struct trial_spec spec = sweep_trial(sweep, trial);
-        seconds += trial_seconds(&kinds.kinds[kind_of(&kinds, &spec)], &spec);
+        seconds += trial_seconds(&groups.groups[group_of(&groups, &spec)], &spec);
     }
     return seconds;
 }

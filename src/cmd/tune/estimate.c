@@ -1,8 +1,8 @@
 #include "cmd/tune.h"
 
 #include "comm.h"
+#include "mpi_sampler.h"
 #include "notes.h"
-#include "sampler.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 struct estimate {
-    struct sampler sampler;
+    struct mpi_sampler mpi;
     const struct sweep *sweep;
     double seconds;
 };
@@ -56,7 +56,7 @@ static bool can_start_threads(const struct launch *launch, struct text *cause)
     return ok;
 }
 
-static void take_samples(const struct gauge *gauge, void *context)
+static void take_samples(const struct sampler *sampler, void *context)
 {
     const double budget_seconds = 2;
     struct estimate *estimate = context;
@@ -65,8 +65,8 @@ static void take_samples(const struct gauge *gauge, void *context)
     for (int64_t i = 0; i < sweep.backends.count; i++)
         backends[i] = trial_backend((enum backend_kind)sweep.backends.values[i]);
     sweep.backends.values = backends;
-    estimate->sampler.refusal = text_printf("the back end tells no time");
-    estimate->seconds = sweep_seconds(&sweep, gauge, budget_seconds, &estimate->sampler.refusal);
+    estimate->mpi.refusal = text_printf("the back end tells no time");
+    estimate->seconds = sweep_seconds(&sweep, sampler, budget_seconds, &estimate->mpi.refusal);
     free(backends);
 }
 
@@ -74,11 +74,11 @@ void estimate_sweep(struct session *session, const struct sweep *sweep, int64_t 
 {
     const struct launch *launch = &session->launch;
     struct estimate estimate = {{.session = session, .start = clock_seconds()}, sweep, NAN};
-    struct text *cause = &estimate.sampler.refusal;
+    struct text *cause = &estimate.mpi.refusal;
     if (comm_all_ok(launch->rank != 0 || is_the_real_launch(launch, sweep, needed_ranks, cause),
                     cause, launch->world) &&
         can_start_threads(launch, cause) && session_prepare(session, sweep->backends, cause))
-        sampler_lead(&estimate.sampler, take_samples, &estimate);
+        mpi_sampler_run(&estimate.mpi, take_samples, &estimate);
     if (launch->rank == 0)
         print_estimate(session->outputs.stream, estimate.seconds, cause);
 }

@@ -2,10 +2,10 @@
 
 #include <math.h>
 
-/* ---- Stages ---- */
+/* ---- The shapes of samples ---- */
 
 /* So many timed steps of a system of order n; 0: all of it. */
-struct stage {
+struct sample_shape {
     int64_t n, steps;
 };
 
@@ -17,48 +17,48 @@ static int64_t min_steps(const struct trial_spec *spec)
 }
 
 /* Where too few panels are left to keep the pipeline full, the whole end is timed. */
-static struct stage stage_at(const struct trial_spec *spec, double order, double stretch)
+static struct sample_shape shape_at(const struct trial_spec *spec, double order, double stretch)
 {
     int64_t steps = min_steps(spec), blocks = llround(order / (double)spec->nb);
     steps *= (int64_t)fmax(fmin(stretch, (double)blocks / 3 / (double)steps), 1);
     int64_t n = llround(order) + spec->nb + steps * spec->nb / 2;
     if (blocks < steps + max64(spec->variant.depth, 3) || n > spec->n)
-        return (struct stage){max64(min64(llround(1.5 * order), spec->n), 1), 0};
-    return (struct stage){n, steps};
+        return (struct sample_shape){max64(min64(llround(1.5 * order), spec->n), 1), 0};
+    return (struct sample_shape){n, steps};
 }
 
-static double timed_flops(struct stage stage, int64_t nb)
+static double timed_flops(struct sample_shape shape, int64_t nb)
 {
-    return stage.steps == 0
-               ? linpack_flops(stage.n)
-               : linpack_flops(stage.n - nb) - linpack_flops(stage.n - nb - stage.steps * nb);
+    return shape.steps == 0
+               ? linpack_flops(shape.n)
+               : linpack_flops(shape.n - nb) - linpack_flops(shape.n - nb - shape.steps * nb);
 }
 
 /* The first step fills the pipeline. Setting up and draining cost about as much as another. */
-static double all_flops(struct stage stage, int64_t nb)
+static double all_flops(struct sample_shape shape, int64_t nb)
 {
-    double step = 2 * (double)stage.n * (double)stage.n * (double)min64(nb, stage.n);
-    return timed_flops(stage, nb) + (stage.steps == 0 ? 0.5 : 2) * step;
+    double step = 2 * (double)shape.n * (double)shape.n * (double)min64(nb, shape.n);
+    return timed_flops(shape, nb) + (shape.steps == 0 ? 0.5 : 2) * step;
 }
 
-static double order_of(struct stage stage, int64_t nb)
+static double order_of(struct sample_shape shape, int64_t nb)
 {
-    if (stage.steps == 0)
-        return mean_order(stage.n);
-    double first = (double)(stage.n - nb), last = first - (double)(stage.steps * nb);
+    if (shape.steps == 0)
+        return mean_order(shape.n);
+    double first = (double)(shape.n - nb), last = first - (double)(shape.steps * nb);
     return 2.0 / 3.0 * (first * first + first * last + last * last) / (first + last);
 }
 
 /* ---- The line ---- */
 
-static double on_line(struct point low, struct point high, double order)
+static double on_line(struct sample_point low, struct sample_point high, double order)
 {
     double b = (low.seconds_per_flop - high.seconds_per_flop) / (1 / low.order - 1 / high.order);
     return high.seconds_per_flop + b * (1 / order - 1 / high.order);
 }
 
 /* Neither a nor b can be negative; only noise would make them so. */
-static double beyond(struct point low, struct point high, double order)
+static double beyond(struct sample_point low, struct sample_point high, double order)
 {
     if (low.order >= high.order)
         return high.seconds_per_flop;
@@ -66,41 +66,42 @@ static double beyond(struct point low, struct point high, double order)
                 high.seconds_per_flop);
 }
 
-enum { MAX_STAGES = 3 };
+enum { MAX_SHAPES = 3 };
 
-static struct point columns_of(struct point point)
+static struct sample_point columns_of(struct sample_point point)
 {
-    return (struct point){.order = point.order, .seconds_per_flop = point.columns_per_flop};
+    return (struct sample_point){.order = point.order, .seconds_per_flop = point.columns_per_flop};
 }
 
-/* As much as puts the points, the largest first, on one line whose b is not negative. */
-static double latency_seconds(const struct point points[MAX_STAGES])
+/* The latency of a column that puts the points, largest first, on one line with b >= 0. */
+static double latency_seconds(const struct sample_point points[MAX_SHAPES])
 {
-    struct point high = points[0], low = points[1], lowest = points[2];
+    struct sample_point high = points[0], low = points[1], lowest = points[2];
     if (lowest.order >= low.order || low.order >= high.order)
         return 0;
     double bend = lowest.seconds_per_flop - on_line(low, high, lowest.order);
     double unit_bend =
         lowest.columns_per_flop - on_line(columns_of(low), columns_of(high), lowest.order);
-    double most = (low.seconds_per_flop - high.seconds_per_flop) /
-                  (low.columns_per_flop - high.columns_per_flop);
-    return unit_bend > 0 ? fmax(fmin(bend / unit_bend, most), 0) : 0;
+    double max = (low.seconds_per_flop - high.seconds_per_flop) /
+                 (low.columns_per_flop - high.columns_per_flop);
+    return unit_bend > 0 ? fmax(fmin(bend / unit_bend, max), 0) : 0;
 }
 
 /* The seconds for one operation of a whole solve. */
-static double extrapolate(const struct point points[MAX_STAGES], int64_t n)
+static double extrapolate(const struct sample_point points[MAX_SHAPES], int64_t n)
 {
     double latency = latency_seconds(points);
-    struct point high = points[0], low = points[1];
+    struct sample_point high = points[0], low = points[1];
     high.seconds_per_flop -= latency * high.columns_per_flop;
     low.seconds_per_flop -= latency * low.columns_per_flop;
     /* Noise may make the latency seem more than all of a sample, but not a solve take no time. */
-    double least = points[0].seconds_per_flop * pow(high.order / mean_order(n), 2);
-    return fmax(beyond(low, high, mean_order(n)) + latency * (double)n / linpack_flops(n), least);
+    double min = points[0].seconds_per_flop * pow(high.order / mean_order(n), 2);
+    return fmax(beyond(low, high, mean_order(n)) + latency * (double)n / linpack_flops(n), min);
 }
 
-/* The same, where a is known. All that is not arithmetic in a `tiny` system is latency. */
-static double from_update_pace(struct point high, struct point tiny, int64_t n)
+/* The same as extrapolate, where a is known. All that is not arithmetic in a `tiny` system is
+ * latency. */
+static double from_update_pace(struct sample_point high, struct sample_point tiny, int64_t n)
 {
     double a = fmin(high.update_pace, high.seconds_per_flop), rest = high.seconds_per_flop - a;
     double latency = fmin(fmax(tiny.seconds_per_flop - a, 0) / tiny.columns_per_flop,
@@ -109,66 +110,67 @@ static double from_update_pace(struct point high, struct point tiny, int64_t n)
            latency * (double)n / linpack_flops(n);
 }
 
-/* Far enough apart that the lower sample's noise counts for little. */
-static const double stage_ratio = 3.5;
+/* Samples' orders lie so far apart that the lower sample's noise counts for little. */
+static const double order_ratio = 3.5;
 
 /* ---- Samples ---- */
 
-double meter_seconds_left(const struct meter *meter)
+double seconds_left(const struct cost_model *costs)
 {
-    return meter->deadline_seconds - meter->gauge->elapsed_seconds(meter->gauge->context);
+    return costs->deadline_seconds - costs->sampler->elapsed_seconds(costs->sampler->context);
 }
 
-static enum timing_outcome take(struct meter *meter, struct trial_spec spec, struct stage stage,
-                                bool typical, struct point *point)
+static enum timing_outcome take(struct cost_model *costs, struct trial_spec spec,
+                                struct sample_shape shape, bool typical, struct sample_point *point)
 {
-    double allowed_seconds = meter_seconds_left(meter);
+    double allowed_seconds = seconds_left(costs);
     if (allowed_seconds <= 0)
         return TIMING_LATE;
-    spec.n = stage.n;
+    spec.n = shape.n;
     struct timing timing =
-        meter->gauge->sample(meter->gauge->context, &spec, stage.steps, allowed_seconds);
+        costs->sampler->sample(costs->sampler->context, &spec, shape.steps, allowed_seconds);
     if (timing.outcome != TIMING_TAKEN)
         return timing.outcome;
 
-    double flops = timed_flops(stage, spec.nb);
-    int64_t columns = stage.steps == 0 ? stage.n : stage.steps * spec.nb;
-    *point = (struct point){order_of(stage, spec.nb), timing.seconds / flops,
-                            (double)columns / flops, timing.update_pace};
-    meter->tells_update_pace |= !isnan(timing.update_pace);
-    double cost = allowed_seconds - meter_seconds_left(meter);
-    if (meter->overhead_seconds == 0 || cost < meter->overhead_seconds)
-        meter->overhead_seconds = cost;
+    double flops = timed_flops(shape, spec.nb);
+    int64_t columns = shape.steps == 0 ? shape.n : shape.steps * spec.nb;
+    *point = (struct sample_point){order_of(shape, spec.nb), timing.seconds / flops,
+                                   (double)columns / flops, timing.update_pace};
+    costs->tells_update_pace |= !isnan(timing.update_pace);
+    double cost = allowed_seconds - seconds_left(costs);
+    if (costs->overhead_seconds == 0 || cost < costs->overhead_seconds)
+        costs->overhead_seconds = cost;
     if (typical) {
-        double pace = fmax((cost - meter->overhead_seconds) / all_flops(stage, spec.nb),
+        double pace = fmax((cost - costs->overhead_seconds) / all_flops(shape, spec.nb),
                            point->seconds_per_flop);
-        meter->paces[1] = meter->paces[0] > 0 ? meter->paces[0] : pace;
-        meter->paces[0] = pace;
-        meter->generate_seconds_per_entry =
-            timing.generate_seconds / ((double)stage.n * (double)stage.n);
+        costs->paces[1] = costs->paces[0] > 0 ? costs->paces[0] : pace;
+        costs->paces[0] = pace;
+        costs->generate_seconds_per_entry =
+            timing.generate_seconds / ((double)shape.n * (double)shape.n);
     }
     return TIMING_TAKEN;
 }
 
-/* The largest first. Returns how many. */
-static int stages_for(const struct meter *meter, const struct trial_spec *spec, double reach,
-                      struct stage stages[MAX_STAGES])
+/* Fills `shapes` from the largest down, and returns how many there are. */
+static int shapes_for(const struct cost_model *costs, const struct trial_spec *spec,
+                      double fraction, struct sample_shape shapes[MAX_SHAPES])
 {
     enum { TINY_N = 128 };
-    double order = fmin(reach, 1) * mean_order(spec->n);
-    stages[0] = isinf(reach) ? (struct stage){spec->n, 0} : stage_at(spec, order, reach);
-    if (reach >= 1)
+    double order = fmin(fraction, 1) * mean_order(spec->n);
+    shapes[0] =
+        isinf(fraction) ? (struct sample_shape){spec->n, 0} : shape_at(spec, order, fraction);
+    if (fraction >= 1)
         return 1;
-    if (meter->tells_update_pace) {
-        stages[1] = (struct stage){min64(TINY_N, stages[0].n), 0};
+    if (costs->tells_update_pace) {
+        shapes[1] = (struct sample_shape){min64(TINY_N, shapes[0].n), 0};
         return 2;
     }
-    for (int i = 1; i < MAX_STAGES; i++)
-        stages[i] = stage_at(spec, order / pow(stage_ratio, i), 1);
-    return MAX_STAGES;
+    for (int i = 1; i < MAX_SHAPES; i++)
+        shapes[i] = shape_at(spec, order / pow(order_ratio, i), 1);
+    return MAX_SHAPES;
 }
 
-double least_reach(const struct trial_spec *spec)
+double min_sample_fraction(const struct trial_spec *spec)
 {
     enum { BLOCKS_EACH = 4 };
     double order = (double)(BLOCKS_EACH * spec->nb * max64(max64(spec->p, spec->q), 2));
@@ -177,30 +179,31 @@ double least_reach(const struct trial_spec *spec)
 
 /* A stall that a large sample hardly feels can double a small one, and so make the line steep and
  * the prediction far too hopeful. Small ones are cheap, so the faster of two counts. */
-static int tries_at(int stage)
+static int tries_at(int shape)
 {
-    return stage == 0 ? 1 : 2;
+    return shape == 0 ? 1 : 2;
 }
 
-double expected_cost_seconds(const struct meter *meter, const struct trial_spec *spec, double reach)
+double expected_cost_seconds(const struct cost_model *costs, const struct trial_spec *spec,
+                             double fraction)
 {
-    struct stage stages[MAX_STAGES];
-    double seconds = 0, pace = fmin(meter->paces[0], meter->paces[1]);
-    for (int i = stages_for(meter, spec, reach, stages) - 1; i >= 0; i--)
-        seconds += tries_at(i) * (meter->overhead_seconds + pace * all_flops(stages[i], spec->nb));
+    struct sample_shape shapes[MAX_SHAPES];
+    double seconds = 0, pace = fmin(costs->paces[0], costs->paces[1]);
+    for (int i = shapes_for(costs, spec, fraction, shapes) - 1; i >= 0; i--)
+        seconds += tries_at(i) * (costs->overhead_seconds + pace * all_flops(shapes[i], spec->nb));
     return seconds;
 }
 
-enum timing_outcome predict(struct meter *meter, const struct trial_spec *spec, double reach,
-                            bool typical, double *seconds_per_flop)
+enum timing_outcome predict(struct cost_model *costs, const struct trial_spec *spec,
+                            double fraction, bool typical, double *seconds_per_flop)
 {
-    struct stage stages[MAX_STAGES];
-    struct point points[MAX_STAGES] = {0};
-    int count = stages_for(meter, spec, reach, stages);
+    struct sample_shape shapes[MAX_SHAPES];
+    struct sample_point points[MAX_SHAPES] = {0};
+    int count = shapes_for(costs, spec, fraction, shapes);
     for (int i = count - 1; i >= 0; i--) {
         for (int try = 0; try < tries_at(i); try++) {
-            struct point point;
-            enum timing_outcome outcome = take(meter, *spec, stages[i], typical && i == 0, &point);
+            struct sample_point point;
+            enum timing_outcome outcome = take(costs, *spec, shapes[i], typical && i == 0, &point);
             if (outcome != TIMING_TAKEN)
                 return outcome;
             if (try == 0 || point.seconds_per_flop < points[i].seconds_per_flop)
@@ -213,45 +216,46 @@ enum timing_outcome predict(struct meter *meter, const struct trial_spec *spec, 
     return TIMING_TAKEN;
 }
 
-/* ---- The ladder ---- */
+/* ---- A series of sizes ---- */
 
-enum timing_outcome climb(struct meter *meter, const struct trial_spec *spec, double enough_seconds,
-                          struct ladder *ladder)
+enum timing_outcome sample_sizes(struct cost_model *costs, const struct trial_spec *spec,
+                                 double enough_seconds, struct size_series *series)
 {
     const double first_order = 128, max_seconds = 8 * enough_seconds, stall = 1.5;
-    double top = mean_order(spec->n), start = meter_seconds_left(meter);
-    for (bool again = false, done = false; !done && ladder->count < MAX_RUNGS;) {
-        struct point *rung = &ladder->rungs[ladder->count];
-        double order = fmin(first_order * pow(M_SQRT2, ladder->count), top);
-        double before = meter_seconds_left(meter);
-        enum timing_outcome outcome = take(meter, *spec, stage_at(spec, order, 1), true, rung);
+    double top = mean_order(spec->n), start = seconds_left(costs);
+    for (bool again = false, done = false; !done && series->count < MAX_SIZES;) {
+        struct sample_point *sample = &series->samples[series->count];
+        double order = fmin(first_order * pow(M_SQRT2, series->count), top);
+        double before = seconds_left(costs);
+        enum timing_outcome outcome = take(costs, *spec, shape_at(spec, order, 1), true, sample);
         if (outcome != TIMING_TAKEN)
             return outcome;
         /* Larger systems run faster. The first sample of all also wakes the libraries. */
-        again = !again &&
-                (ladder->count == 0 || rung->seconds_per_flop > stall * rung[-1].seconds_per_flop);
-        double after = meter_seconds_left(meter);
+        again = !again && (series->count == 0 ||
+                           sample->seconds_per_flop > stall * sample[-1].seconds_per_flop);
+        double after = seconds_left(costs);
         done = !again && (order >= top || start - after >= max_seconds ||
-                          before - after - meter->overhead_seconds >= enough_seconds);
-        ladder->count += !again;
+                          before - after - costs->overhead_seconds >= enough_seconds);
+        series->count += !again;
     }
     return TIMING_TAKEN;
 }
 
-double ladder_seconds_per_flop(const struct ladder *ladder, double order)
+double series_seconds_per_flop(const struct size_series *series, double order)
 {
-    const struct point *rungs = ladder->rungs;
+    const struct sample_point *samples = series->samples;
     int high = 0;
-    while (high < ladder->count - 1 && rungs[high].order < order)
+    while (high < series->count - 1 && samples[high].order < order)
         high++;
-    if (rungs[high].order >= order)
-        return high == 0 ? rungs[0].seconds_per_flop : on_line(rungs[high - 1], rungs[high], order);
-    /* A stall in a lower rung can only make the line steeper, so the flattest is the truest. */
-    double slowest = beyond(rungs[0], rungs[high], order);
-    for (int low = 1; low < high && 2 * rungs[low].order <= rungs[high].order; low++)
-        slowest = fmax(slowest, beyond(rungs[low], rungs[high], order));
+    if (samples[high].order >= order)
+        return high == 0 ? samples[0].seconds_per_flop
+                         : on_line(samples[high - 1], samples[high], order);
+    /* A stall in a smaller sample can only make the line steeper, so the flattest is the truest. */
+    double slowest = beyond(samples[0], samples[high], order);
+    for (int low = 1; low < high && 2 * samples[low].order <= samples[high].order; low++)
+        slowest = fmax(slowest, beyond(samples[low], samples[high], order));
     if (high < 4)
         return slowest;
-    struct point halving[MAX_STAGES] = {rungs[high], rungs[high - 2], rungs[high - 4]};
+    struct sample_point halving[MAX_SHAPES] = {samples[high], samples[high - 2], samples[high - 4]};
     return fmax(slowest, extrapolate(halving, llround(1.5 * order)));
 }

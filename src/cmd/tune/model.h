@@ -12,7 +12,7 @@
 
 #include "tuning.h"
 
-struct point {
+struct sample_point {
     double order; /* the harmonic mean of m */
     double seconds_per_flop, columns_per_flop;
     double update_pace; /* NaN if unknown */
@@ -23,47 +23,48 @@ static inline double mean_order(int64_t n)
     return 2.0 / 3.0 * (double)n;
 }
 
-/* A gauge, and what its samples have cost so far. Set the first two fields and zero the rest. */
-struct meter {
-    const struct gauge *gauge;
+/* A sampler, and what its samples have cost so far. Set the first two fields and zero the rest. */
+struct cost_model {
+    const struct sampler *sampler;
     double deadline_seconds;
     double overhead_seconds; /* of the cheapest sample */
-    double paces[2]; /* seconds for each operation of the latest large ones; one may have stalled */
+    double paces[2]; /* seconds per operation in the last two large samples; one may have stalled */
     double generate_seconds_per_entry;
     bool tells_update_pace;
 };
 
-double meter_seconds_left(const struct meter *meter);
+double seconds_left(const struct cost_model *costs);
 
 /* ---- One prediction ---- */
 
-/* Its reach is how much it samples. Up to 1, that is the share of the solve's mean order at which
- * it does; above 1, how many times longer it stays there. With INFINITY it is the solve itself. */
+/* `fraction` says how much of the solve a prediction samples. Up to 1, the samples are taken at
+ * that fraction of the solve's mean order. Above 1, they are taken at the mean order, for that many
+ * times as many steps. With INFINITY, the whole solve is run. */
 
-/* Below this, ranks have too few blocks for the line to hold. */
-double least_reach(const struct trial_spec *spec);
+/* Below this fraction, ranks have too few blocks for the line to hold. */
+double min_sample_fraction(const struct trial_spec *spec);
 
-double expected_cost_seconds(const struct meter *meter, const struct trial_spec *spec,
-                             double reach);
+double expected_cost_seconds(const struct cost_model *costs, const struct trial_spec *spec,
+                             double fraction);
 
-/* Only a `typical` one changes what later samples are expected to cost. */
-enum timing_outcome predict(struct meter *meter, const struct trial_spec *spec, double reach,
-                            bool typical, double *seconds_per_flop);
+/* Only a `typical` prediction changes what later samples are expected to cost. */
+enum timing_outcome predict(struct cost_model *costs, const struct trial_spec *spec,
+                            double fraction, bool typical, double *seconds_per_flop);
 
 /* ---- Ever larger samples, for a machine of which nothing is known ---- */
 
-enum { MAX_RUNGS = 48 };
-struct ladder {
+enum { MAX_SIZES = 48 };
+struct size_series {
     int count;
-    struct point rungs[MAX_RUNGS];
+    struct sample_point samples[MAX_SIZES];
 };
 
-/* Goes on from the ladder's top. Stops at the solve's mean order, or once a sample has taken about
- * `enough_seconds`. */
-enum timing_outcome climb(struct meter *meter, const struct trial_spec *spec, double enough_seconds,
-                          struct ladder *ladder);
+/* Adds ever larger samples to the series. It stops at the solve's mean order, or once a sample has
+ * taken about `enough_seconds`. */
+enum timing_outcome sample_sizes(struct cost_model *costs, const struct trial_spec *spec,
+                                 double enough_seconds, struct size_series *series);
 
-/* The ladder must have a rung. */
-double ladder_seconds_per_flop(const struct ladder *ladder, double order);
+/* The series must have a sample. */
+double series_seconds_per_flop(const struct size_series *series, double order);
 
 #endif

@@ -9,13 +9,9 @@
 
 static struct text time_text(double seconds)
 {
-    struct text words;
     double amount = seconds < 600 ? seconds : seconds < 36000 ? seconds / 60 : seconds / 3600;
-    words = text_printf(amount < 100 ? "%.3g %s" : "%.0f %s", amount,
-                        seconds < 600     ? "s"
-                        : seconds < 36000 ? "min"
-                                          : "h");
-    return words;
+    const char *unit = seconds < 600 ? "s" : seconds < 36000 ? "min" : "h";
+    return text_printf(amount < 100 ? "%.3g %s" : "%.0f %s", amount, unit);
 }
 
 void print_estimate(FILE *stream, double seconds, const struct text *cause)
@@ -29,34 +25,29 @@ void print_estimate(FILE *stream, double seconds, const struct text *cause)
 
 /* ---- Settings ---- */
 
-static const char *const knob_names[KNOB_COUNT] = {
+static const char *const parameter_names[PARAM_COUNT] = {
     "grid",           "NB",    "PMAP",  "DEPTH", "BCAST", "SWAP",
     "swap-threshold", "NBMIN", "RFACT", "PFACT", "NDIV"};
 
 /* As in HPL.dat. */
-static struct text value_text(const struct trial_spec *spec, enum knob knob)
+static struct text value_text(const struct trial_spec *spec, enum parameter parameter)
 {
     const struct variant *variant = &spec->variant;
-    const int64_t values[KNOB_COUNT] = {
-        [KNOB_NB] = spec->nb,          [KNOB_PMAP] = variant->mapping,
-        [KNOB_DEPTH] = variant->depth, [KNOB_BCAST] = variant->broadcast,
-        [KNOB_SWAP] = variant->swap,   [KNOB_SWAP_THRESHOLD] = variant->swap_threshold,
-        [KNOB_NBMIN] = variant->nbmin, [KNOB_RFACT] = variant->rfact,
-        [KNOB_PFACT] = variant->pfact, [KNOB_NDIV] = variant->ndiv};
-    struct text words;
-    if (knob == KNOB_GRID)
-        words = text_printf("%dx%d", spec->p, spec->q);
-    else
-        words = text_printf("%" PRId64, values[knob]);
-    return words;
+    const int64_t values[PARAM_COUNT] = {
+        [PARAM_NB] = spec->nb,          [PARAM_PMAP] = variant->mapping,
+        [PARAM_DEPTH] = variant->depth, [PARAM_BCAST] = variant->broadcast,
+        [PARAM_SWAP] = variant->swap,   [PARAM_SWAP_THRESHOLD] = variant->swap_threshold,
+        [PARAM_NBMIN] = variant->nbmin, [PARAM_RFACT] = variant->rfact,
+        [PARAM_PFACT] = variant->pfact, [PARAM_NDIV] = variant->ndiv};
+    return parameter == PARAM_GRID ? text_printf("%dx%d", spec->p, spec->q)
+                                   : text_printf("%" PRId64, values[parameter]);
 }
 
 static struct text settings_text(const struct trial_spec *spec)
 {
-    struct text line = {""};
-    text_append(&line, "N=%" PRId64, spec->n);
-    for (enum knob knob = 0; knob < KNOB_COUNT; knob++)
-        text_append(&line, " %s=%s", knob_names[knob], value_text(spec, knob).text);
+    struct text line = text_printf("N=%" PRId64, spec->n);
+    for (enum parameter parameter = 0; parameter < PARAM_COUNT; parameter++)
+        text_append(&line, " %s=%s", parameter_names[parameter], value_text(spec, parameter).text);
     return line;
 }
 
@@ -79,15 +70,15 @@ void print_search_progress(struct progress *progress, int64_t samples, double se
                 plural(samples), time_text(seconds).text, time_text(budget_seconds).text);
 }
 
-void print_turn(FILE *stream, const struct turn *turn)
+void print_parameter_result(FILE *stream, const struct parameter_result *result)
 {
-    struct text line = {""};
-    text_append(&line, "%s: %d values, %d round%s: %s ", knob_names[turn->knob], turn->values,
-                turn->rounds, plural(turn->rounds), value_text(&turn->to, turn->knob).text);
-    if (turn->gain > 0)
+    struct text line = text_printf(
+        "%s: %d values, %d round%s: %s ", parameter_names[result->parameter], result->values,
+        result->rounds, plural(result->rounds), value_text(&result->to, result->parameter).text);
+    if (result->gain > 0)
         text_append(&line, "leads %s by a predicted %.1f%%%s",
-                    value_text(&turn->from, turn->knob).text, 100 * turn->gain,
-                    turn->clear ? "" : ", which may be noise");
+                    value_text(&result->from, result->parameter).text, 100 * result->gain,
+                    result->clear ? "" : ", which may be noise");
     else
         text_append(&line, "stays");
     note_printf(stream, "%s", line.text);
@@ -104,7 +95,7 @@ static void note_prediction(FILE *stream, const struct tuning *tuning)
     if (tuning->gain > 0)
         text_append(&gain, ", %.1f%% above the starting settings", 100 * tuning->gain);
     note_printf(stream, "prediction, not a result: %.4g s (rounds: %.4g to %.4g), %.1f GFLOP/s%s",
-                prediction.seconds, prediction.least_seconds, prediction.max_seconds,
+                prediction.seconds, prediction.min_seconds, prediction.max_seconds,
                 1e-9 * linpack_flops(tuning->best.n) / prediction.seconds, gain.text);
 }
 
@@ -118,9 +109,9 @@ void print_tuning(FILE *stream, const struct tuning *tuning)
         note_printf(stream, "nothing was shown to be faster than the starting settings");
     note_prediction(stream, tuning);
     struct text left_out = {""};
-    for (enum knob knob = 0; knob < KNOB_COUNT; knob++)
-        if (tuning->left_out[knob])
-            text_append(&left_out, " %s", knob_names[knob]);
+    for (enum parameter parameter = 0; parameter < PARAM_COUNT; parameter++)
+        if (tuning->left_out[parameter])
+            text_append(&left_out, " %s", parameter_names[parameter]);
     if (*left_out.text)
         note_printf(stream, "not searched%s:%s",
                     tuning->end == TUNING_STOPPED ? "" : ", for lack of time", left_out.text);

@@ -14,7 +14,7 @@ void print_search_start(FILE *stream, const struct trial_spec *start, double bud
 void print_search_progress(struct progress *progress, int64_t samples, double seconds,
                            double budget_seconds);
 
-void print_turn(FILE *stream, const struct turn *turn);
+void print_parameter_result(FILE *stream, const struct parameter_result *result);
 
 /* The settings, their prediction, and what was left out. */
 void print_tuning(FILE *stream, const struct tuning *tuning);

@@ -1,75 +1,79 @@
-/* One knob after another is raced from the best settings so far. Then the settings that have led
- * meet the start again in a final, on fresh and larger samples, since whoever wins a race was
- * probably lucky in it. */
+/* The values of one parameter after another are compared, starting from the best settings so far. A
+ * winner was probably lucky, so a final comparison measures the settings that have led against the
+ * start again, on fresh and larger samples. */
+#include "comparison.h"
 #include "input.h"
 #include "model.h"
-#include "race.h"
 
 #include <math.h>
 
 enum { MAX_PASSES = 3, MIN_ROUNDS = 3, MAX_FINALISTS = 4 };
 
 /* Shares of the time. */
-static const double knob_weights[KNOB_COUNT] = {
-    [KNOB_GRID] = 6,           [KNOB_NB] = 10,   [KNOB_PMAP] = 2,
-    [KNOB_DEPTH] = 3,          [KNOB_BCAST] = 5, [KNOB_SWAP] = 2,
-    [KNOB_SWAP_THRESHOLD] = 1, [KNOB_NBMIN] = 1, [KNOB_RFACT] = 1,
-    [KNOB_PFACT] = 1,          [KNOB_NDIV] = 1};
+static const double parameter_weights[PARAM_COUNT] = {
+    [PARAM_GRID] = 6,           [PARAM_NB] = 10,   [PARAM_PMAP] = 2,
+    [PARAM_DEPTH] = 3,          [PARAM_BCAST] = 5, [PARAM_SWAP] = 2,
+    [PARAM_SWAP_THRESHOLD] = 1, [PARAM_NBMIN] = 1, [PARAM_RFACT] = 1,
+    [PARAM_PFACT] = 1,          [PARAM_NDIV] = 1};
 static const double first_sample_share = 0.01, last_sample_share = 0.03;
 static const double final_share = 0.4, spare_share = 0.03;
 
-struct search {
+struct parameter_search {
     const struct space *space;
-    struct meter meter;
+    struct cost_model costs;
     double final_seconds;
-    void (*tell)(void *context, const struct turn *turn);
+    void (*on_result)(void *context, const struct parameter_result *result);
     enum timing_outcome outcome; /* anything but TIMING_TAKEN ends it */
-    bool wanted[KNOB_COUNT], raced[KNOB_COUNT];
-    bool compared, predicted;    /* the latter by samples taken for that purpose */
-    double dearest_race_seconds; /* of those that there was no time for */
-    struct race leaders;         /* the start, and those that took the title */
-    bool proven;                 /* every change so far was clear */
-    struct tuning result;        /* the last of those changes */
+    bool wanted[PARAM_COUNT], searched[PARAM_COUNT];
+    bool compared, predicted;       /* `predicted` by samples taken for that purpose */
+    double longest_skipped_seconds; /* of the comparisons that there was no time for */
+    struct comparison leaders;      /* the start, and each later best */
+    bool proven;                    /* every change so far was clear */
+    struct tuning result;           /* the last of those changes */
 };
 
-/* ---- Running a race ---- */
+/* ---- One comparison ---- */
 
-static double round_seconds(const struct search *search, const struct race *race, double reach)
+static double round_seconds(const struct parameter_search *search,
+                            const struct comparison *comparison, double fraction)
 {
     double seconds = 0;
-    for (int i = 0; i < race->count; i++)
-        if (!race->entrants[i].out)
-            seconds += expected_cost_seconds(&search->meter, &race->entrants[i].spec, reach);
+    for (int i = 0; i < comparison->count; i++)
+        if (!comparison->candidates[i].out)
+            seconds +=
+                expected_cost_seconds(&search->costs, &comparison->candidates[i].spec, fraction);
     return seconds;
 }
 
-/* The furthest at which a round takes no more than `seconds`, or else the least. */
-static double choose_reach(const struct search *search, const struct race *race, double seconds)
+/* The largest fraction at which a round takes no more than `seconds`, or else the smallest. */
+static double choose_sample_fraction(const struct parameter_search *search,
+                                     const struct comparison *comparison, double seconds)
 {
-    double least = 0, reach = 1024;
-    for (int i = 0; i < race->count; i++)
-        least = fmax(least, least_reach(&race->entrants[i].spec));
-    if (round_seconds(search, race, INFINITY) <= seconds)
+    double min = 0, fraction = 1024;
+    for (int i = 0; i < comparison->count; i++)
+        min = fmax(min, min_sample_fraction(&comparison->candidates[i].spec));
+    if (round_seconds(search, comparison, INFINITY) <= seconds)
         return INFINITY;
-    while (reach > least && round_seconds(search, race, reach) > seconds)
-        reach /= pow(2, 0.125);
-    return fmax(reach, least);
+    while (fraction > min && round_seconds(search, comparison, fraction) > seconds)
+        fraction /= pow(2, 0.125);
+    return fmax(fraction, min);
 }
 
-/* Forwards and backwards in turn. False if the search must end. */
-static bool run_round(struct search *search, struct race *race, double reach)
+/* Rounds run forwards and backwards in turn. False if the search must end. */
+static bool run_round(struct parameter_search *search, struct comparison *comparison,
+                      double fraction)
 {
-    for (int turn = 0; turn < race->count; turn++) {
-        int i = race->rounds % 2 ? race->count - 1 - turn : turn;
-        struct entrant *entrant = &race->entrants[i];
-        if (entrant->out)
+    for (int turn = 0; turn < comparison->count; turn++) {
+        int i = comparison->rounds % 2 ? comparison->count - 1 - turn : turn;
+        struct candidate *candidate = &comparison->candidates[i];
+        if (candidate->out)
             continue;
         double seconds_per_flop = NAN;
         enum timing_outcome outcome =
-            predict(&search->meter, &entrant->spec, reach, i == 0, &seconds_per_flop);
-        entrant->logs[race->rounds] = log(seconds_per_flop);
-        entrant->out = outcome == TIMING_REFUSED && i > 0;
-        if (outcome != TIMING_TAKEN && !entrant->out) {
+            predict(&search->costs, &candidate->spec, fraction, i == 0, &seconds_per_flop);
+        candidate->logs[comparison->rounds] = log(seconds_per_flop);
+        candidate->out = outcome == TIMING_REFUSED && i > 0;
+        if (outcome != TIMING_TAKEN && !candidate->out) {
             search->outcome = outcome;
             return false;
         }
@@ -77,173 +81,181 @@ static bool run_round(struct search *search, struct race *race, double reach)
     return true;
 }
 
-struct allowance {
-    double seconds, max_seconds; /* the first rounds may take the latter */
-    int rounds;                  /* that the former is planned for */
-    int min_rounds;              /* even if the race is decided */
+struct time_budget {
+    double seconds, max_seconds; /* the first rounds may take max_seconds */
+    int rounds;                  /* that `seconds` is planned for */
+    int min_rounds;              /* even if the comparison is decided */
 };
 
-static void run_race(struct search *search, struct race *race, struct allowance allowance)
+static void run_comparison(struct parameter_search *search, struct comparison *comparison,
+                           struct time_budget budget)
 {
-    /* Once samples reach far enough, more of them beat drift better than longer ones do. What
-     * extrapolation gets wrong cancels between entrants, but not for one alone. */
-    double far_enough = race->count > 1 ? 0.4 : 1;
+    /* Once samples are large enough, more of them beat drift better than longer ones do. What
+     * extrapolation gets wrong cancels between candidates, but not for one alone. */
+    double large_enough = comparison->count > 1 ? 0.4 : 1;
     int rounds = MAX_ROUNDS;
-    double reach = choose_reach(search, race, allowance.seconds / rounds);
-    while (rounds > allowance.rounds &&
-           (reach < far_enough || rounds * round_seconds(search, race, reach) > allowance.seconds))
-        reach = choose_reach(search, race, allowance.seconds / --rounds);
-    double needed_seconds = MIN_ROUNDS * round_seconds(search, race, reach);
-    if (needed_seconds > allowance.max_seconds) {
-        search->dearest_race_seconds = fmax(search->dearest_race_seconds, needed_seconds);
+    double fraction = choose_sample_fraction(search, comparison, budget.seconds / rounds);
+    while (rounds > budget.rounds &&
+           (fraction < large_enough ||
+            rounds * round_seconds(search, comparison, fraction) > budget.seconds))
+        fraction = choose_sample_fraction(search, comparison, budget.seconds / --rounds);
+    double needed_seconds = MIN_ROUNDS * round_seconds(search, comparison, fraction);
+    if (needed_seconds > budget.max_seconds) {
+        search->longest_skipped_seconds = fmax(search->longest_skipped_seconds, needed_seconds);
         return;
     }
-    double start = meter_seconds_left(&search->meter);
-    while (race->rounds < MAX_ROUNDS && run_round(search, race, reach)) {
-        bool decided = race_end_round(race) && race->rounds >= allowance.min_rounds;
-        double spent = start - meter_seconds_left(&search->meter);
-        if (decided || isnan(race->entrants[0].logs[0]) ||
-            spent + round_seconds(search, race, reach) >
-                (race->rounds < MIN_ROUNDS ? allowance.max_seconds : allowance.seconds))
+    double start = seconds_left(&search->costs);
+    while (comparison->rounds < MAX_ROUNDS && run_round(search, comparison, fraction)) {
+        bool decided = comparison_end_round(comparison) && comparison->rounds >= budget.min_rounds;
+        double spent = start - seconds_left(&search->costs);
+        if (decided || isnan(comparison->candidates[0].logs[0]) ||
+            spent + round_seconds(search, comparison, fraction) >
+                (comparison->rounds < MIN_ROUNDS ? budget.max_seconds : budget.seconds))
             break;
     }
 }
 
-/* ---- The knobs ---- */
+/* ---- The parameters ---- */
 
-static const struct trial_spec *leader(const struct search *search)
+static const struct trial_spec *leader(const struct parameter_search *search)
 {
-    return &search->leaders.entrants[search->leaders.count - 1].spec;
+    return &search->leaders.candidates[search->leaders.count - 1].spec;
 }
 
-static struct race line_up(const struct search *search, enum knob knob)
+static struct comparison candidates_for(const struct parameter_search *search,
+                                        enum parameter parameter)
 {
-    const struct gauge *gauge = search->meter.gauge;
+    const struct sampler *sampler = search->costs.sampler;
     struct trial_spec specs[MAX_CHOICES];
-    int count = space_turn(search->space, leader(search), knob, specs);
-    struct race race = {.count = 1, .entrants[0].spec = *leader(search)};
+    int count = space_vary(search->space, leader(search), parameter, specs);
+    struct comparison comparison = {.count = 1, .candidates[0].spec = *leader(search)};
     for (int i = 0; i < count; i++) {
         specs[i].n = search->space->start.n;
-        if (gauge->fit(gauge->context, &specs[i]))
-            race.entrants[race.count++].spec = specs[i];
+        if (sampler->fit(sampler->context, &specs[i]))
+            comparison.candidates[comparison.count++].spec = specs[i];
     }
-    return race;
+    return comparison;
 }
 
-static double share_of_time(const struct search *search, enum knob knob)
+static double share_of_time(const struct parameter_search *search, enum parameter parameter)
 {
     struct trial_spec specs[MAX_CHOICES];
-    double weights = knob_weights[knob];
-    for (enum knob later = knob + 1; later < KNOB_COUNT; later++)
-        if (space_turn(search->space, leader(search), later, specs) > 0)
-            weights += knob_weights[later];
-    return knob_weights[knob] / weights;
+    double weights = parameter_weights[parameter];
+    for (enum parameter later = parameter + 1; later < PARAM_COUNT; later++)
+        if (space_vary(search->space, leader(search), later, specs) > 0)
+            weights += parameter_weights[later];
+    return parameter_weights[parameter] / weights;
 }
 
 /* The final keeps the earliest leaders, which gained most, and the latest. */
-static void crown(struct search *search, const struct race *race, int winner)
+static void record_winner(struct parameter_search *search, const struct comparison *comparison,
+                          int winner)
 {
-    struct race *leaders = &search->leaders;
+    struct comparison *leaders = &search->leaders;
     if (winner > 0) {
-        search->proven &= race_is_clear(race, winner, 0);
+        search->proven &= comparison_is_clear(comparison, winner, 0);
         leaders->count = (int)min64(leaders->count + 1, MAX_FINALISTS);
-        leaders->entrants[leaders->count - 1] =
-            (struct entrant){.spec = race->entrants[winner].spec, .proven = search->proven};
+        leaders->candidates[leaders->count - 1] = (struct candidate){
+            .spec = comparison->candidates[winner].spec, .proven = search->proven};
     }
     if (search->proven || !search->compared) {
         int sound = search->proven ? winner : 0;
-        search->result.best = race->entrants[sound].spec;
-        search->result.prediction = race_prediction(race, sound);
+        search->result.best = comparison->candidates[sound].spec;
+        search->result.prediction = comparison_prediction(comparison, sound);
     }
     search->compared = true;
 }
 
 /* Whether the leader has changed. */
-static bool turn_knob(struct search *search, enum knob knob)
+static bool search_parameter(struct parameter_search *search, enum parameter parameter)
 {
-    struct race race = line_up(search, knob);
-    if (race.count == 1)
+    struct comparison comparison = candidates_for(search, parameter);
+    if (comparison.count == 1)
         return false;
-    search->wanted[knob] = true;
-    double seconds = meter_seconds_left(&search->meter) - search->final_seconds;
+    search->wanted[parameter] = true;
+    double seconds = seconds_left(&search->costs) - search->final_seconds;
     if (search->outcome == TIMING_TAKEN)
-        run_race(search, &race,
-                 (struct allowance){seconds * share_of_time(search, knob), seconds, 4, 1});
-    if (race.rounds == 0 || search->outcome != TIMING_TAKEN)
+        run_comparison(
+            search, &comparison,
+            (struct time_budget){seconds * share_of_time(search, parameter), seconds, 4, 1});
+    if (comparison.rounds == 0 || search->outcome != TIMING_TAKEN)
         return false;
 
-    int winner = race_winner(&race, false);
-    search->raced[knob] = true;
-    crown(search, &race, winner);
-    if (search->tell)
-        search->tell(search->meter.gauge->context,
-                     &(struct turn){knob, race.count, race.rounds, race.entrants[0].spec,
-                                    race.entrants[winner].spec, race_gain(&race, winner, 0),
-                                    race_is_clear(&race, winner, 0)});
+    int winner = comparison_winner(&comparison, false);
+    search->searched[parameter] = true;
+    record_winner(search, &comparison, winner);
+    if (search->on_result)
+        search->on_result(search->costs.sampler->context,
+                          &(struct parameter_result){parameter, comparison.count, comparison.rounds,
+                                                     comparison.candidates[0].spec,
+                                                     comparison.candidates[winner].spec,
+                                                     comparison_gain(&comparison, winner, 0),
+                                                     comparison_is_clear(&comparison, winner, 0)});
     return winner > 0;
 }
 
-/* A change may have moved what is best for the other knobs. */
-static void turn_knobs(struct search *search)
+/* A change may have moved what is best for the other parameters. */
+static void search_parameters(struct parameter_search *search)
 {
     bool changed = true;
     for (int pass = 0; changed && pass < MAX_PASSES; pass++) {
         changed = false;
-        for (enum knob knob = 0; knob < KNOB_COUNT; knob++)
-            changed |= turn_knob(search, knob);
+        for (enum parameter parameter = 0; parameter < PARAM_COUNT; parameter++)
+            changed |= search_parameter(search, parameter);
     }
 }
 
-static double seconds_to_finish(const struct search *search)
+static double seconds_to_finish(const struct parameter_search *search)
 {
-    return meter_seconds_left(&search->meter) - search->final_seconds * spare_share;
+    return seconds_left(&search->costs) - search->final_seconds * spare_share;
 }
 
 /* Samples that must be shared among the finalists are small, so the winner is then timed alone. */
-static void run_final(struct search *search)
+static void run_final(struct parameter_search *search)
 {
     enum { ROUNDS = 5 };
-    struct race *race = &search->leaders;
+    struct comparison *comparison = &search->leaders;
     double seconds = seconds_to_finish(search);
-    bool suffices = choose_reach(search, race, seconds / (ROUNDS + 1)) >= 1;
+    bool suffices = choose_sample_fraction(search, comparison, seconds / (ROUNDS + 1)) >= 1;
     seconds *= suffices ? 1 : 0.5;
-    run_race(search, race, (struct allowance){seconds, seconds, ROUNDS + 1, ROUNDS});
-    if (race->rounds < MIN_ROUNDS)
+    run_comparison(search, comparison, (struct time_budget){seconds, seconds, ROUNDS + 1, ROUNDS});
+    if (comparison->rounds < MIN_ROUNDS)
         return;
-    int winner = race_winner(race, true);
-    search->result.best = race->entrants[winner].spec;
-    search->result.prediction = race_prediction(race, winner);
-    search->result.gain = race_gain(race, winner, 0);
+    int winner = comparison_winner(comparison, true);
+    search->result.best = comparison->candidates[winner].spec;
+    search->result.prediction = comparison_prediction(comparison, winner);
+    search->result.gain = comparison_gain(comparison, winner, 0);
     search->predicted = suffices;
 }
 
 /* Few samples and large ones, since it is extrapolation that errs most. */
-static void time_the_winner(struct search *search)
+static void time_the_winner(struct parameter_search *search)
 {
-    struct race race = {.count = 1, .entrants[0].spec = search->result.best};
+    struct comparison comparison = {.count = 1, .candidates[0].spec = search->result.best};
     double seconds = seconds_to_finish(search);
-    run_race(search, &race, (struct allowance){seconds, seconds, MIN_ROUNDS, MIN_ROUNDS});
-    search->predicted = race.rounds >= MIN_ROUNDS;
+    run_comparison(search, &comparison,
+                   (struct time_budget){seconds, seconds, MIN_ROUNDS, MIN_ROUNDS});
+    search->predicted = comparison.rounds >= MIN_ROUNDS;
     if (search->predicted)
-        search->result.prediction = race_prediction(&race, 0);
+        search->result.prediction = comparison_prediction(&comparison, 0);
 }
 
-/* Tiny samples are mostly latency, and make every race seem too dear. So a small budget spends a
- * larger share to learn the pace of the least that a race would take. */
-static enum timing_outcome learn_pace(struct search *search, double budget_seconds)
+/* Tiny samples are mostly latency, and make every comparison seem too long. So a small budget
+ * spends a larger share to learn the pace of the smallest sample that a comparison would take. */
+static enum timing_outcome learn_pace(struct parameter_search *search, double budget_seconds)
 {
     struct trial_spec spec = search->space->start;
-    struct ladder ladder = {0};
+    struct size_series series = {0};
     enum timing_outcome outcome =
-        climb(&search->meter, &spec, budget_seconds * first_sample_share, &ladder);
-    spec.n = llround(least_reach(&spec) * (double)spec.n);
-    if (outcome != TIMING_TAKEN || ladder.count == MAX_RUNGS ||
-        M_SQRT2 * ladder.rungs[ladder.count - 1].order > mean_order(spec.n))
+        sample_sizes(&search->costs, &spec, budget_seconds * first_sample_share, &series);
+    spec.n = llround(min_sample_fraction(&spec) * (double)spec.n);
+    if (outcome != TIMING_TAKEN || series.count == MAX_SIZES ||
+        M_SQRT2 * series.samples[series.count - 1].order > mean_order(spec.n))
         return outcome;
-    return climb(&search->meter, &spec, budget_seconds * last_sample_share, &ladder);
+    return sample_sizes(&search->costs, &spec, budget_seconds * last_sample_share, &series);
 }
 
-static enum tuning_end end_of(const struct search *search, bool any_wanted)
+static enum tuning_end end_of(const struct parameter_search *search, bool any_wanted)
 {
     if (search->outcome == TIMING_REFUSED)
         return TUNING_REFUSED;
@@ -253,31 +265,31 @@ static enum tuning_end end_of(const struct search *search, bool any_wanted)
     return sampled || !any_wanted ? TUNING_DONE : TUNING_NO_TIME;
 }
 
-struct tuning tune(const struct space *space, const struct gauge *gauge, double budget_seconds,
-                   void (*tell)(void *context, const struct turn *turn))
+struct tuning tune(const struct space *space, const struct sampler *sampler, double budget_seconds,
+                   void (*on_result)(void *context, const struct parameter_result *result))
 {
-    struct search search = {
+    struct parameter_search search = {
         .space = space,
-        .meter = {.gauge = gauge, .deadline_seconds = budget_seconds * (1 - spare_share)},
+        .costs = {.sampler = sampler, .deadline_seconds = budget_seconds * (1 - spare_share)},
         .final_seconds = budget_seconds * final_share,
-        .tell = tell,
-        .dearest_race_seconds = NAN,
-        .leaders = {.count = 1, .entrants[0].spec = space->start},
+        .on_result = on_result,
+        .longest_skipped_seconds = NAN,
+        .leaders = {.count = 1, .candidates[0].spec = space->start},
         .proven = true,
         .result = {.best = space->start, .prediction = {NAN, NAN, NAN}, .gain = NAN}};
     search.outcome = learn_pace(&search, budget_seconds);
-    double opening_seconds = gauge->elapsed_seconds(gauge->context);
-    turn_knobs(&search);
-    if (!search.compared) { /* a final would have nothing to judge, so a race may take its time */
+    double opening_seconds = sampler->elapsed_seconds(sampler->context);
+    search_parameters(&search);
+    if (!search.compared) { /* no final is needed, so the comparisons may have its time */
         search.final_seconds = 0;
-        turn_knobs(&search);
+        search_parameters(&search);
     }
 
     struct tuning *result = &search.result;
     bool any_wanted = false;
-    for (enum knob knob = 0; knob < KNOB_COUNT; knob++) {
-        any_wanted |= search.wanted[knob];
-        result->left_out[knob] = search.wanted[knob] && !search.raced[knob];
+    for (enum parameter parameter = 0; parameter < PARAM_COUNT; parameter++) {
+        any_wanted |= search.wanted[parameter];
+        result->left_out[parameter] = search.wanted[parameter] && !search.searched[parameter];
     }
     if (search.outcome == TIMING_TAKEN && search.leaders.count > 1)
         run_final(&search);
@@ -286,7 +298,7 @@ struct tuning tune(const struct space *space, const struct gauge *gauge, double 
     result->end = end_of(&search, any_wanted);
     result->compared = search.compared;
     result->changed = !same_settings(&result->best, &space->start);
-    result->needed_seconds = 2 * (opening_seconds + search.dearest_race_seconds);
+    result->needed_seconds = 2 * (opening_seconds + search.longest_skipped_seconds);
     if (result->needed_seconds < 2 * budget_seconds)
         result->needed_seconds = 2 * budget_seconds;
     return *result;

@@ -44,7 +44,7 @@ struct space space_of(const struct options *options, const struct sweep *sweep, 
     return space;
 }
 
-/* ---- One knob ---- */
+/* ---- One parameter ---- */
 
 struct choices {
     int count;
@@ -59,11 +59,11 @@ static struct choices up_to(int count)
     return choices;
 }
 
-static struct choices between(const int64_t *values, int64_t count, int64_t least, int64_t most)
+static struct choices between(const int64_t *values, int64_t count, int64_t min, int64_t max)
 {
     struct choices choices = {0};
     for (int64_t i = 0; i < count; i++)
-        if (values[i] >= least && values[i] <= most)
+        if (values[i] >= min && values[i] <= max)
             choices.values[choices.count++] = values[i];
     return choices;
 }
@@ -71,11 +71,11 @@ static struct choices between(const int64_t *values, int64_t count, int64_t leas
 /* A later pass goes on from the winner. Every process row and column keeps two blocks. */
 static struct choices blocks_near(const struct space *space, const struct trial_spec *from)
 {
-    static const int64_t ladder[] = {8,   16,  24,  32,  48,  64,   96,   128, 192,
+    static const int64_t blocks[] = {8,   16,  24,  32,  48,  64,   96,   128, 192,
                                      256, 320, 384, 512, 768, 1024, 1536, 2048};
     if (space->blocks.count > 0)
         return between(space->blocks.values, space->blocks.count, 1, MAX_VALUE);
-    return between(ladder, COUNT_OF(ladder), from->nb / 2,
+    return between(blocks, COUNT_OF(blocks), from->nb / 2,
                    min64(from->nb * 3 / 2, from->n / (2 * max64(from->p, from->q))));
 }
 
@@ -89,35 +89,35 @@ static struct choices broadcasts_among(int ranks)
 }
 
 static struct choices choices_for(const struct space *space, const struct trial_spec *from,
-                                  enum knob knob)
+                                  enum parameter parameter)
 {
     static const int64_t nbmins[] = {2, 4, 8, 16, 32}, ndivs[] = {2, 3, 4};
     const struct variant *variant = &from->variant;
     bool host_panels =
         from->backend != BACKEND_CUDA || from->p > 1 || from->gpu.panel == GPU_PANEL_HOST;
     bool recurses = host_panels && from->nb > variant->nbmin;
-    bool routes_rows = from->p > 2; /* between two, doubling and the roll are the same exchange */
-    switch (knob) {
-    case KNOB_GRID:
+    bool routes_rows = from->p > 2; /* between two, the two allgathers are the same exchange */
+    switch (parameter) {
+    case PARAM_GRID:
         return up_to(space->grid_count);
-    case KNOB_NB:
+    case PARAM_NB:
         return blocks_near(space, from);
-    case KNOB_PMAP:
+    case PARAM_PMAP:
         return up_to(from->p > 1 && from->q > 1 ? 2 : 0);
-    case KNOB_DEPTH:
+    case PARAM_DEPTH:
         return up_to(from->n <= from->nb ? 0 : variant->depth < 2 ? 3 : 4);
-    case KNOB_BCAST:
+    case PARAM_BCAST:
         return broadcasts_among(from->q);
-    case KNOB_SWAP:
+    case PARAM_SWAP:
         return up_to(routes_rows ? 3 : 0);
-    case KNOB_SWAP_THRESHOLD: /* so that the next panel's columns take the fewest rounds */
+    case PARAM_SWAP_THRESHOLD: /* so that the next panel's columns take the fewest rounds */
         return between(&from->nb, routes_rows && variant->swap == SWAP_MIXED,
                        variant->swap_threshold, MAX_VALUE);
-    case KNOB_NBMIN:
+    case PARAM_NBMIN:
         return between(nbmins, host_panels ? COUNT_OF(nbmins) : 0, 1, from->nb - 1);
-    case KNOB_RFACT:
+    case PARAM_RFACT:
         return up_to(recurses ? 3 : 0);
-    case KNOB_PFACT:
+    case PARAM_PFACT:
         return up_to(host_panels && from->nb > 1 ? 3 : 0);
     default:
         return between(ndivs, recurses ? COUNT_OF(ndivs) : 0, 2,
@@ -125,30 +125,30 @@ static struct choices choices_for(const struct space *space, const struct trial_
     }
 }
 
-static struct trial_spec turned(const struct space *space, struct trial_spec spec, enum knob knob,
-                                int64_t value)
+static struct trial_spec with_value(const struct space *space, struct trial_spec spec,
+                                    enum parameter parameter, int64_t value)
 {
     struct variant *variant = &spec.variant;
-    int64_t *wholes[KNOB_COUNT] = {[KNOB_NB] = &spec.nb,
-                                   [KNOB_DEPTH] = &variant->depth,
-                                   [KNOB_SWAP_THRESHOLD] = &variant->swap_threshold,
-                                   [KNOB_NBMIN] = &variant->nbmin,
-                                   [KNOB_NDIV] = &variant->ndiv};
-    if (wholes[knob]) {
-        *wholes[knob] = value;
-    } else if (knob == KNOB_GRID) {
+    int64_t *wholes[PARAM_COUNT] = {[PARAM_NB] = &spec.nb,
+                                    [PARAM_DEPTH] = &variant->depth,
+                                    [PARAM_SWAP_THRESHOLD] = &variant->swap_threshold,
+                                    [PARAM_NBMIN] = &variant->nbmin,
+                                    [PARAM_NDIV] = &variant->ndiv};
+    if (wholes[parameter]) {
+        *wholes[parameter] = value;
+    } else if (parameter == PARAM_GRID) {
         bool usual = space->blocks.count == 0 && spec.nb == usual_block(&spec);
         spec.p = space->rows[value];
         spec.q = space->columns[value];
         spec.nb = usual ? usual_block(&spec) : spec.nb;
-    } else if (knob == KNOB_PMAP) {
+    } else if (parameter == PARAM_PMAP) {
         variant->mapping = (enum mapping)value;
-    } else if (knob == KNOB_BCAST) {
+    } else if (parameter == PARAM_BCAST) {
         variant->broadcast = (enum broadcast)value;
-    } else if (knob == KNOB_SWAP) {
+    } else if (parameter == PARAM_SWAP) {
         variant->swap = (enum swap)value;
     } else {
-        *(knob == KNOB_RFACT ? &variant->rfact : &variant->pfact) = (enum order)value;
+        *(parameter == PARAM_RFACT ? &variant->rfact : &variant->pfact) = (enum order)value;
     }
     return spec;
 }
@@ -162,13 +162,13 @@ bool same_settings(const struct trial_spec *a, const struct trial_spec *b)
            u->swap == v->swap && u->swap_threshold == v->swap_threshold;
 }
 
-int space_turn(const struct space *space, const struct trial_spec *from, enum knob knob,
+int space_vary(const struct space *space, const struct trial_spec *from, enum parameter parameter,
                struct trial_spec *specs)
 {
-    struct choices choices = choices_for(space, from, knob);
+    struct choices choices = choices_for(space, from, parameter);
     int count = 0;
     for (int i = 0; i < choices.count; i++) {
-        specs[count] = turned(space, *from, knob, choices.values[i]);
+        specs[count] = with_value(space, *from, parameter, choices.values[i]);
         bool is_new = !same_settings(&specs[count], from);
         for (int j = 0; j < count; j++)
             is_new &= !same_settings(&specs[count], &specs[j]);

@@ -5,9 +5,9 @@
 #include "comm.h"
 #include "input.h"
 #include "job/launcher.h"
+#include "mpi_sampler.h"
 #include "notes.h"
 #include "output/new_file.h"
-#include "sampler.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -22,7 +22,7 @@ static const double default_budget_seconds = 300, default_memory_share = 0.8;
 
 struct tuner {
     struct session session;
-    struct sampler sampler;
+    struct mpi_sampler mpi;
 
     struct options options; /* with the defaults; it owns nothing */
 
@@ -102,22 +102,22 @@ static void write_opening(struct tuner *tuner)
     outputs_flush(&session->outputs);
 }
 
-static void write_turn(void *context, const struct turn *turn)
+static void write_parameter_result(void *context, const struct parameter_result *result)
 {
-    const struct sampler *sampler = context;
-    print_turn(sampler->session->outputs.stream, turn);
-    outputs_flush(&sampler->session->outputs);
+    const struct mpi_sampler *mpi = context;
+    print_parameter_result(mpi->session->outputs.stream, result);
+    outputs_flush(&mpi->session->outputs);
 }
 
-static void search(const struct gauge *gauge, void *context)
+static void search(const struct sampler *sampler, void *context)
 {
     struct tuner *tuner = context;
     const struct options *options = &tuner->options;
-    tuner->sampler.largest = options->sizes.count == 0 ? &tuner->space.start : NULL;
-    tuner->sampler.budget_seconds = options->budget_seconds;
-    tuner->sampler.progress.stream = options->quiet ? NULL : stderr;
-    tuner->tuning =
-        tune(&tuner->space, gauge, options->budget_seconds, options->quiet ? NULL : write_turn);
+    tuner->mpi.largest = options->sizes.count == 0 ? &tuner->space.start : NULL;
+    tuner->mpi.budget_seconds = options->budget_seconds;
+    tuner->mpi.progress.stream = options->quiet ? NULL : stderr;
+    tuner->tuning = tune(&tuner->space, sampler, options->budget_seconds,
+                         options->quiet ? NULL : write_parameter_result);
 }
 
 static void write_findings(FILE *stream, const struct tuner *tuner, const char *program,
@@ -153,7 +153,7 @@ static bool write_file(struct tuner *tuner, const char *program, struct text *er
     FILE *stream = tuner->session.outputs.stream;
     if (written && !tuner->options.quiet)
         note_printf(stream, "wrote %s, after %" PRId64 " samples in %.1f s", tuner->file,
-                    tuner->sampler.samples, clock_seconds() - tuner->sampler.start);
+                    tuner->mpi.samples, clock_seconds() - tuner->mpi.start);
     write_findings(stream, tuner, program, has_name);
     return written;
 }
@@ -172,7 +172,7 @@ static enum exit_status conclude(struct tuner *tuner, const char *program)
                     tuner->file);
         return EXIT_CUT_SHORT;
     } else if (tuning->end == TUNING_REFUSED) {
-        error = tuner->sampler.refusal;
+        error = tuner->mpi.refusal;
     } else if (isnan(tuning->needed_seconds)) {
         error = text_printf("a budget of %g s is too small to compare anything; allow more",
                             tuner->options.budget_seconds);
@@ -193,14 +193,14 @@ static enum exit_status carry_out(struct tuner *tuner)
     if (writes)
         write_opening(tuner);
     warn_of_hosts(&session->launch, &tuner->sweep);
-    sampler_lead(&tuner->sampler, search, tuner);
+    mpi_sampler_run(&tuner->mpi, search, tuner);
     return session_finish(session,
                           writes ? conclude(tuner, tuner->options.command_line[0]) : EXIT_PASSED);
 }
 
 enum exit_status command_tune(const struct options *options)
 {
-    struct tuner tuner = {.sampler = {.session = &tuner.session, .start = clock_seconds()},
+    struct tuner tuner = {.mpi = {.session = &tuner.session, .start = clock_seconds()},
                           .options = *options,
                           .file = options->output ? options->output : default_file};
     if (options->budget_seconds == 0)

@@ -8,19 +8,19 @@
 /* ---- What is searched ---- */
 
 /* In the order of the search: those that usually matter most come first. */
-enum knob {
-    KNOB_GRID,
-    KNOB_NB,
-    KNOB_PMAP,
-    KNOB_DEPTH,
-    KNOB_BCAST,
-    KNOB_SWAP,
-    KNOB_SWAP_THRESHOLD,
-    KNOB_NBMIN,
-    KNOB_RFACT,
-    KNOB_PFACT,
-    KNOB_NDIV,
-    KNOB_COUNT
+enum parameter {
+    PARAM_GRID,
+    PARAM_NB,
+    PARAM_PMAP,
+    PARAM_DEPTH,
+    PARAM_BCAST,
+    PARAM_SWAP,
+    PARAM_SWAP_THRESHOLD,
+    PARAM_NBMIN,
+    PARAM_RFACT,
+    PARAM_PFACT,
+    PARAM_NDIV,
+    PARAM_COUNT
 };
 
 enum { MAX_CHOICES = 32 };
@@ -38,9 +38,9 @@ bool space_check(const struct options *options, struct text *error);
 /* `sweep` was built from the options, which must outlive the space. */
 struct space space_of(const struct options *options, const struct sweep *sweep, int ranks);
 
-/* Fills `specs`, which has room for MAX_CHOICES, with those that differ from `from` in one knob,
- * and gives their number: 0 where the knob has no effect. */
-int space_turn(const struct space *space, const struct trial_spec *from, enum knob knob,
+/* Fills `specs`, which has room for MAX_CHOICES, with those that differ from `from` in one
+ * parameter, and gives their number: 0 where the parameter has no effect. */
+int space_vary(const struct space *space, const struct trial_spec *from, enum parameter parameter,
                struct trial_spec *specs);
 
 /* In all that `tune` searches. */
@@ -62,7 +62,7 @@ struct timing {
     double update_pace; /* the seconds for one operation, if nothing were slower than the update */
 };
 
-struct gauge {
+struct sampler {
     /* Times `steps` steps of the factorisation, after its first; with 0, the whole solve. */
     struct timing (*sample)(void *context, const struct trial_spec *spec, int64_t steps,
                             double allowed_seconds);
@@ -76,12 +76,12 @@ struct gauge {
 
 /* Of a full solve: the median of the rounds, and their extremes. NaN if unknown. */
 struct predicted_time {
-    double seconds, least_seconds, max_seconds;
+    double seconds, min_seconds, max_seconds;
 };
 
-/* What became of one knob. */
-struct turn {
-    enum knob knob;
+/* What became of one parameter. */
+struct parameter_result {
+    enum parameter parameter;
     int values, rounds;
     struct trial_spec from, to;
     double gain; /* in the predicted rate, as a share */
@@ -100,24 +100,24 @@ struct tuning {
     enum tuning_end end;
     struct trial_spec best;
     struct predicted_time prediction;
-    bool compared;             /* some setting was */
-    bool changed;              /* `best` is not the start */
-    double gain;               /* over the start; NaN unless the two met in the final */
-    bool left_out[KNOB_COUNT]; /* for lack of time */
-    double needed_seconds;     /* about what any knob that was left out needs; NaN if unknown */
+    bool compared;              /* some setting was */
+    bool changed;               /* `best` is not the start */
+    double gain;                /* over the start; NaN unless the two met in the final */
+    bool left_out[PARAM_COUNT]; /* for lack of time */
+    double needed_seconds; /* about what any parameter that was left out needs; NaN if unknown */
 };
 
-/* Returns before the gauge's clock passes the budget, unless a sample overruns what it is allowed.
- * `tell`, which may be NULL, is called with the gauge's context. */
-struct tuning tune(const struct space *space, const struct gauge *gauge, double budget_seconds,
-                   void (*tell)(void *context, const struct turn *turn));
+/* Returns before the sampler's clock passes the budget, unless a sample overruns what it is
+ * allowed. `on_result`, which may be NULL, is called with the sampler's context. */
+struct tuning tune(const struct space *space, const struct sampler *sampler, double budget_seconds,
+                   void (*on_result)(void *context, const struct parameter_result *result));
 
 /* ---- A sweep's duration ---- */
 
 /* From samples that take about `budget_seconds` together, and little memory. The sweep's back ends
- * must be resolved. NaN, with the cause, if it cannot be told; the gauge knows the cause of its own
- * refusals, and `cause` is then left alone. */
-double sweep_seconds(const struct sweep *sweep, const struct gauge *gauge, double budget_seconds,
-                     struct text *cause);
+ * must be resolved. NaN, with the cause, if it cannot be told; the sampler knows the cause of its
+ * own refusals, and `cause` is then left alone. */
+double sweep_seconds(const struct sweep *sweep, const struct sampler *sampler,
+                     double budget_seconds, struct text *cause);
 
 #endif

@@ -1,6 +1,6 @@
 /* A machine that exists only as a formula, with a clock of its own. */
-#ifndef SHAKEDOWN_TESTS_MADE_UP_GAUGE_H
-#define SHAKEDOWN_TESTS_MADE_UP_GAUGE_H
+#ifndef SHAKEDOWN_TESTS_MADE_UP_SAMPLER_H
+#define SHAKEDOWN_TESTS_MADE_UP_SAMPLER_H
 
 #include "../../src/cmd/tune/tuning.h"
 #include "seeded.h"
@@ -99,9 +99,9 @@ static inline double made_up_now(void *context)
     return ((const struct made_up *)context)->now;
 }
 
-static inline struct gauge gauge_of(struct made_up *machine)
+static inline struct sampler sampler_of(struct made_up *machine)
 {
-    return (struct gauge){made_up_sample, made_up_fit, made_up_now, machine};
+    return (struct sampler){made_up_sample, made_up_fit, made_up_now, machine};
 }
 
 #endif

@@ -1,44 +1,44 @@
-/* Whom the watchdog blames, from made-up answers. */
+/* Whom the watchdog blames, from made-up replies. */
 #include "plan_support.h"
 #include "watchdog.h"
 
 enum { LIMIT = 600, HOSTS = 10000, EACH = 4, RANKS = HOSTS * EACH };
 
-static struct answer answers[RANKS];
+static struct liveness_reply replies[RANKS];
 static int hosts[RANKS];
 static char names[HOSTS][HOST_NAME_SIZE];
 
-static int all_answer(void **state)
+static int all_reply(void **state)
 {
     (void)state;
     for (int rank = 0; rank < RANKS; rank++) {
-        answers[rank] = (struct answer){.given = true, .ward_quiet_seconds = 1};
+        replies[rank] = (struct liveness_reply){.given = true, .watched_quiet_seconds = 1};
         hosts[rank] = rank / EACH;
         snprintf(names[rank / EACH], HOST_NAME_SIZE, "n%d", rank / EACH);
     }
     return 0;
 }
 
-/* Returns the answer of their watcher. */
-static struct answer *silence(int first, int count, double seconds)
+/* Returns the reply of their watcher. */
+static struct liveness_reply *silence(int first, int count, double seconds)
 {
     for (int i = 0; i < count; i++)
-        answers[(first + i) % RANKS] = (struct answer){0};
-    struct answer *watcher = &answers[(first + count) % RANKS];
-    watcher->ward_quiet_seconds = seconds;
+        replies[(first + i) % RANKS] = (struct liveness_reply){0};
+    struct liveness_reply *watcher = &replies[(first + count) % RANKS];
+    watcher->watched_quiet_seconds = seconds;
     return watcher;
 }
 
 static struct fault judged(void)
 {
-    return watchdog_judge(answers,
+    return watchdog_judge(replies,
                           &(struct hosts){.ranks = RANKS, .of_rank = hosts, .names = names}, LIMIT);
 }
 
 static void names_every_host_of_a_run_across_rank_0(void **state)
 {
     (void)state;
-    silence(RANKS - 2, 7, LIMIT)->ward =
+    silence(RANKS - 2, 7, LIMIT)->watched =
         (struct rank_status){.activity = ACTIVITY_FACTORISE, .step = 41};
     silence(401, 1, LIMIT - 5);
     struct fault fault = judged();
@@ -55,7 +55,7 @@ static void spares_the_busy_and_those_that_came_back(void **state)
 {
     (void)state;
     silence(100, 3, 5);
-    answers[201].ward_quiet_seconds = LIMIT;
+    replies[201].watched_quiet_seconds = LIMIT;
     assert_int_equal(judged().cause, FAULT_NONE);
     silence(300, 1, LIMIT);
     struct fault fault = judged();
@@ -66,12 +66,12 @@ static void spares_the_busy_and_those_that_came_back(void **state)
 static void names_only_what_a_blocking_call_leaves_certain(void **state)
 {
     (void)state;
-    silence(8, 1, LIMIT)->ward.blocking = true;
+    silence(8, 1, LIMIT)->watched.blocking = true;
     assert_int_equal(judged().culprits[0].rank, 8);
-    silence(8, 4, LIMIT)->ward.blocking = true;
+    silence(8, 4, LIMIT)->watched.blocking = true;
     assert_int_equal(judged().culprit_count, 1);
     assert_int_equal(judged().culprits[0].rank, -1);
-    silence(8, 5, LIMIT)->ward.blocking = true;
+    silence(8, 5, LIMIT)->watched.blocking = true;
     assert_int_equal(judged().cause, FAULT_SILENT);
     assert_int_equal(judged().culprit_count, 0);
 }
@@ -89,7 +89,7 @@ static void counts_more_hosts_than_it_can_name(void **state)
 static void names_a_rank_that_has_stalled(void **state)
 {
     (void)state;
-    answers[13].own = (struct rank_status){.activity = ACTIVITY_CHECK, .step = -1, .stalled = true};
+    replies[13].own = (struct rank_status){.activity = ACTIVITY_CHECK, .step = -1, .stalled = true};
     struct fault fault = judged();
     assert_int_equal(fault.cause, FAULT_STALLED);
     assert_string_equal(fault.phase, "check");
@@ -100,10 +100,10 @@ static void names_a_rank_that_has_stalled(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup(names_every_host_of_a_run_across_rank_0, all_answer),
-        cmocka_unit_test_setup(spares_the_busy_and_those_that_came_back, all_answer),
-        cmocka_unit_test_setup(names_only_what_a_blocking_call_leaves_certain, all_answer),
-        cmocka_unit_test_setup(counts_more_hosts_than_it_can_name, all_answer),
-        cmocka_unit_test_setup(names_a_rank_that_has_stalled, all_answer)};
+        cmocka_unit_test_setup(names_every_host_of_a_run_across_rank_0, all_reply),
+        cmocka_unit_test_setup(spares_the_busy_and_those_that_came_back, all_reply),
+        cmocka_unit_test_setup(names_only_what_a_blocking_call_leaves_certain, all_reply),
+        cmocka_unit_test_setup(counts_more_hosts_than_it_can_name, all_reply),
+        cmocka_unit_test_setup(names_a_rank_that_has_stalled, all_reply)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
