@@ -1,0 +1,28 @@
+# The team, the queue and whole solves under ThreadSanitizer. Only the code that runs on several
+# threads is compiled again; the rest comes from the usual build.
+
+.PHONY: test-threads
+
+THREADS := $(BUILD)/tests/threads
+THREAD_FLAGS := -O1 -g1 -fsanitize=thread
+THREADED_SOURCES := tests/threads/openmp.c \
+    $(filter $(addprefix src/,team/% backend/cpu/% kernel/% lu/% monitor/% trial/%),$(SOURCES))
+THREADED_OBJECTS := $(THREADED_SOURCES:%.c=$(THREADS)/%.o)
+
+tidy: $(addprefix tidy/,$(wildcard tests/threads/*.c))
+
+test-threads:
+	@setup/dependencies install build run test sanitize
+	@$(MAKE) --no-print-directory $(JOBS) $(THREADS)/shakedown $(THREADS)/handoffs
+	@tests/run tests/threads/threads.bats
+
+$(THREADS)/%.o: %.c $(BUILD)/settings
+	@mkdir -p $(@D)
+	$(MPICC) $(call flags_for,$<) $(CFLAGS) $(THREAD_FLAGS) -MMD -MP -c $< -o $@
+
+$(THREADS)/shakedown: $(BUILD)/src/main.o
+$(THREADS)/handoffs: $(THREADS)/tests/threads/handoffs.o
+$(THREADS)/shakedown $(THREADS)/handoffs: $(THREADED_OBJECTS) $(BUILD)/libshakedown.a
+	$(MPICC) $(THREAD_FLAGS) $(LINK_FLAGS) $(filter %.o,$^) $(filter %.a,$^) $(LIBRARIES) -o $@
+
+-include $(THREADED_OBJECTS:.o=.d) $(THREADS)/tests/threads/handoffs.d
