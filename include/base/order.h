@@ -1,4 +1,4 @@
-/* Doubles in order. None may be NaN. */
+/* Sorting doubles, none of which may be NaN. */
 #ifndef SHAKEDOWN_BASE_ORDER_H
 #define SHAKEDOWN_BASE_ORDER_H
 
@@ -12,7 +12,7 @@ static inline int ascending(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-/* Sorts the values. NaN if there are none. */
+/* Sorts the values and returns their median, or NaN if there are none. */
 static inline double median_of(double *values, int64_t count)
 {
     if (count == 0)

@@ -6,9 +6,9 @@
 #include "record.h"
 
 struct straggler {
-    int rank;  /* the slowest of them, as an index into the record's ranks; -1 if there is none */
-    int count; /* of the ranks that hold the others back */
-    double usual_gflops;       /* the median rate of the ranks' updates */
+    int rank;            /* the slowest straggler, as an index into the record's ranks, or -1 */
+    int count;           /* of the ranks that hold the others back */
+    double usual_gflops; /* the median rate of the ranks' updates */
     double usual_wait_seconds; /* the median wait of the ranks that reach that rate */
 };
 

@@ -5,12 +5,12 @@
 
 #include <math.h>
 
-enum { MOST = 4 };
+enum { MAX_RANKS = 4 };
 
 /* The solve lasts as long as the busiest rank computes, and the others wait for the rest of it. */
 static struct trial_record solve_of(int count, const double *gflop, const double *gflops)
 {
-    static struct rank_record ranks[MOST];
+    static struct rank_record ranks[MAX_RANKS];
     struct trial_record record = record_blank(&(struct trial_spec){0}, TRIAL_PASSED);
     record.rank_count = count;
     record.ranks = ranks;
@@ -32,7 +32,7 @@ static void finds_only_a_slow_rank_that_is_waited_for(void **state)
     (void)state;
     static const struct {
         int ranks;
-        double gflop[MOST], gflops[MOST];
+        double gflop[MAX_RANKS], gflops[MAX_RANKS];
         int straggler, count;
     } cases[] = {
         {4, {900, 900, 900, 900}, {50, 49, 40, 51}, 2, 1},

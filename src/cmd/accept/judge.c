@@ -1,6 +1,6 @@
 #include "judge.h"
 
-#include "base/order.h"
+#include "base/peers.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -9,58 +9,42 @@
 
 /* ---- Peers ---- */
 
-struct entrant {
-    const struct host_verdict *host;
-    const struct gpu_verdict *gpu; /* NULL for the host itself */
-    struct score *score;
-};
-
-/* The hosts of a kind may each have GPUs of several models, or share some between ranks. */
-static int by_kind(const void *first, const void *second)
+/* Hosts of one kind may each have GPUs of several models, or share some GPUs between ranks. */
+static int compare_gpus(const void *first, const void *second)
 {
-    const struct entrant *a = first, *b = second;
-    int order = a->host->kind - b->host->kind;
-    if (order != 0 || !a->gpu || !b->gpu)
-        return order;
-    order = strcmp(a->gpu->identity.name, b->gpu->identity.name);
-    return order ? order : a->gpu->ranks - b->gpu->ranks;
+    const struct gpu_verdict *a = first, *b = second;
+    int order = strcmp(a->identity.name, b->identity.name);
+    return order ? order : a->ranks - b->ranks;
 }
 
-/* Rejected hosts stay in the median. It would otherwise rise with each, and condemn the next. */
-static void compare_peers(struct entrant *entrants, int count)
+/* Rejected hosts stay in the median. Otherwise it would rise with each rejection, and cause the
+ * next. */
+static void compare_with_peers(struct verdict *verdict, bool of_gpus)
 {
-    qsort(entrants, (size_t)count, sizeof *entrants, by_kind);
+    struct host_verdict *hosts = verdict->hosts;
+    struct gpu_verdict *gpus = verdict->gpus;
+    int count = of_gpus ? verdict->gpu_count : verdict->host_count;
+    int *kinds = allocate(count, sizeof *kinds);
     double *rates = allocate(count, sizeof *rates);
-    for (int begin = 0, end = 0; begin < count; begin = end) {
-        int measured = 0;
-        for (; end < count && by_kind(&entrants[end], &entrants[begin]) == 0; end++)
-            if (isfinite(entrants[end].score->gflops))
-                rates[measured++] = entrants[end].score->gflops;
-        double usual = measured == 2 ? fmax(rates[0], rates[1]) : median_of(rates, measured);
-        for (int i = begin; i < end; i++) {
-            struct score *score = entrants[i].score;
-            if (entrants[i].host->standing == STANDING_SLOW || entrants[i].host->withdrawn)
-                continue; /* it keeps the figures that its reason gives */
-            score->peers = measured - (isfinite(score->gflops) ? 1 : 0);
-            score->peers_gflops = score->peers > 0 ? usual : NAN;
-        }
+    for (int i = 0; i < count; i++) {
+        kinds[i] = hosts[of_gpus ? gpus[i].host : i].kind;
+        rates[i] = of_gpus ? gpus[i].score.gflops : hosts[i].score.gflops;
     }
+    int *gpu_groups = of_gpus ? peers_split(kinds, gpus, sizeof *gpus, count, compare_gpus) : NULL;
+    struct peer_median *medians =
+        peers_medians(of_gpus ? gpu_groups : kinds, rates, count, MEDIAN_MEAN_OR_MAX);
+    for (int i = 0; i < count; i++) {
+        const struct host_verdict *host = &hosts[of_gpus ? gpus[i].host : i];
+        struct score *score = of_gpus ? &gpus[i].score : &hosts[i].score;
+        if (host->standing == STANDING_SLOW || host->withdrawn)
+            continue; /* It keeps the figures that its reason quotes. */
+        score->peers = medians[i].count - !isnan(score->gflops);
+        score->peers_gflops = score->peers > 0 ? medians[i].value : NAN;
+    }
+    free(medians);
+    free(gpu_groups);
     free(rates);
-}
-
-static void compare_all(struct verdict *verdict)
-{
-    struct entrant *entrants =
-        allocate(max64(verdict->host_count, verdict->gpu_count), sizeof *entrants);
-    for (int i = 0; i < verdict->host_count; i++)
-        entrants[i] = (struct entrant){&verdict->hosts[i], NULL, &verdict->hosts[i].score};
-    compare_peers(entrants, verdict->host_count);
-    for (int i = 0; i < verdict->gpu_count; i++) {
-        struct gpu_verdict *gpu = &verdict->gpus[i];
-        entrants[i] = (struct entrant){&verdict->hosts[gpu->host], gpu, &gpu->score};
-    }
-    compare_peers(entrants, verdict->gpu_count);
-    free(entrants);
+    free(kinds);
 }
 
 /* ---- One host ---- */
@@ -152,7 +136,8 @@ static bool has_lost_data(const struct verdict *verdict, const struct host_verdi
 
 int judge_hosts(struct verdict *verdict)
 {
-    compare_all(verdict);
+    compare_with_peers(verdict, false);
+    compare_with_peers(verdict, true);
     int doubtful = 0;
     for (int i = 0; i < verdict->host_count; i++) {
         struct host_verdict *host = &verdict->hosts[i];

@@ -1,6 +1,6 @@
 #include "diagnosis.h"
 
-#include "likeness.h"
+#include "base/peers.h"
 #include "output/gpu_models.h"
 
 #include <inttypes.h>
@@ -179,8 +179,8 @@ static int *compare_hardware(struct checkup *checkup)
                               summary->cores, summary->cpus, host->gpu_count > 0 ? " with " : "",
                               gpu_models_text(gpus, sizeof *checkup->gpus, host->gpu_count).text));
     }
-    int *peers = divide_by_text(NULL, hardware->text, sizeof *hardware, count);
-    int *usual = largest_parts(NULL, peers, count);
+    int *peers = peers_split(NULL, hardware->text, sizeof *hardware, count, compare_strings);
+    int *usual = peers_largest_subgroup(NULL, peers, count);
     for (int i = 0; i < count; i++)
         if (peers[i] != usual[i])
             find(checkup, i, FINDING_OTHER_HARDWARE, "it has %s, where %s has %s", hardware[i].text,
@@ -196,21 +196,21 @@ static void compare_memory(struct checkup *checkup, const int *peers)
     double *bytes = allocate(checkup->host_count, sizeof *bytes);
     for (int i = 0; i < checkup->host_count; i++)
         bytes[i] = (double)checkup->hosts[i].record.memory_bytes;
-    double *usual = group_medians(peers, bytes, checkup->host_count);
+    struct peer_median *median = peers_medians(peers, bytes, checkup->host_count, MEDIAN_UPPER);
     for (int i = 0; i < checkup->host_count; i++)
-        if (fabs(bytes[i] - usual[i]) > 0.01 * usual[i])
+        if (fabs(bytes[i] - median[i].value) > 0.01 * median[i].value)
             find(checkup, i, FINDING_OTHER_MEMORY, "it has %s, and its peers %s",
-                 bytes_text(bytes[i]).text, bytes_text(usual[i]).text);
-    free(usual);
+                 bytes_text(bytes[i]).text, bytes_text(median[i].value).text);
+    free(median);
     free(bytes);
 }
 
 static void compare_setting(struct checkup *checkup, const int *peers, enum setting setting)
 {
     const struct host_checkup *hosts = checkup->hosts;
-    int *parts =
-        divide_by_text(peers, hosts->settings.values[setting], sizeof *hosts, checkup->host_count);
-    int *usual = largest_parts(peers, parts, checkup->host_count);
+    int *parts = peers_split(peers, hosts->settings.values[setting], sizeof *hosts,
+                             checkup->host_count, compare_strings);
+    int *usual = peers_largest_subgroup(peers, parts, checkup->host_count);
     for (int i = 0; i < checkup->host_count; i++)
         if (parts[i] != usual[i])
             find(checkup, i, FINDING_OTHER_SETTINGS, "%s is %s, and %s on %s",
@@ -266,17 +266,18 @@ static void compare_hosts(struct checkup *checkup, const int *peers, enum figure
     double *speeds = allocate(checkup->host_count, sizeof *speeds);
     for (int i = 0; i < checkup->host_count; i++)
         speeds[i] = speed_of(figure, checkup->hosts[i].figures[figure]);
-    double *usual = group_medians(peers, speeds, checkup->host_count);
+    struct peer_median *median = peers_medians(peers, speeds, checkup->host_count, MEDIAN_UPPER);
     for (int i = 0; i < checkup->host_count; i++) {
-        double least = limits[figure].least_share * usual[i];
+        double least = limits[figure].least_share * median[i].value;
         if (!(speeds[i] < least))
             continue;
         bool doubtful = limits[figure].kind == FINDING_SLOW_NETWORK &&
                         !has_cleared_partner(&checkup->hosts[i], speeds, least);
-        find(checkup, i, limits[figure].kind, "%s%s", comparison(figure, speeds[i], usual[i]).text,
+        find(checkup, i, limits[figure].kind, "%s%s",
+             comparison(figure, speeds[i], median[i].value).text,
              doubtful ? " (its partners are all slow too, so the fault may be theirs)" : "");
     }
-    free(usual);
+    free(median);
     free(speeds);
 }
 
@@ -289,7 +290,8 @@ static void compare_host_figures(struct checkup *checkup, const int *peers)
         snprintf(work[i].text, sizeof work[i].text, "%d %d %" PRId64, host->record.ranks,
                  host->use.threads, host->n);
     }
-    int *equals = divide_by_text(peers, work->text, sizeof *work, checkup->host_count);
+    int *equals =
+        peers_split(peers, work->text, sizeof *work, checkup->host_count, compare_strings);
     for (enum figure figure = 0; figure < HOST_FIGURES; figure++)
         compare_hosts(checkup, figure < FIGURE_LATENCY ? equals : peers, figure);
     free(equals);
@@ -305,16 +307,16 @@ static void compare_gpus(struct checkup *checkup)
     for (int i = 0; i < count; i++)
         snprintf(work[i].text, sizeof work[i].text, "%" PRId64 " %s", gpus[i].n,
                  gpus[i].identity.name);
-    int *peers = divide_by_text(NULL, work->text, sizeof *work, count);
+    int *peers = peers_split(NULL, work->text, sizeof *work, count, compare_strings);
     for (enum figure figure = HOST_FIGURES; figure < FIGURE_COUNT; figure++) {
         for (int i = 0; i < count; i++)
             speeds[i] = gpus[i].figures[figure];
-        double *usual = group_medians(peers, speeds, count);
+        struct peer_median *median = peers_medians(peers, speeds, count, MEDIAN_UPPER);
         for (int i = 0; i < count; i++)
-            if (speeds[i] < limits[figure].least_share * usual[i])
+            if (speeds[i] < limits[figure].least_share * median[i].value)
                 find(checkup, gpus[i].host, limits[figure].kind, "on GPU %s, %s",
-                     gpus[i].identity.pci, comparison(figure, speeds[i], usual[i]).text);
-        free(usual);
+                     gpus[i].identity.pci, comparison(figure, speeds[i], median[i].value).text);
+        free(median);
     }
     free(peers);
     free(speeds);
@@ -331,18 +333,18 @@ static void compare_links(struct checkup *checkup, int round, enum figure figure
         const struct link *link = &hosts[i].links[round];
         speeds[i] = speed_of(figure, figure == FIGURE_LATENCY ? link->microseconds : link->gbytes);
     }
-    double *usual = group_medians(NULL, speeds, checkup->host_count);
+    struct peer_median *median = peers_medians(NULL, speeds, checkup->host_count, MEDIAN_UPPER);
     for (int i = 0; i < checkup->host_count; i++) {
         int partner = hosts[i].links[round].partner;
         if (partner <= i)
             continue;
         double expected = fmin(speed_of(figure, hosts[i].figures[figure]),
                                speed_of(figure, hosts[partner].figures[figure]));
-        if (speeds[i] < fmin(expected, usual[i]) / 3)
+        if (speeds[i] < fmin(expected, median[i].value) / 3)
             find(checkup, i, FINDING_SLOW_LINK, "to %s, %s", hosts[partner].record.name,
-                 comparison(figure, speeds[i], usual[i]).text);
+                 comparison(figure, speeds[i], median[i].value).text);
     }
-    free(usual);
+    free(median);
     free(speeds);
 }
 
