@@ -29,20 +29,13 @@ struct offload {
      * cut to fit, but `factorise` takes no larger panel. */
     int64_t largest_operand;
 
-    /* Gives host memory a twin on the device, and pins it if it can; false if memory ran out. */
-    bool (*mirror)(struct device *device, void *memory, int64_t bytes);
-    void (*unmirror)(struct device *device);
-
     /* Starts to copy a panel and its row plan to their twin. `panel` is below shape.panels; the
      * operations that name it wait for the copy, and one of them must follow unless bytes is 0. */
     void (*upload_panel)(struct device *device, int64_t panel, const void *memory, int64_t bytes);
 
     /* Queued. `fetch` is pack_panel from the device. `factorise` leaves L in its twin. */
     void (*fetch)(struct device *device, int slot, struct view from, struct packed_panel to);
-    void (*factorise)(struct device *device, int slot, struct factorisation panel);
-
-    /* Immediate: U x = y, for the upper triangle of a square part of the matrix. */
-    void (*solve_upper)(struct device *device, struct view u, const double *y, double *x);
+    void (*getrf)(struct device *device, int slot, struct getrf_args panel);
 
     /* What is watched between these two: the sensors, and the device's time by phase. */
     void (*watch_begin)(struct device *device);
@@ -82,6 +75,10 @@ struct backend {
     void *(*allocate)(int64_t bytes);
     void (*release)(void *memory, int64_t bytes);
 
+    /* Gives host memory a twin on the device, and pins it if it can; false if memory ran out. */
+    bool (*mirror)(struct device *device, void *memory, int64_t bytes);
+    void (*unmirror)(struct device *device);
+
     /* Queued. */
     void (*generate)(struct device *device, int slot, struct entries entries, struct view a);
     void (*residual_sums)(struct device *device, int slot, struct entries entries,
@@ -95,7 +92,7 @@ struct backend {
     bool (*finished)(struct device *device, int slot);
 
     /* May be NULL. From now on, queued operations finish at once with nothing done. */
-    void (*abandon)(struct device *device);
+    bool (*abandon)(struct device *device);
 
     /* Lends the leader to the queue for a short time; false if there was nothing for it to do. */
     bool (*help)(struct device *device);
@@ -106,15 +103,8 @@ struct backend {
     /* Pure: the form in which this back end wants its panels. */
     struct packed_panel (*lay_out)(double *data, int64_t rows, int64_t columns);
 
-    /* Immediate, for any thread, as in struct kernel. With no `offload`, `from` may be part of
-     * the matrix. */
-    void (*pack_panel)(const struct device *device, struct view from, struct packed_panel to);
-    struct amax (*eliminate)(const struct device *device, struct packed_panel a,
-                             const struct elimination *step);
-    void (*panel_trsm)(const struct device *device, struct view a, struct span rows,
-                       struct span columns, int64_t from);
-    void (*checksum_on_host)(const struct device *device, struct view a, const double *weights,
-                             struct row_checksum *sums);
+    void (*trsv)(struct device *device, struct view u, const double *y, double *x);
+    const struct kernel *(*host_kernel)(enum isa isa);
 };
 
 /* Not for BACKEND_AUTO. */

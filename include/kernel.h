@@ -123,4 +123,10 @@ struct kernel {
 /* NULL if this build has none for that level. The caller checks that the processor can run it. */
 const struct kernel *kernel_for(enum isa isa);
 
+/* Whether this build has any kernel but the one in plain C. Only x86 does. */
+static inline bool has_simd_kernels(void)
+{
+    return kernel_for(ISA_SSE42);
+}
+
 #endif

@@ -9,6 +9,14 @@
 #include "grid/matrix.h"
 #include "record/fault.h"
 
+/* Where the panels are factorised. */
+enum panel_method {
+    PANEL_ON_HOST,   /* by the team, from a matrix in the host's memory */
+    PANEL_FETCHED,   /* by the team, from a matrix in a device's memory */
+    PANEL_ON_DEVICE, /* by the device's own getrf, which needs P = 1 */
+    PANEL_METHODS
+};
+
 /* What fixes a solver's size. */
 struct lu_shape {
     struct matrix matrix;
@@ -20,14 +28,13 @@ struct lu_shape {
     struct gpu_method gpu;
     /* Once no more than `tail_order` columns are left, a block is cut into panels of `tail_nb`. */
     int64_t tail_order, tail_nb;
+    enum panel_method panel_method; /* the same on all ranks */
+    const struct kernel *kernel;    /* from backend->host_kernel; only lu_open needs it */
 };
 
 /* Pure: the host memory of a solver, and what it will ask of its device. */
 int64_t lu_bytes(const struct lu_shape *shape);
 struct device_shape lu_device_shape(const struct lu_shape *shape);
-
-/* Pure, and the same on all ranks: whether the device factorises the panels, not the team. */
-bool lu_offloads_panels(const struct lu_shape *shape);
 
 /* Told of each panel on every rank, in order, once it has been applied there. */
 struct lu_observer {

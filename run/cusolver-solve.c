@@ -52,6 +52,10 @@ static double solve(const struct problem *problem, double *x)
     MUST(cudaMemcpyAsync(x, b, (size_t)n * sizeof *x, cudaMemcpyDefault, timed.stream));
     MUST(cudaStreamSynchronize(timed.stream));
     close_getrf(&lu);
+    MUST(cusolverDnDestroyParams(solver.options));
+    MUST(cusolverDnDestroy(solver.handle));
+    MUST(cudaEventDestroy(timed.start));
+    MUST(cudaEventDestroy(timed.end));
     return seconds;
 }
 
@@ -98,6 +102,7 @@ int main(int argc, char **argv)
     double seconds = solve(&problem, x);
     double residual = scaled_residual(&problem, x);
     free(x);
+    free(problem.host);
     if (!(residual < 16)) {
         fprintf(stderr, "cusolver-solve: wrong result, with a scaled residual of %g\n", residual);
         return 1;

@@ -58,7 +58,7 @@ struct gathering {
 };
 
 /* P A = L U for a whole panel. L11 and U11 also replace the top of `a`. */
-struct factorisation {
+struct getrf_args {
     struct view a;
     struct packed_panel l11, l21;
     int64_t *pivots;  /* rows of `a`, counted from 1 */

@@ -3,13 +3,6 @@
 
 #include "comm/stop.h"
 
-bool try_to_abandon(const struct backend *backend, struct device *device)
-{
-    if (backend->abandon)
-        backend->abandon(device);
-    return backend->abandon;
-}
-
 static bool await_slot(const struct backend *backend, struct device *device, int slot,
                        bool may_stop)
 {
@@ -17,7 +10,7 @@ static bool await_slot(const struct backend *backend, struct device *device, int
     comm_heartbeat();
     for (struct waiting waiting = {.for_device = true}; !backend->finished(device, slot);) {
         if (may_stop && !abandoned && stop_cause())
-            abandoned = try_to_abandon(backend, device);
+            abandoned = backend->abandon(device);
         if (backend->help(device))
             comm_heartbeat();
         else

@@ -45,7 +45,7 @@ static bool advance(void *context)
     struct lu *lu = context;
     /* After a signal, what is under way need only drain. The guard needs its last checks. */
     if (halt_forbids(lu->widths.count - 1) && stop_cause())
-        lu->dropped_work = try_to_abandon(lu->backend, lu->device);
+        lu->dropped_work = lu->backend->abandon(lu->device);
     guard_charge(lu);
     double start = team_poll_monitor(lu->team, 0);
     bool relayed = panel_bcast_advance(lu), swapped = update_advance(lu);

@@ -5,19 +5,6 @@
 
 enum { ALIGNMENT = 128 };
 
-/* With no base it only counts. */
-struct arena {
-    char *base;
-    int64_t used;
-};
-
-static void *take(struct arena *arena, int64_t count, size_t size)
-{
-    char *memory = arena->base ? arena->base + arena->used : NULL;
-    arena->used += round_up(count * (int64_t)size, ALIGNMENT);
-    return memory;
-}
-
 static int64_t widest_panel(const struct lu_shape *shape)
 {
     return max64(min64(shape->matrix.at.columns.nb, shape->matrix.n), 1);
@@ -41,20 +28,20 @@ static void divide_panel(const struct lu_shape *shape, int64_t width, int64_t ro
                          struct arena *arena, struct panel *panel)
 {
     int64_t p = shape->matrix.at.rows.size, padded = round_up(width, MR);
-    panel->plan.moves = take(arena, width, sizeof(struct row_move));
-    panel->plan.gathered = take(arena, 2 * width, sizeof(row_index));
-    panel->plan.u_cuts = take(arena, p + 1, sizeof(int64_t));
-    panel->plan.displaced_cuts = take(arena, p + 1, sizeof(int64_t));
+    panel->plan.moves = arena_take(arena, width, sizeof(struct row_move));
+    panel->plan.gathered = arena_take(arena, 2 * width, sizeof(row_index));
+    panel->plan.u_cuts = arena_take(arena, p + 1, sizeof(int64_t));
+    panel->plan.displaced_cuts = arena_take(arena, p + 1, sizeof(int64_t));
     panel->header =
-        take(arena, 1 + width * (shape->guarded ? GUARDED_PIVOT_COPIES : 1), sizeof(int64_t));
-    panel->sums = take(arena, shape->guarded ? width + rows_below : 0, sizeof *panel->sums);
+        arena_take(arena, 1 + width * (shape->guarded ? GUARDED_PIVOT_COPIES : 1), sizeof(int64_t));
+    panel->sums = arena_take(arena, shape->guarded ? width + rows_below : 0, sizeof *panel->sums);
     panel->all = shape->backend->lay_out(NULL, padded + rows_below, width);
-    panel->all.data = take(arena, packed_extent(panel->all), sizeof(double));
+    panel->all.data = arena_take(arena, packed_extent(panel->all), sizeof(double));
 }
 
 static int64_t panel_bytes(const struct lu_shape *shape)
 {
-    struct arena arena = {0};
+    struct arena arena = {.alignment = ALIGNMENT};
     divide_panel(shape, widest_panel(shape), shape->matrix.local.rows, &arena, &(struct panel){0});
     return arena.used;
 }
@@ -63,7 +50,9 @@ int64_t panel_lay_out(const struct lu *lu, int64_t k, struct panel *panel)
 {
     struct span columns = panel_columns(lu, k);
     int64_t width = length(columns);
-    struct arena arena = {lu->panel_memory, (panel - lu->panels) * panel_bytes(&lu->shape)};
+    int64_t bytes = panel_bytes(&lu->shape);
+    struct arena arena =
+        arena_over(lu->panel_memory + (panel - lu->panels) * bytes, bytes, ALIGNMENT);
     divide_panel(&lu->shape, width, lu->a.rows - local_index(lu->rows, columns.end), &arena, panel);
     panel->step = k;
     panel->l11 = packed_rows(panel->all, span(0, width));
@@ -86,41 +75,46 @@ static int64_t depth_of(const struct lu_shape *shape)
     return min64(shape->variant.depth, max64(widths_of(shape).count - 1, 0));
 }
 
+/* Room for `steps` sets of unpadded buffers. Each set has `count` elements in `buffers` buffers. */
+static struct arena packed_arena(struct arena *arena, int64_t steps, int64_t buffers, int64_t count,
+                                 size_t size)
+{
+    int64_t bytes = steps * (count * (int64_t)size + buffers * RED_ZONE_BYTES);
+    return arena_over(arena_take(arena, bytes, 1), bytes, (int64_t)size);
+}
+
 static struct guard *divide_guard(const struct lu_shape *shape, struct arena *arena)
 {
     int64_t width = widest_panel(shape), rows = shape->matrix.local.rows;
     int64_t step_count = depth_of(shape) + 1;
-    int64_t step_sums = 2 * rows + 3 * width;
-    struct guard guard = {0};
-    guard.steps = take(arena, step_count, sizeof *guard.steps);
-    struct row_checksum *step_memory =
-        take(arena, step_count, (size_t)step_sums * sizeof(struct row_checksum));
-    int64_t *pivot_memory = take(arena, step_count * width, sizeof(int64_t));
-    guard.weights = take(arena, shape->matrix.local.columns, sizeof(double));
-    guard.diagonal = take(arena, rows, sizeof *guard.diagonal);
-    guard.rows = take(arena, rows, sizeof *guard.rows);
-    guard.top = take(arena, width, sizeof *guard.top);
-    guard.staged = take(arena, 2 * width, sizeof *guard.staged);
-    guard.moving = take(arena, rows, sizeof *guard.moving);
+    struct guard guard = {.steps = arena_take(arena, step_count, sizeof *guard.steps)};
+    struct arena sums =
+        packed_arena(arena, step_count, 4, 2 * rows + 3 * width, sizeof(struct row_checksum));
+    struct arena pivots = packed_arena(arena, step_count, 1, width, sizeof(int64_t));
+    guard.weights = arena_take(arena, shape->matrix.local.columns, sizeof(double));
+    guard.diagonal = arena_take(arena, rows, sizeof *guard.diagonal);
+    guard.rows = arena_take(arena, rows, sizeof *guard.rows);
+    guard.top = arena_take(arena, width, sizeof *guard.top);
+    guard.staged = arena_take(arena, 2 * width, sizeof *guard.staged);
+    guard.moving = arena_take(arena, rows, sizeof *guard.moving);
     for (int slot = 0; slot < SLOTS; slot++) {
-        guard.row_sums[slot] = take(arena, rows, sizeof(struct row_checksum));
-        guard.u_sums[slot] = take(arena, width, sizeof(struct row_checksum));
+        guard.row_sums[slot] = arena_take(arena, rows, sizeof(struct row_checksum));
+        guard.u_sums[slot] = arena_take(arena, width, sizeof(struct row_checksum));
     }
-    guard.staged_sums = take(arena, 2 * width, sizeof *guard.staged_sums);
-    guard.x = take(arena, width, sizeof *guard.x);
-    guard.top_products = take(arena, width, sizeof *guard.top_products);
-    guard.products = take(arena, rows, sizeof *guard.products);
-    struct guard *home = take(arena, 1, sizeof *home);
+    guard.staged_sums = arena_take(arena, 2 * width, sizeof *guard.staged_sums);
+    guard.x = arena_take(arena, width, sizeof *guard.x);
+    guard.top_products = arena_take(arena, width, sizeof *guard.top_products);
+    guard.products = arena_take(arena, rows, sizeof *guard.products);
+    struct guard *home = arena_take(arena, 1, sizeof *home);
     if (!home)
         return NULL;
 
-    for (int64_t i = 0; i < step_count; i++) {
-        struct row_checksum *sums = step_memory + i * step_sums;
-        guard.steps[i] = (struct guard_step){.pivot_rows = pivot_memory + i * width,
-                                             .panel = sums,
-                                             .swept = sums + rows,
-                                             .u = sums + 2 * rows,
-                                             .staged = sums + 2 * rows + width};
+    for (struct guard_step *step = guard.steps; step < guard.steps + step_count; step++) {
+        step->pivot_rows = arena_take(&pivots, width, sizeof *step->pivot_rows);
+        step->panel = arena_take(&sums, rows, sizeof *step->panel);
+        step->swept = arena_take(&sums, rows, sizeof *step->swept);
+        step->u = arena_take(&sums, width, sizeof *step->u);
+        step->staged = arena_take(&sums, 2 * width, sizeof *step->staged);
     }
     *home = guard;
     return home;
@@ -131,6 +125,7 @@ static struct lu divide(const struct lu_shape *shape, struct arena *arena)
     const struct matrix *matrix = &shape->matrix;
     struct lu lu = {.shape = *shape,
                     .backend = shape->backend,
+                    .panel_ops = &panel_ops[shape->panel_method],
                     .a = matrix->local,
                     .rows = matrix->at.rows,
                     .columns = matrix->at.columns,
@@ -140,28 +135,29 @@ static struct lu divide(const struct lu_shape *shape, struct arena *arena)
                     .depth = depth_of(shape)};
     int64_t width = widest_panel(shape), stride = odd_stride(width);
 
-    lu.panels = take(arena, lu.depth + 1, sizeof *lu.panels);
-    lu.panel_memory = take(arena, lu.depth + 1, (size_t)panel_bytes(shape));
+    lu.panels = arena_take(arena, lu.depth + 1, sizeof *lu.panels);
+    lu.panel_memory = arena_take(arena, lu.depth + 1, (size_t)panel_bytes(shape));
     for (int slot = 0; slot < SLOTS && lu.rows.size > 1; slot++) {
         int64_t columns = slot == LOOKAHEAD_SLOT ? width : widest_piece(shape);
-        lu.pieces[slot].staged.data = take(arena, 2 * width * columns, sizeof(double));
+        lu.pieces[slot].staged.data = arena_take(arena, 2 * width * columns, sizeof(double));
     }
-    lu.diagonal = (struct view){take(arena, width * stride, sizeof(double)), width, width, stride};
+    lu.diagonal =
+        (struct view){arena_take(arena, width * stride, sizeof(double)), width, width, stride};
     for (int64_t i = 0; i < COUNT_OF(lu.ballots); i++)
-        lu.ballots[i] = take(arena, 1,
-                             sizeof(struct pivot_candidate) + (size_t)width * sizeof(double) +
-                                 PIVOT_CHECKSUM_BYTES);
-    lu.candidates = take(arena, shape->threads, sizeof *lu.candidates);
-    lu.plan_scratch = take(arena, 4 * width, sizeof *lu.plan_scratch);
-    lu.y = take(arena, lu.a.rows, sizeof(double));
-    lu.x = take(arena, lu.a.columns, sizeof(double));
+        lu.ballots[i] = arena_take(arena, 1,
+                                   sizeof(struct pivot_candidate) + (size_t)width * sizeof(double) +
+                                       PIVOT_CHECKSUM_BYTES);
+    lu.candidates = arena_take(arena, shape->threads, sizeof *lu.candidates);
+    lu.plan_scratch = arena_take(arena, 4 * width, sizeof *lu.plan_scratch);
+    lu.y = arena_take(arena, lu.a.rows, sizeof(double));
+    lu.x = arena_take(arena, lu.a.columns, sizeof(double));
     lu.guard = shape->guarded ? divide_guard(shape, arena) : NULL;
     return lu;
 }
 
 int64_t lu_bytes(const struct lu_shape *shape)
 {
-    struct arena arena = {0};
+    struct arena arena = {.alignment = ALIGNMENT};
     divide(shape, &arena);
     return arena.used;
 }
@@ -174,32 +170,26 @@ struct device_shape lu_device_shape(const struct lu_shape *shape)
                                  .update_columns = widest_piece(shape),
                                  .columns = shape->matrix.local.columns,
                                  .panels = depth_of(shape) + 1,
-                                 .factorises = lu_offloads_panels(shape),
+                                 .factorises = shape->panel_method == PANEL_ON_DEVICE,
                                  .gpu = shape->gpu};
-}
-
-bool lu_offloads_panels(const struct lu_shape *shape)
-{
-    const struct offload *offload = shape->backend->offload;
-    return offload && shape->matrix.at.rows.size == 1 && shape->gpu.panel != GPU_PANEL_HOST &&
-           (shape->matrix.n + 3 * MR) * widest_panel(shape) <= offload->largest_operand;
 }
 
 struct lu *lu_open(const struct lu_shape *shape, const struct grid *grid, struct team *team,
                    struct device *device)
 {
-    struct arena arena = {pages_allocate(lu_bytes(shape)), 0};
-    if (!arena.base)
+    int64_t bytes = lu_bytes(shape);
+    void *memory = pages_allocate(bytes);
+    if (!memory)
         return NULL;
-    team_touch(team, arena.base, lu_bytes(shape));
-    const struct offload *offload = shape->backend->offload;
-    if (offload && !offload->mirror(device, arena.base, lu_bytes(shape))) {
-        pages_free(arena.base, lu_bytes(shape));
+    team_touch(team, memory, bytes);
+    if (!shape->backend->mirror(device, memory, bytes)) {
+        pages_free(memory, bytes);
         return NULL;
     }
+    struct arena arena = arena_over(memory, bytes, ALIGNMENT);
     struct lu *lu = allocate(1, sizeof *lu);
     *lu = divide(shape, &arena);
-    lu->memory = arena.base;
+    lu->memory = memory;
     lu->grid = grid;
     lu->team = team;
     lu->device = device;
@@ -210,8 +200,7 @@ struct lu *lu_open(const struct lu_shape *shape, const struct grid *grid, struct
 
 void lu_close(struct lu *lu)
 {
-    if (lu->backend->offload)
-        lu->backend->offload->unmirror(lu->device);
+    lu->backend->unmirror(lu->device);
     pages_free(lu->memory, lu_bytes(&lu->shape));
     free(lu);
 }

@@ -13,6 +13,7 @@ struct factoring {
     struct span columns;  /* global */
     struct view finished; /* L11 and U11, a row for each pivot so far */
     int threads;
+    bool packed;  /* the rows below the diagonal block are in panel->l21 from the start */
     double scale; /* of the latest pivot's column */
 };
 
@@ -127,13 +128,11 @@ static void eliminate(struct member *me, struct span done, struct span columns)
     const struct lu *lu = f->lu;
     meet(me);
     struct elimination step = {done, columns, f->finished, f->scale};
-    struct amax best =
-        lu->backend->eliminate(lu->device, packed_rows(f->panel->all, me->rows), &step);
+    struct amax best = lu->shape.kernel->eliminate(packed_rows(f->panel->all, me->rows), &step);
     best.row += me->rows.begin;
     if (me->thread == 0) {
         struct span rows = span(columns.begin / MR * MR, f->finished.rows);
-        struct amax top =
-            lu->backend->eliminate(lu->device, packed_rows(f->panel->all, rows), &step);
+        struct amax top = lu->shape.kernel->eliminate(packed_rows(f->panel->all, rows), &step);
         /* Copies of the diagonal block may round differently, so only its owner's counts. */
         if (after_owner(lu, lu->rows, f->panel->step) == 0 && top.magnitude >= best.magnitude)
             best = (struct amax){top.magnitude, rows.begin + top.row};
@@ -153,7 +152,7 @@ static void panel_trsm(struct member *me, struct span rows, struct span columns,
         return;
     }
     if (length(columns) > 0)
-        f->lu->backend->panel_trsm(f->lu->device, f->finished, rows, columns, from);
+        f->lu->shape.kernel->panel_trsm(f->finished, rows, columns, from);
 }
 
 static void pivot(struct member *me, int64_t j)
@@ -209,29 +208,17 @@ static void factor_as_member(void *context, int thread)
     struct member me = {f, thread, span(max64(share.begin, below.begin), share.end),
                         clock_seconds()};
 
-    if (!lu->backend->offload) /* which has fetched them */
-        lu->backend->pack_panel(lu->device,
-                                block(lu->a, span(me.rows.begin + offset, me.rows.end + offset),
-                                      local_span(lu->columns, f->columns)),
-                                packed_rows(panel->all, me.rows));
+    if (!f->packed)
+        lu->shape.kernel->pack_panel(block(lu->a,
+                                           span(me.rows.begin + offset, me.rows.end + offset),
+                                           local_span(lu->columns, f->columns)),
+                                     packed_rows(panel->all, me.rows));
     if (thread == 0)
-        lu->backend->pack_panel(lu->device, f->finished, panel->l11);
+        lu->shape.kernel->pack_panel(f->finished, panel->l11);
     eliminate(&me, span(0, 0), span(0, 1));
     factor(&me, span(0, width));
     eliminate(&me, span(width, width), span(width, width));
     charge(&me);
-}
-
-/* Enough threads to finish well within the update that runs beside the panel; all of them if none
- * does. Any more would only wait for each other at every column. */
-static int gang_size(const struct lu *lu, const struct panel *panel)
-{
-    enum { MIN_ROWS = 256, SLOWNESS = 4 };
-    int64_t threads = team_size(lu->team);
-    int64_t beside = length(local_span(lu->columns, columns_after(lu, panel->step)));
-    if (lu->depth > 0 && panel->step >= lu->depth && beside > 0 && !lu->backend->offload)
-        threads = min64(threads, divide_up(threads * SLOWNESS * panel->all.columns, beside));
-    return (int)max64(min64(threads, panel->l21.rows / MIN_ROWS), 1);
 }
 
 static void share_diagonal(const struct lu *lu, int64_t k, struct view diagonal)
@@ -251,11 +238,13 @@ static void share_diagonal(const struct lu *lu, int64_t k, struct view diagonal)
         comm_poll(&waiting);
 }
 
-void panel_factor(struct lu *lu, struct panel *panel)
+void panel_getrf(struct lu *lu, struct panel *panel, int64_t threads, bool packed)
 {
+    enum { MIN_ROWS_PER_THREAD = 256 };
+    threads = max64(min64(threads, panel->l21.rows / MIN_ROWS_PER_THREAD), 1);
     struct span columns = panel_columns(lu, panel->step), all = span(0, length(columns));
-    struct factoring f = {lu, panel, columns, block(lu->diagonal, all, all), gang_size(lu, panel),
-                          1};
+    struct factoring f = {lu,           panel,  columns, block(lu->diagonal, all, all),
+                          (int)threads, packed, 1};
     /* No rows, except in the process row that has the diagonal block. */
     struct view home =
         block(lu->a, local_span(lu->rows, columns), local_span(lu->columns, columns));
@@ -269,7 +258,7 @@ void panel_factor(struct lu *lu, struct panel *panel)
     team_parallel(lu->team, f.threads, factor_as_member, &f);
 
     start = clock_seconds();
-    lu->backend->pack_panel(lu->device, f.finished, panel->l11);
+    lu->shape.kernel->pack_panel(f.finished, panel->l11);
     lu->backend->copy(lu->device, block(f.finished, span(0, home.rows), all), home);
     team_timer_add(lu->team, 0, PHASE_PANEL, start);
 }

@@ -11,7 +11,7 @@ void factor_and_send(struct lu *lu, int64_t k)
     if (me == 0) {
         update_await(lu, k - 1, panel_columns(lu, k));
         guard_weigh_panel(lu, panel);
-        (lu->backend->offload ? offload_factor : panel_factor)(lu, panel);
+        lu->panel_ops->factor(lu, panel);
         guard_enclose(lu, panel);
     }
     guard_charge(lu);
@@ -26,6 +26,8 @@ void factor_and_send(struct lu *lu, int64_t k)
         .units = bytes / (int64_t)sizeof(double),
         .unit_bytes = sizeof(double),
         .checksum_error = guard_checksum_error(lu, k)};
+    if (lu->columns.size > 1) /* The red zones within the message are sent too. */
+        UNPOISON(panel->header, bytes);
     transfer_start(&panel->broadcast);
     lu->panels_begun = k + 1;
     team_timer_add(lu->team, 0, PHASE_BROADCAST, start + guard_charge(lu));
@@ -39,8 +41,7 @@ bool panel_bcast_advance(struct lu *lu)
         moved |= transfer_advance(&panel->broadcast);
         if (!panel->ready && transfer_arrived(&panel->broadcast)) {
             plan_rows(lu, panel, guard_pivot_rows(lu, panel));
-            if (lu->backend->offload)
-                offload_upload_panel(lu, panel);
+            lu->panel_ops->upload(lu, panel);
             moved = panel->ready = true;
         }
         if (k == lu->panels_settled && transfer_finished(&panel->broadcast))

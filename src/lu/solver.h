@@ -4,6 +4,7 @@
 #ifndef SHAKEDOWN_LU_SOLVER_H
 #define SHAKEDOWN_LU_SOLVER_H
 
+#include "base/arena.h"
 #include "comm.h"
 #include "lu.h"
 
@@ -43,6 +44,17 @@ struct panel_widths {
     int64_t count; /* of the whole matrix */
 };
 
+/* The steps that differ from one panel_method to another. */
+struct panel_ops {
+    /* For the process column that owns the panel, once its columns are up to date. */
+    void (*factor)(struct lu *lu, struct panel *panel);
+    /* For every rank, once the panel has arrived: makes it available to the device. */
+    void (*upload)(const struct lu *lu, const struct panel *panel);
+    /* For every rank, before the steps of lu_warm_up. */
+    void (*warm_up)(struct lu *lu);
+};
+extern const struct panel_ops panel_ops[PANEL_METHODS];
+
 /* ---- Updates ---- */
 
 /* A panel to apply to some local columns. */
@@ -79,6 +91,7 @@ struct lu {
     struct lu_shape shape;
     const struct grid *grid;
     const struct backend *backend;
+    const struct panel_ops *panel_ops;
     struct team *team;
     struct device *device;
     struct view a;
@@ -165,12 +178,12 @@ struct progress_hooks progress_hooks_of(struct lu *lu); /* what goes on while th
 int64_t panel_lay_out(const struct lu *lu, int64_t k, struct panel *panel);
 int64_t widest_piece(const struct lu_shape *shape);
 
-/* panel.c: for the process column that owns the panel, once its columns are up to date. */
-void panel_factor(struct lu *lu, struct panel *panel);
+/* panel.c: getrf on the first `threads` threads of the team, at most. If `packed` is set, the rows
+ * below the diagonal block are in panel->l21 already. */
+void panel_getrf(struct lu *lu, struct panel *panel, int64_t threads, bool packed);
 
-/* offload.c: the same on a device with its own memory, and then the panel's way there. */
-void offload_factor(struct lu *lu, struct panel *panel);
-void offload_upload_panel(const struct lu *lu, const struct panel *panel);
+/* warm_up.c */
+void warm_up_own_panels(struct lu *lu);
 
 /* relay.c */
 void factor_and_send(struct lu *lu, int64_t k);
@@ -188,9 +201,6 @@ bool update_advance(struct lu *lu);
 void update_await(struct lu *lu, int64_t k, struct span columns);
 /* While the urgent slot is free: exchanges rows as an update would, and waits for them. */
 void update_exchange(struct lu *lu, const struct panel *panel, struct view staged);
-
-/* await.c: whether the device can drop its queued work, and so has. */
-bool try_to_abandon(const struct backend *backend, struct device *device);
 
 /* substitute.c */
 void back_substitute(struct lu *lu);

@@ -4,26 +4,6 @@
 
 enum { NEAR_SLOT = LOOKAHEAD_SLOT, FAR_SLOT };
 
-static void solve_diagonal(struct lu *lu, struct span rows, struct span columns)
-{
-    double *x = lu->x + columns.begin;
-    if (lu->backend->offload) {
-        lu->backend->offload->solve_upper(lu->device, block(lu->a, rows, columns),
-                                          lu->y + rows.begin, x);
-        return;
-    }
-    double start = clock_seconds();
-    struct view u = lu->diagonal;
-    lu->backend->copy(lu->device, block(lu->a, rows, columns), u);
-    for (int64_t i = length(rows) - 1; i >= 0; i--) {
-        double rest = lu->y[rows.begin + i];
-        for (int64_t j = length(rows) - 1; j > i; j--)
-            rest -= row_of(u, i)[j] * x[j];
-        x[i] = rest / row_of(u, i)[i];
-    }
-    team_timer_add(lu->team, 0, PHASE_SOLVE, start);
-}
-
 static void subtract(struct lu *lu, int slot, struct span global_rows, struct span columns)
 {
     struct span rows = local_span(lu->rows, global_rows);
@@ -58,7 +38,8 @@ void back_substitute(struct lu *lu)
             comm_sum(lu->y + rows.begin, (int)length(rows), (int)(k % lu->columns.size),
                      lu->grid->row);
         if (length(rows) > 0 && length(columns) > 0)
-            solve_diagonal(lu, rows, columns);
+            lu->backend->trsv(lu->device, block(lu->a, rows, columns), lu->y + rows.begin,
+                              lu->x + columns.begin);
         if (length(columns) > 0)
             spread_solution(lu, k, columns);
     }

@@ -20,17 +20,17 @@ static int64_t next_to_warm(const struct lu *lu, int64_t k, int64_t order)
 
 /* Each process loads its own kernels, and owns only some of the steps. So it also factorises its
  * own panels, but for those within a fifth of the last one's height, and sends them nowhere. */
-static void factor_own_panels(struct lu *lu)
+void warm_up_own_panels(struct lu *lu)
 {
     int64_t last_height = 0, last_width = 0;
-    for (int64_t k = 0; has_panel(lu, k) && !stop_cause(); k++) {
+    for (int64_t k = 0; lu->columns.size > 1 && has_panel(lu, k) && !stop_cause(); k++) {
         struct span columns = panel_columns(lu, k);
         int64_t height = lu->n - columns.begin;
         bool is_new = length(columns) != last_width || height <= last_height * 4 / 5;
         if (is_new && after_owner(lu, lu->columns, k) == 0) {
             comm_note_step(ACTIVITY_FACTORISE, k);
             panel_lay_out(lu, k, lu->panels);
-            offload_factor(lu, lu->panels);
+            lu->panel_ops->factor(lu, lu->panels);
             last_height = height;
             last_width = length(columns);
         }
@@ -43,8 +43,7 @@ void lu_warm_up(struct lu *lu, int64_t order)
     struct guard *guard = lu->guard;
     lu->guard = NULL;
     comm_set_progress_hooks(progress_hooks_of(lu));
-    if (lu_offloads_panels(&lu->shape) && lu->columns.size > 1)
-        factor_own_panels(lu);
+    lu->panel_ops->warm_up(lu);
     for (int64_t k = 0; has_panel(lu, k); k = next_to_warm(lu, k, order)) {
         int64_t last_urgent = min64(k + lu->depth, lu->panel_count - 1);
         comm_note_step(ACTIVITY_FACTORISE, k);

@@ -26,8 +26,7 @@ static struct reading read_watch(const struct stopwatch *watch)
 static void end_early(const struct system *system)
 {
     halt_raise();
-    if (system->shape.backend->abandon)
-        system->shape.backend->abandon(system->device);
+    system->shape.backend->abandon(system->device);
 }
 
 static void note_step(void *context, struct span columns, const int64_t *pivot_rows)

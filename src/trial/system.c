@@ -1,5 +1,6 @@
 #include "system.h"
 
+#include "base/arena.h"
 #include "comm.h"
 
 #include <math.h>
@@ -9,12 +10,22 @@ enum backend_kind trial_backend(enum backend_kind asked)
 {
     if (asked != BACKEND_AUTO)
         return asked;
-    return kernel_for(ISA_SSE42) ? BACKEND_NATIVE : BACKEND_BLAS;
+    return has_simd_kernels() ? BACKEND_NATIVE : BACKEND_BLAS;
 }
 
 bool trial_prepare_backend(enum backend_kind kind, const struct worker *worker, struct text *error)
 {
     return backend_for(trial_backend(kind))->prepare(worker->placement->threads, error);
+}
+
+enum panel_method panel_method_of(const struct trial_spec *spec)
+{
+    const struct offload *offload = backend_for(trial_backend(spec->backend))->offload;
+    if (!offload)
+        return PANEL_ON_HOST;
+    bool fits = (spec->n + 3 * MR) * max64(min64(spec->nb, spec->n), 1) <= offload->largest_operand;
+    return spec->p == 1 && spec->gpu.panel != GPU_PANEL_HOST && fits ? PANEL_ON_DEVICE
+                                                                     : PANEL_FETCHED;
 }
 
 static struct lu_shape shape_of(const struct trial_spec *spec, struct position at, int threads,
@@ -29,7 +40,8 @@ static struct lu_shape shape_of(const struct trial_spec *spec, struct position a
                              spec->guard,
                              spec->gpu,
                              .tail_order = llround((double)tail * sqrt((double)spec->p * spec->q)),
-                             .tail_nb = spec->gpu.settings[GPU_NARROW]};
+                             .tail_nb = spec->gpu.settings[GPU_NARROW],
+                             .panel_method = panel_method_of(spec)};
 }
 
 static const int64_t max_bytes = (INT64_C(1) << 60) - 1;
@@ -72,10 +84,11 @@ enum isa system_copy_isa(const struct trial_spec *spec, const struct worker *wor
     return spec->shm_isa == ISA_UNKNOWN ? system_isa(spec, worker->isa) : spec->shm_isa;
 }
 
-bool system_offloads_panels(const struct trial_spec *spec)
+/* An overrun of a row would otherwise land unseen in the padding before the next. */
+static void poison_padding(struct view a)
 {
-    struct lu_shape shape = shape_of(spec, position_of(spec, 0), 1, 1);
-    return lu_offloads_panels(&shape);
+    for (int64_t i = 0; i < a.rows; i++)
+        POISON(row_of(a, i) + a.columns, (a.stride - a.columns) * (int64_t)sizeof(double));
 }
 
 static bool refuse_memory(const struct system *system, const struct trial_spec *spec,
@@ -102,8 +115,11 @@ bool system_open(struct system *system, const struct trial_spec *spec, const str
                               .team = team,
                               .shape = shape_of(spec, grid->at, team_size(team), min_threads)};
     struct lu_shape *shape = &system->shape;
+    shape->kernel = shape->backend->host_kernel(system_isa(spec, worker->isa));
 
     shape->matrix.local.data = shape->backend->allocate(matrix_bytes(&shape->matrix));
+    if (shape->matrix.local.data && !shape->backend->offload)
+        poison_padding(shape->matrix.local);
     if (shape->matrix.local.data)
         system->device =
             shape->backend->open(team, system_isa(spec, worker->isa), lu_device_shape(shape));

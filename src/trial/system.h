@@ -15,8 +15,8 @@ struct system {
     struct entries entries;
 };
 
-/* Pure: whether the device factorises the panels, so that it and the leader do all the work. */
-bool system_offloads_panels(const struct trial_spec *spec);
+/* Pure. */
+enum panel_method panel_method_of(const struct trial_spec *spec);
 
 /* Pure: `widest`, or the trial's ceiling if that is lower. */
 enum isa system_isa(const struct trial_spec *spec, enum isa widest);

@@ -206,7 +206,7 @@ static void mark_stopped(struct trial *trial)
     if (stopped.fault.cause != FAULT_NONE)
         stopped.reason = text_printf("the guard found a fault");
     else
-        comm_all_ok(!cause || fail(&stopped.reason, "%s", cause), &stopped.reason, trial->grid.all);
+        stopped.reason = comm_first_text(text_printf("%s", cause ? cause : ""), trial->grid.all);
     record_free(record);
     *record = stopped;
 }
@@ -268,11 +268,21 @@ static bool choose_panel(struct trial_spec *spec, struct text *error)
 {
     if (spec->backend != BACKEND_CUDA)
         return true;
-    bool offloads = system_offloads_panels(spec);
+    bool offloads = panel_method_of(spec) == PANEL_ON_DEVICE;
     if (spec->gpu.panel == GPU_PANEL_CUSOLVER && !offloads)
         return fail(error, "--gpu-panel cusolver needs P = 1, and N x NB below 2^31");
     spec->gpu.panel = offloads ? GPU_PANEL_CUSOLVER : GPU_PANEL_HOST;
     return true;
+}
+
+/* Every rank gets the figures of rank 0, and keeps its own pointers. */
+static struct trial_record broadcast_record(struct trial_record mine, MPI_Comm comm)
+{
+    struct trial_record record = mine;
+    comm_broadcast(&record, sizeof record, 0, comm);
+    record.rank_count = mine.rank_count, record.ranks = mine.ranks;
+    record.cores = mine.cores, record.audit = mine.audit;
+    return record;
 }
 
 struct trial_record trial_run(MPI_Comm comm, const struct trial_spec *spec, struct worker *worker)
@@ -288,13 +298,13 @@ struct trial_record trial_run(MPI_Comm comm, const struct trial_spec *spec, stru
     MPI_Comm_rank(comm, &trial.rank);
     if (comm_all_ok(ready, &trial.record.reason, comm) && join_grid(&trial, comm)) {
         struct placement placement = *worker->placement;
-        if (system_offloads_panels(&trial.record.spec))
+        if (panel_method_of(&trial.record.spec) ==
+            PANEL_ON_DEVICE) /* Then only the leader has work. */
             placement.threads = placement.groups = 1;
         trial.offload = backend_for(trial.record.spec.backend)->offload;
         team_run(&placement, run_stages, &trial);
         grid_close(&trial.grid);
     }
     comm_begin_activity(ACTIVITY_IDLE);
-    comm_broadcast(&trial.record, offsetof(struct trial_record, rank_count), 0, comm);
-    return trial.record;
+    return broadcast_record(trial.record, comm);
 }

@@ -55,6 +55,18 @@ cusolverStatus_t cusolverDnCreateParams(cusolverDnParams_t *params)
     return status_of(__func__);
 }
 
+cusolverStatus_t cusolverDnDestroyParams(cusolverDnParams_t params)
+{
+    free(params);
+    return status_of(__func__);
+}
+
+cusolverStatus_t cusolverDnDestroy(cusolverDnHandle_t handle)
+{
+    free(handle);
+    return status_of(__func__);
+}
+
 cusolverStatus_t cusolverGetProperty(libraryPropertyType type, int *value)
 {
     *value = (int)type;

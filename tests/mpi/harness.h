@@ -5,13 +5,16 @@
 
 #include "../../src/trial/system.h"
 #include "backend/gpu.h"
+#include "base/arena.h"
 #include "comm.h"
 #include "comm/stop.h"
 #include "made_up_placement.h"
 #include "seeded.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static inline int world_rank(void)
 {
@@ -58,9 +61,18 @@ static inline void take_simulated_gpu(void)
         abandon_tests(&error);
 }
 
+/* Between trials, OpenMP's threads would spin without yielding on the cores that other ranks need.
+ * The runtime reads its settings as it loads, so the program must start again. */
+static inline void let_idle_threads_sleep(void)
+{
+    if (!getenv("OMP_WAIT_POLICY") && setenv("OMP_WAIT_POLICY", "passive", true) == 0)
+        execl("/proc/self/exe", program_invocation_name, (char *)NULL);
+}
+
 static inline void start_ranks(void)
 {
     int provided, ranks;
+    let_idle_threads_sleep();
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     if (ranks != 6) {
@@ -149,6 +161,12 @@ static inline void conduct(struct experiment experiment, const char *what)
     }
     placement_free(&placement);
     require(experiment.holds, what, &experiment.spec);
+}
+
+/* The sanitizers make a solve several times slower, so under them a test draws fewer cases. */
+static inline int random_cases(int count)
+{
+    return RED_ZONE_BYTES > 0 ? (int)divide_up(count, 3) : count;
 }
 
 static inline struct experiment random_experiment(uint64_t *seed, int64_t n, int64_t nb)

@@ -32,6 +32,7 @@ int MPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int t
 
 static struct {
     const struct backend *real;
+    const struct kernel *real_kernel;
     struct view seen, actual;
     uint64_t fingerprint;
     int64_t panels_factorised, max_ahead;
@@ -62,14 +63,19 @@ static void gemv(struct device *real, int slot, struct view a, const double *x, 
     device.real->gemv(real, slot, actual(a), x, y);
 }
 
+static void trsv(struct device *real, struct view u, const double *y, double *x)
+{
+    device.real->trsv(real, actual(u), y, x);
+}
+
 static void copy(struct device *real, struct view from, struct view to)
 {
     device.real->copy(real, actual(from), actual(to));
 }
 
-static void pack_panel(const struct device *real, struct view from, struct packed_panel to)
+static void pack_panel(struct view from, struct packed_panel to)
 {
-    device.real->pack_panel(real, actual(from), to);
+    device.real_kernel->pack_panel(actual(from), to);
 }
 
 static void note(struct span a, struct span b)
@@ -77,20 +83,18 @@ static void note(struct span a, struct span b)
     device.fingerprint = mix(mix(mix(mix(device.fingerprint, a.begin), a.end), b.begin), b.end);
 }
 
-static struct amax eliminate(const struct device *real, struct packed_panel a,
-                             const struct elimination *step)
+static struct amax eliminate(struct packed_panel a, const struct elimination *step)
 {
     note(step->done, step->columns);
     /* A panel's last elimination has no columns; it is made below and then on the diagonal. */
     device.panels_factorised += length(step->columns) == 0;
-    return device.real->eliminate(real, a, step);
+    return device.real_kernel->eliminate(a, step);
 }
 
-static void panel_trsm(const struct device *real, struct view a, struct span rows,
-                       struct span columns, int64_t from)
+static void panel_trsm(struct view a, struct span rows, struct span columns, int64_t from)
 {
     note(rows, columns);
-    device.real->panel_trsm(real, a, rows, columns, from);
+    device.real_kernel->panel_trsm(a, rows, columns, from);
 }
 
 static void note_lead(void *context, struct span columns, const int64_t *pivot_rows)
@@ -106,13 +110,14 @@ static void solve_through_the_table(struct experiment *experiment, struct system
     struct lu_shape shape = system->shape;
     struct backend watched = *shape.backend;
     watched.gather = gather, watched.update = update, watched.gemv = gemv;
-    watched.copy = copy, watched.pack_panel = pack_panel;
-    watched.eliminate = eliminate, watched.panel_trsm = panel_trsm;
+    watched.trsv = trsv, watched.copy = copy;
+    struct kernel kernel = *shape.kernel;
+    kernel.pack_panel = pack_panel, kernel.eliminate = eliminate, kernel.panel_trsm = panel_trsm;
 
     size_t bytes = (size_t)matrix_bytes(&shape.matrix) + (1 << 20);
-    device.real = shape.backend;
+    device.real = shape.backend, device.real_kernel = shape.kernel;
     device.actual = shape.matrix.local;
-    shape.backend = &watched;
+    shape.backend = &watched, shape.kernel = &kernel;
     shape.matrix.local.data = mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     device.seen = shape.matrix.local;
 

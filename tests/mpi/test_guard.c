@@ -23,7 +23,7 @@ static void solve_soundly(struct experiment *experiment, struct system *system)
 
 static void sweep_soundly(uint64_t seed, int count, struct span sizes, struct span blocks)
 {
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < random_cases(count); i++) {
         int64_t n = between(&seed, sizes.begin, sizes.end - 1);
         int64_t nb = between(&seed, blocks.begin, blocks.end - 1);
         struct experiment experiment = guarded_experiment(&seed, n, nb);
@@ -105,7 +105,7 @@ static void flip_on_device(struct view a)
     sabotage.sound->copy(sabotage.system->device, copy, entry);
 }
 
-static void flip_in_tiles(struct packed_panel a)
+static void flip_in_panel(struct packed_panel a)
 {
     int64_t i = any_of(span(0, a.rows));
     flip(packed_entry(a, i, any_of(span(0, a.columns))));
@@ -128,11 +128,11 @@ static void after_step(void *context, struct span columns, const int64_t *pivot_
     flip_on_device(block(a, span(0, a.rows), local_span(system->grid->at.columns, right)));
 }
 
-static void load_and_flip(const struct device *device, struct view from, struct packed_panel to)
+static void pack_and_flip(struct view from, struct packed_panel to)
 {
-    sabotage.sound->pack_panel(device, from, to);
+    sabotage.system->shape.kernel->pack_panel(from, to);
     if (to.rows > NB && is_due(IN_FACTORISATION))
-        flip_in_tiles(to);
+        flip_in_panel(to);
 }
 
 static void flip_and_fetch(struct device *device, int slot, struct view from,
@@ -143,17 +143,17 @@ static void flip_and_fetch(struct device *device, int slot, struct view from,
     sabotage.sound->offload->fetch(device, slot, from, to);
 }
 
-static void flip_and_factorise(struct device *device, int slot, struct factorisation panel)
+static void flip_and_getrf(struct device *device, int slot, struct getrf_args panel)
 {
     if (is_due(IN_FACTORISATION))
         flip_on_device(panel.a);
-    sabotage.sound->offload->factorise(device, slot, panel);
+    sabotage.sound->offload->getrf(device, slot, panel);
 }
 
 static void flip_and_update(struct device *device, int slot, struct update update)
 {
     if (is_due(IN_STORED_PANEL))
-        flip_in_tiles(update.l21);
+        flip_in_panel(update.l21);
     sabotage.sound->update(device, slot, update);
 }
 
@@ -175,15 +175,16 @@ static struct lu_result solve_sabotaged(const struct experiment *experiment, str
     struct backend faulty = *system->shape.backend;
     struct offload offload = faulty.offload ? *faulty.offload : (struct offload){0};
     offload.fetch = flip_and_fetch;
-    offload.factorise = flip_and_factorise;
+    offload.getrf = flip_and_getrf;
     faulty.offload = faulty.offload ? &offload : NULL;
-    faulty.pack_panel = load_and_flip;
+    struct kernel kernel = *system->shape.kernel;
+    kernel.pack_panel = pack_and_flip;
     faulty.update = flip_and_update;
     sabotage.system = system;
     sabotage.sound = system->shape.backend;
 
     struct lu_shape shape = system->shape;
-    shape.backend = &faulty;
+    shape.backend = &faulty, shape.kernel = &kernel;
     lu_close(system->lu);
     struct lu *lu = lu_open(&shape, system->grid, system->team, system->device);
     halt_open(system->grid->all);
@@ -229,7 +230,7 @@ static void expect_the_victim(struct experiment *experiment, struct system *syst
 static void sabotage_randomly(enum target target, struct span bits)
 {
     uint64_t seed = 10 + target;
-    for (int done = 0; done < 40;) {
+    for (int done = 0; done < random_cases(40);) {
         struct experiment experiment = guarded_experiment(&seed, N, NB);
         struct trial_spec *spec = &experiment.spec;
         spec->variant.depth = min64(spec->variant.depth, DEEPEST);

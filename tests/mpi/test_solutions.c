@@ -7,28 +7,46 @@
 void dgesv_(const int *n, const int *right_sides, double *a, const int *lda, int *pivots, double *b,
             const int *ldb, int *info);
 
-struct reference {
-    double *augmented; /* column-major; x replaces b */
+/* LAPACK's solution of the present case. */
+static struct {
+    double *x;
     int *pivots;
-    int64_t columns_seen;
-    bool pivots_match;
-};
+} lapack;
 
-static struct reference lapack_solution(int n)
+static void call_dgesv(int n)
 {
-    struct reference reference = {allocate((int64_t)n * (n + 1), sizeof(double)),
-                                  allocate(n, sizeof(int)), 0, true};
+    double *a = allocate((int64_t)n * n, sizeof *a);
     uint64_t state = 100;
-    for (int64_t i = 0; i < (int64_t)n * (n + 1); i++) {
-        state = state * UINT64_C(6364136223846793005) + 1;
-        reference.augmented[i] = 0.5 - (double)state * 0x1p-64;
+    for (int64_t j = 0; j <= n; j++) {
+        double *column = j < n ? a + j * n : lapack.x;
+        for (int64_t i = 0; i < n; i++) {
+            state = state * UINT64_C(6364136223846793005) + 1;
+            column[i] = 0.5 - (double)state * 0x1p-64;
+        }
     }
     int info;
     if (n > 0)
-        dgesv_(&n, &(int){1}, reference.augmented, &n, reference.pivots,
-               reference.augmented + (int64_t)n * n, &n, &info);
-    return reference;
+        dgesv_(&n, &(int){1}, a, &n, lapack.pivots, lapack.x, &n, &info);
+    free(a);
 }
+
+/* All ranks call this, and rank 0 does the work. */
+static void solve_with_lapack(int64_t n)
+{
+    free(lapack.x);
+    free(lapack.pivots);
+    lapack.x = allocate(n, sizeof *lapack.x);
+    lapack.pivots = allocate(n, sizeof *lapack.pivots);
+    if (world_rank() == 0)
+        call_dgesv((int)n);
+    comm_broadcast(lapack.x, n * (int64_t)sizeof *lapack.x, 0, MPI_COMM_WORLD);
+    comm_broadcast(lapack.pivots, n * (int64_t)sizeof *lapack.pivots, 0, MPI_COMM_WORLD);
+}
+
+struct reference {
+    int64_t columns_seen;
+    bool pivots_match;
+};
 
 static void compare_pivots(void *context, struct span columns, const int64_t *pivot_rows)
 {
@@ -36,13 +54,13 @@ static void compare_pivots(void *context, struct span columns, const int64_t *pi
     reference->pivots_match &= columns.begin == reference->columns_seen;
     reference->columns_seen = columns.end;
     for (int64_t j = columns.begin; j < columns.end; j++)
-        reference->pivots_match &= pivot_rows[j - columns.begin] == reference->pivots[j] - 1;
+        reference->pivots_match &= pivot_rows[j - columns.begin] == lapack.pivots[j] - 1;
 }
 
 static void compare_with_lapack(struct experiment *experiment, struct system *system)
 {
     int64_t n = experiment->spec.n;
-    struct reference reference = lapack_solution((int)n);
+    struct reference reference = {0, true};
     struct lu_result result =
         lu_solve(system->lu, (struct lu_observer){compare_pivots, &reference});
     struct trial_record record = verdict_on(experiment, system, result);
@@ -50,21 +68,20 @@ static void compare_with_lapack(struct experiment *experiment, struct system *sy
         record.status == TRIAL_PASSED && reference.pivots_match && reference.columns_seen == n;
     struct axis columns = system->grid->at.columns;
     for (int64_t j = 0; j < local_index(columns, n); j++) {
-        double expected = reference.augmented[n * n + global_index(columns, j)];
+        double expected = lapack.x[global_index(columns, j)];
         experiment->holds &= fabs(result.x[j] - expected) <= 1e-8 * record.norms.x_inf;
     }
-    free(reference.augmented);
-    free(reference.pivots);
 }
 
 /* Each case runs on a CPU back end, and then on the GPU's. */
 static void sweep_randomly(uint64_t seed, int count, struct span sizes, struct span blocks)
 {
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < random_cases(count); i++) {
         int64_t n = between(&seed, sizes.begin, sizes.end - 1);
         int64_t nb = between(&seed, blocks.begin, blocks.end - 1);
         struct experiment experiment = random_experiment(&seed, n, nb);
         experiment.body = compare_with_lapack;
+        solve_with_lapack(n);
         conduct(experiment, "pivots and x are LAPACK's");
         experiment.spec.backend = BACKEND_CUDA;
         if ((int)LAST_BACKEND == BACKEND_CUDA)
@@ -100,6 +117,7 @@ static void enough_rows_for_gangs_pieces_and_bands(void **state)
 static void sixteen_threads(void **state)
 {
     (void)state;
+    solve_with_lapack(2100);
     for (int backend = BACKEND_NATIVE; backend <= LAST_BACKEND; backend++) {
         struct trial_spec spec = usual_spec(2100, 96, backend == BACKEND_CUDA ? 2 : 1, 1);
         spec.backend = backend;
@@ -130,6 +148,7 @@ static void compare_with_rows_far_apart(struct experiment *experiment, struct sy
 static void offsets_beyond_32_bits(void **state)
 {
     (void)state;
+    solve_with_lapack(700);
     for (int isa = ISA_C; isa <= (int)cpu_widest_isa(); isa++)
         for (int side = 1; side <= 2; side++)
             conduct((struct experiment){usual_spec(700, 48, side, side), 2, 1, isa,

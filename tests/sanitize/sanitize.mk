@@ -8,7 +8,7 @@ tidy: tidy/tests/sanitize/settings.c
 SANITIZED_BUILD := $(BUILD)/sanitized
 
 # What .ci/run has time for.
-QUICK_TESTS := $(filter-out %/test_guard %/test_solutions,$(TEST_SOURCES:%.c=$(SANITIZED_BUILD)/%)) \
+QUICK_TESTS := $(TEST_SOURCES:%.c=$(SANITIZED_BUILD)/%) \
     $(patsubst %,tests/cli/%.bats,gpu options report results)
 
 test-sanitized:

@@ -44,9 +44,10 @@ const char *__ubsan_default_options(void)
     return COMMON ":print_stacktrace=1";
 }
 
-/* Two allocate on threads of their own, and two helpers keep what they have until they exit. */
+/* Two of MPI's libraries allocate on threads of their own. The bit flipper cannot free a damaged
+ * message, because it does not see the send end. */
 const char *__lsan_default_suppressions(void)
 {
-    return "leak:libpmix\nleak:libevent\nleak:cusolver-solve\nleak:flipper.so\n";
+    return "leak:libpmix\nleak:libevent\nleak:flipper.so\n";
 }
 /* NOLINTEND(bugprone-reserved-identifier) */

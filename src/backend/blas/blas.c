@@ -41,13 +41,13 @@ static void solve(struct view lt, struct view u)
 {
     enum { LEAF_ROWS = 16 };
     if (u.rows <= LEAF_ROWS) {
-        blas_solve_lower(transpose(lt), u);
+        blas_trsm(transpose(lt), u);
         return;
     }
     struct span top = span(0, round_up(u.rows / 2, MR)), bottom = span(top.end, u.rows);
     struct view u1 = block(u, top, span(0, u.columns)), u2 = block(u, bottom, span(0, u.columns));
     solve(block(lt, top, top), u1);
-    blas_gemv(transpose(block(lt, top, bottom)), plain(u1), u2);
+    blas_gemm(transpose(block(lt, top, bottom)), plain(u1), u2);
     solve(block(lt, bottom, bottom), u2);
 }
 
@@ -78,7 +78,7 @@ static void update_chunk(void *context, int thread, struct span rows, struct spa
 {
     const struct operation *operation = context;
     double start = clock_seconds();
-    blas_gemv(transpose(transposed_view(l21_beside(&operation->update, rows))),
+    blas_gemm(transpose(transposed_view(l21_beside(&operation->update, rows))),
               plain(strip_of(operation, columns)), block(operation->update.a, rows, columns));
     charge_chunk(operation, thread, rows, columns, start);
 }
@@ -112,31 +112,37 @@ static struct packed_panel lay_out(double *data, int64_t rows, int64_t columns)
     return (struct packed_panel){data, rows, columns, MR, odd_stride(rows)};
 }
 
-static struct amax eliminate(const struct device *device, struct packed_panel a,
-                             const struct elimination *step)
+static struct amax eliminate(struct packed_panel a, const struct elimination *step)
 {
-    (void)device;
     struct view at = transposed_view(a);
     struct span all = span(0, a.rows);
     if (step->columns.begin > 0)
-        blas_scale(row_of(at, step->columns.begin - 1), a.rows, step->scale);
+        blas_scal(row_of(at, step->columns.begin - 1), a.rows, step->scale);
     if (length(step->columns) == 0 || a.rows == 0)
         return (struct amax){0, 0};
-    blas_gemv(transpose(block(step->u, step->done, step->columns)),
+    blas_gemm(transpose(block(step->u, step->done, step->columns)),
               plain(block(at, step->done, all)), block(at, step->columns, all));
     const double *column = row_of(at, step->columns.begin);
-    int64_t row = blas_largest(column, a.rows);
+    int64_t row = blas_idamax(column, a.rows);
     return (struct amax){isnan(column[row]) ? 0 : fabs(column[row]), row};
 }
 
-static void panel_trsm(const struct device *device, struct view a, struct span rows,
-                       struct span columns, int64_t from)
+static void panel_trsm(struct view a, struct span rows, struct span columns, int64_t from)
 {
-    (void)device;
     struct span above = span(from, rows.begin);
-    blas_gemv(plain(block(a, rows, above)), plain(block(a, above, columns)),
+    blas_gemm(plain(block(a, rows, above)), plain(block(a, above, columns)),
               block(a, rows, columns));
-    blas_solve_lower(plain(block(a, rows, rows)), block(a, rows, columns));
+    blas_trsm(plain(block(a, rows, rows)), block(a, rows, columns));
+}
+
+/* The native kernel packs a panel and takes its checksums, and the BLAS does its arithmetic. */
+static const struct kernel *host_kernel(enum isa isa)
+{
+    static struct kernel kernels[ISA_COUNT];
+    kernels[isa] = *kernel_for(isa);
+    kernels[isa].eliminate = eliminate;
+    kernels[isa].panel_trsm = panel_trsm;
+    return &kernels[isa];
 }
 
 const struct backend blas_backend = {
@@ -147,6 +153,5 @@ const struct backend blas_backend = {
     .reserve = blas_reserve,
     .update = queue_update,
     .lay_out = lay_out,
-    .eliminate = eliminate,
-    .panel_trsm = panel_trsm,
+    .host_kernel = host_kernel,
 };

@@ -263,7 +263,7 @@ const char *blas_core_name(void)
 
 /* To the BLAS a view is its own transpose, so these two state the transposed equation. */
 
-void blas_gemv(struct operand a, struct operand b, struct view c)
+void blas_gemm(struct operand a, struct operand b, struct view c)
 {
     int m = (int)c.columns, n = (int)c.rows;
     int k = (int)(a.transposed ? a.stored.rows : a.stored.columns);
@@ -274,7 +274,7 @@ void blas_gemv(struct operand a, struct operand b, struct view c)
                    b.stored.data, &ldb, a.stored.data, &lda, &(double){1}, c.data, &ldc, 1, 1);
 }
 
-void blas_solve_lower(struct operand l, struct view b)
+void blas_trsm(struct operand l, struct view b)
 {
     int m = (int)b.columns, n = (int)b.rows, ldl = (int)l.stored.stride, ldb = (int)b.stride;
     stay_on_this_thread();
@@ -283,7 +283,7 @@ void blas_solve_lower(struct operand l, struct view b)
                    &(double){1}, l.stored.data, &ldl, b.data, &ldb, 1, 1, 1, 1);
 }
 
-void blas_scale(double *x, int64_t count, double factor)
+void blas_scal(double *x, int64_t count, double factor)
 {
     stay_on_this_thread();
     if (blas.dscal)
@@ -293,7 +293,7 @@ void blas_scale(double *x, int64_t count, double factor)
             x[i] *= factor;
 }
 
-int64_t blas_largest(const double *x, int64_t count)
+int64_t blas_idamax(const double *x, int64_t count)
 {
     stay_on_this_thread();
     if (blas.idamax)

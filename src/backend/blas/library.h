@@ -30,14 +30,14 @@ static inline struct operand transpose(struct view stored)
 }
 
 /* C -= A B */
-void blas_gemv(struct operand a, struct operand b, struct view c);
+void blas_gemm(struct operand a, struct operand b, struct view c);
 
 /* B = L \ B for the unit lower triangle of L */
-void blas_solve_lower(struct operand l, struct view b);
+void blas_trsm(struct operand l, struct view b);
 
-void blas_scale(double *x, int64_t count, double factor);
+void blas_scal(double *x, int64_t count, double factor);
 
 /* The first index with the largest magnitude; any index if there is a NaN. count is not 0. */
-int64_t blas_largest(const double *x, int64_t count);
+int64_t blas_idamax(const double *x, int64_t count);
 
 #endif

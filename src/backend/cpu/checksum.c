@@ -11,12 +11,6 @@ void cpu_add_u_sum(const struct update *update, int64_t row, struct row_checksum
     update->u_sums[row].size += part.size;
 }
 
-void cpu_checksum_on_host(const struct device *device, struct view a, const double *weights,
-                          struct row_checksum *sums)
-{
-    device->kernel->checksum_rows(a, weights, sums);
-}
-
 static void weigh_chunk(void *context, int thread, struct span rows, struct span columns)
 {
     const struct operation *operation = context;

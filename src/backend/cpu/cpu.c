@@ -1,19 +1,24 @@
 #include "cpu.h"
 
+#include "base/arena.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-static int64_t scratch_doubles(struct device_shape shape)
-{
-    return round_up(micro_panel_rows(shape.panel_columns) * round_up(shape.update_columns, MAX_NR),
-                    APART);
-}
+enum { SCRATCH_ALIGNMENT = 1024 };
 
 /* A lone thread finishes one strip before it starts the next, unless an urgent one overtakes. So
  * it can use the same scratch, still in its cache, again and again. */
-static int64_t scratch_count(struct device_shape shape)
+static int64_t divide_scratch(struct device_shape shape, struct arena arena,
+                              struct operation *operations)
 {
-    return shape.threads == 1 ? 2 : SLOTS;
+    int64_t doubles =
+        micro_panel_rows(shape.panel_columns) * round_up(shape.update_columns, MAX_NR);
+    for (int slot = 0; slot < SLOTS; slot++)
+        operations[slot].scratch = shape.threads == 1 && slot > 1
+                                       ? operations[1].scratch
+                                       : arena_take(&arena, doubles, sizeof(double));
+    return arena.used;
 }
 
 double *cpu_scratch(const struct operation *operation, struct span columns)
@@ -24,7 +29,8 @@ double *cpu_scratch(const struct operation *operation, struct span columns)
 
 int64_t cpu_device_bytes(struct device_shape shape)
 {
-    return scratch_count(shape) * scratch_doubles(shape) * (int64_t)sizeof(double);
+    return divide_scratch(shape, (struct arena){.alignment = SCRATCH_ALIGNMENT},
+                          (struct operation[SLOTS]){0});
 }
 
 /* A band's part of L21 should stay in L3 beside the strips and the rows of C that pass through,
@@ -52,11 +58,10 @@ struct device *cpu_open(struct team *team, enum isa isa, struct device_shape sha
     device->kernel = kernel_for(isa);
     device->shape = shape;
     device->scratch = scratch;
-    for (int slot = 0; slot < SLOTS; slot++) {
+    for (int slot = 0; slot < SLOTS; slot++)
         device->operations[slot].device = device;
-        device->operations[slot].scratch =
-            scratch + min64(slot, scratch_count(shape) - 1) * scratch_doubles(shape);
-    }
+    divide_scratch(shape, arena_over(scratch, cpu_device_bytes(shape), SCRATCH_ALIGNMENT),
+                   device->operations);
     return device;
 }
 
@@ -67,14 +72,26 @@ void cpu_close(struct device *device)
     free(device);
 }
 
+bool cpu_mirror(struct device *device, void *memory, int64_t bytes)
+{
+    (void)device, (void)memory, (void)bytes;
+    return true;
+}
+
+void cpu_unmirror(struct device *device)
+{
+    (void)device;
+}
+
 bool cpu_finished(struct device *device, int slot)
 {
     return queue_finished(device->queue, slot);
 }
 
-void cpu_abandon(struct device *device)
+bool cpu_abandon(struct device *device)
 {
     queue_abandon(device->queue);
+    return true;
 }
 
 bool cpu_help(struct device *device)
@@ -89,9 +106,16 @@ void cpu_copy(struct device *device, struct view from, struct view to)
         memcpy(row_of(to, i), row_of(from, i), (size_t)from.columns * sizeof(double));
 }
 
-void cpu_pack_panel(const struct device *device, struct view from, struct packed_panel to)
+void cpu_trsv(struct device *device, struct view u, const double *y, double *x)
 {
-    device->kernel->pack_panel(from, to);
+    double start = clock_seconds();
+    for (int64_t i = u.rows - 1; i >= 0; i--) {
+        double rest = y[i];
+        for (int64_t j = u.rows - 1; j > i; j--)
+            rest -= row_of(u, i)[j] * x[j];
+        x[i] = rest / row_of(u, i)[i];
+    }
+    team_timer_add(device->team, 0, PHASE_SOLVE, start);
 }
 
 static void subtract_chunk(void *context, int thread, struct span rows, struct span columns)

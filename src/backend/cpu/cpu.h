@@ -80,28 +80,28 @@ static inline double charge_chunk(const struct operation *operation, int thread,
 int64_t cpu_device_bytes(struct device_shape shape);
 struct device *cpu_open(struct team *team, enum isa isa, struct device_shape shape);
 void cpu_close(struct device *device);
+bool cpu_mirror(struct device *device, void *memory, int64_t bytes);
+void cpu_unmirror(struct device *device);
 void cpu_generate(struct device *device, int slot, struct entries entries, struct view a);
 void cpu_residual_sums(struct device *device, int slot, struct entries entries,
                        struct residual_sums sums);
 void cpu_gather(struct device *device, int slot, struct gathering gathering);
 void cpu_gemv(struct device *device, int slot, struct view a, const double *x, double *y);
 bool cpu_finished(struct device *device, int slot);
-void cpu_abandon(struct device *device);
+bool cpu_abandon(struct device *device);
 bool cpu_help(struct device *device);
 void cpu_copy(struct device *device, struct view from, struct view to);
-void cpu_pack_panel(const struct device *device, struct view from, struct packed_panel to);
+void cpu_trsv(struct device *device, struct view u, const double *y, double *x);
 void cpu_checksum_rows(struct device *device, int slot, struct checksum_args checksum_args);
 void cpu_checksum_panel(struct device *device, int slot, struct panel_checksum_args checksum_args);
-void cpu_checksum_on_host(const struct device *device, struct view a, const double *weights,
-                          struct row_checksum *sums);
 
 #define CPU_OPERATIONS                                                                             \
     .device_bytes = cpu_device_bytes, .column_unit = MAX_NR, .open = cpu_open, .close = cpu_close, \
     .allocate = pages_allocate, .release = pages_free, .generate = cpu_generate,                   \
     .residual_sums = cpu_residual_sums, .gather = cpu_gather, .gemv = cpu_gemv,                    \
     .finished = cpu_finished, .abandon = cpu_abandon, .help = cpu_help, .copy = cpu_copy,          \
-    .pack_panel = cpu_pack_panel, .checksum_rows = cpu_checksum_rows,                              \
-    .checksum_panel = cpu_checksum_panel, .checksum_on_host = cpu_checksum_on_host
+    .trsv = cpu_trsv, .checksum_rows = cpu_checksum_rows, .checksum_panel = cpu_checksum_panel,    \
+    .mirror = cpu_mirror, .unmirror = cpu_unmirror
 
 extern const struct backend native_backend, blas_backend;
 

@@ -91,18 +91,6 @@ static struct packed_panel lay_out(double *data, int64_t rows, int64_t columns)
     return (struct packed_panel){data, rows, columns, MR * (columns | 1), MR};
 }
 
-static struct amax eliminate(const struct device *device, struct packed_panel a,
-                             const struct elimination *step)
-{
-    return device->kernel->eliminate(a, step);
-}
-
-static void panel_trsm(const struct device *device, struct view a, struct span rows,
-                       struct span columns, int64_t from)
-{
-    device->kernel->panel_trsm(a, rows, columns, from);
-}
-
 const struct backend native_backend = {
     CPU_OPERATIONS,
     .prepare = prepare,
@@ -110,6 +98,5 @@ const struct backend native_backend = {
     .kernel_name = kernel_name,
     .update = queue_update,
     .lay_out = lay_out,
-    .eliminate = eliminate,
-    .panel_trsm = panel_trsm,
+    .host_kernel = kernel_for,
 };

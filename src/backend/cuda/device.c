@@ -30,7 +30,7 @@ static cudaEvent_t new_event(void)
 
 struct device *cuda_open(struct team *team, enum isa isa, struct device_shape shape)
 {
-    (void)team;
+    (void)team, (void)isa;
     int64_t doubles = gpu_own_doubles(shape);
     double *memory = cuda_allocate((doubles + 1) * (int64_t)sizeof(double));
     if (!memory)
@@ -38,7 +38,6 @@ struct device *cuda_open(struct team *team, enum isa isa, struct device_shape sh
     double *inverses = memory + SLOTS * gpu_u_doubles(shape);
     struct device *device = allocate(1, sizeof *device);
     *device = (struct device){.shape = shape,
-                              .kernel = gpu.kernel_for(isa),
                               .memory = memory,
                               .vectors = inverses + shape.panels * gpu_inverse_doubles(shape),
                               .panels = allocate(shape.panels, sizeof *device->panels),

@@ -71,7 +71,6 @@ struct gpu {
     cudaEvent_t awaited;
     cusolverDnHandle_t solver; /* on the urgent slot's stream */
     cusolverDnParams_t solver_options;
-    const struct kernel *(*kernel_for)(enum isa isa);
     const struct offload *offload;
 };
 extern struct gpu gpu;
@@ -102,8 +101,7 @@ struct published_panel {
 
 struct device {
     struct device_shape shape;
-    const struct kernel *kernel; /* for panels on the host */
-    double *memory, *vectors;    /* the slots' and the vectors; see gpu.h */
+    double *memory, *vectors; /* the slots' and the vectors; see gpu.h */
     struct slot slots[SLOTS];
     struct published_panel *panels;
     char *mirrored, *twin;
@@ -215,13 +213,13 @@ struct view enqueue_u12(const struct device *device, int slot, const struct upda
 
 /* panel.c */
 bool reserve_workspace(struct device *device, struct view panel_transposed);
-void cuda_factorise(struct device *device, int slot, struct factorisation panel);
+void cuda_getrf(struct device *device, int slot, struct getrf_args panel);
 void cuda_fetch(struct device *device, int slot, struct view from, struct packed_panel to);
 void cuda_copy(struct device *device, struct view from, struct view to);
 
 /* substitute.c */
 void cuda_gemv(struct device *device, int slot, struct view a, const double *x, double *y);
-void cuda_solve_upper(struct device *device, struct view u, const double *y, double *x);
+void cuda_trsv(struct device *device, struct view u, const double *y, double *x);
 
 /* weigh.c */
 void enqueue_weighing(const struct device *device, struct lane lane,

@@ -24,7 +24,7 @@ bool reserve_workspace(struct device *device, struct view panel_transposed)
 
 /* cuSOLVER needs the diagonal block directly above L21, where a panel may have padding. So the
  * block is factorised that far down, and comes to its place by way of the matrix. */
-void cuda_factorise(struct device *device, int slot, struct factorisation panel)
+void cuda_getrf(struct device *device, int slot, struct getrf_args panel)
 {
     const int64_t unit = sizeof(double), width = panel.a.columns;
     struct lane lane = gpu.slots[slot];

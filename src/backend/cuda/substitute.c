@@ -29,7 +29,7 @@ void cuda_gemv(struct device *device, int slot, struct view a, const double *x, 
     occupy(device, slot, lane);
 }
 
-void cuda_solve_upper(struct device *device, struct view u, const double *y, double *x)
+void cuda_trsv(struct device *device, struct view u, const double *y, double *x)
 {
     struct lane lane = gpu.slots[LOOKAHEAD_SLOT];
     double *twin_x = twin_of(device, x);

@@ -16,8 +16,7 @@ struct gpu_module {
     size_t sizes;
     bool (*survey)(struct gpu_offer *offer, struct text *error);
     bool (*take)(struct gpu_claim claim, struct text *error);
-    void (*fill_tables)(struct backend *backend, struct offload *offload,
-                        const struct kernel *(*kernel_for)(enum isa isa));
+    void (*fill_tables)(struct backend *backend, struct offload *offload);
     int64_t (*free_bytes)(void);
     const char *(*description)(void);
 };

@@ -47,7 +47,8 @@ struct backend cuda_backend = {.prepare = prepare,
                                .device_bytes = device_bytes,
                                .column_unit = 128,
                                .offload = &offload,
-                               .lay_out = lay_out};
+                               .lay_out = lay_out,
+                               .host_kernel = kernel_for};
 
 /* ---- The module ---- */
 
@@ -103,7 +104,7 @@ bool gpu_take(struct gpu_claim claim, struct text *error)
 {
     taken = module->take(claim, error);
     if (taken)
-        module->fill_tables(&cuda_backend, &offload, kernel_for);
+        module->fill_tables(&cuda_backend, &offload);
     return taken;
 }
 

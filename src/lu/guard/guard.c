@@ -90,7 +90,7 @@ void guard_update(struct lu *lu, int slot, struct update *update)
     double start = clock_seconds();
     struct view staged = update->staged;
     staged.rows = update->l11.rows + panel_of(lu, request.step)->plan.displaced_cuts[lu->rows.size];
-    lu->backend->checksum_on_host(lu->device, staged, update->weights, guard->staged_sums);
+    lu->shape.kernel->checksum_rows(staged, update->weights, guard->staged_sums);
     collect(guard_step_of(lu, request.step)->staged, guard->staged_sums, staged.rows);
     guard->uncharged_seconds += clock_seconds() - start;
 }

@@ -4,7 +4,6 @@
 
 #include <math.h>
 #include <sched.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,8 +19,7 @@ struct outcome {
 
 struct test {
     const struct backend *backend;
-    const struct device *device;
-    const struct kernel *kernel; /* NULL on a BLAS */
+    const struct kernel *kernel;
     struct view problem;
     struct outcome *outcomes; /* by thread */
 };
@@ -57,7 +55,7 @@ static struct packed_panel tiles_of(const struct bench *bench, struct span rows,
     const struct test *test = bench->test;
     struct packed_panel tiles = test->backend->lay_out(NULL, length(rows), columns);
     tiles.data = allocate(packed_extent(tiles), sizeof(double));
-    test->backend->pack_panel(test->device, block(test->problem, rows, span(0, columns)), tiles);
+    test->kernel->pack_panel(block(test->problem, rows, span(0, columns)), tiles);
     return tiles;
 }
 
@@ -68,8 +66,8 @@ static void test_panel_trsm(const struct bench *bench)
     enum { FIRST_ROWS = 16 };
     const struct test *test = bench->test;
     reset(bench, bench->work);
-    test->backend->panel_trsm(test->device, bench->work, span(0, FIRST_ROWS), right, 0);
-    test->backend->panel_trsm(test->device, bench->work, span(FIRST_ROWS, DEPTH), right, 0);
+    test->kernel->panel_trsm(bench->work, span(0, FIRST_ROWS), right, 0);
+    test->kernel->panel_trsm(bench->work, span(FIRST_ROWS, DEPTH), right, 0);
     expect_rows(bench, "a triangular solve", top);
 }
 
@@ -78,8 +76,8 @@ static void test_eliminate(const struct bench *bench)
     struct packed_panel a = tiles_of(bench, bottom, WIDTH);
     for (int64_t i = 0; i < ROWS; i++)
         *packed_entry(a, i, DEPTH - 1) /= 2;
-    struct amax pivot = bench->test->backend->eliminate(
-        bench->test->device, a, &(struct elimination){top, right, bench->expected, .scale = 2});
+    struct amax pivot = bench->test->kernel->eliminate(
+        a, &(struct elimination){top, right, bench->expected, .scale = 2});
     double largest = 0;
     for (int64_t i = 0; i < ROWS; i++) {
         largest = fmax(largest, fabs(*packed_entry(a, i, DEPTH)));
@@ -145,7 +143,7 @@ static void test_on_thread(void *context, int thread)
     reference_update(bench.expected, DEPTH);
     test_eliminate(&bench);
     test_panel_trsm(&bench);
-    if (test->kernel) {
+    if (test->backend == backend_for(BACKEND_NATIVE)) {
         test_update(&bench);
         test_gemv(&bench);
         test_copy(&bench);
@@ -154,16 +152,11 @@ static void test_on_thread(void *context, int thread)
     free(bench.work.data);
 }
 
-static bool test_on_team(struct team *team, struct test test, enum isa isa, const char *subject,
+static void test_on_team(struct team *team, struct test test, enum isa isa, const char *subject,
                          struct mistakes *mistakes)
 {
     int threads = team_size(team);
-    struct device *device = test.backend->open(
-        team, isa,
-        (struct device_shape){threads, bottom.end, DEPTH, COLUMNS, COLUMNS, .panels = 1});
-    if (!device)
-        return false;
-    test.device = device;
+    test.kernel = test.backend->host_kernel(isa);
     test.outcomes = allocate(threads, sizeof *test.outcomes);
     team_parallel(team, threads, test_on_thread, &test);
     for (const struct outcome *found = test.outcomes; found < test.outcomes + threads; found++)
@@ -171,8 +164,6 @@ static bool test_on_team(struct team *team, struct test test, enum isa isa, cons
             mistakes_add(mistakes, "on CPU %d, %s got %s wrong: %.17g in place of %.17g",
                          found->cpu, subject, found->routine, found->found, found->expected);
     free(test.outcomes);
-    test.backend->close(device);
-    return true;
 }
 
 bool check_cores(struct team *team, enum isa widest, const struct backend *blas,
@@ -180,17 +171,12 @@ bool check_cores(struct team *team, enum isa widest, const struct backend *blas,
 {
     struct test test = {backend_for(BACKEND_NATIVE),
                         .problem = test_problem(bottom.end, DEPTH, COLUMNS)};
-    bool ok = true;
-    for (enum isa isa = ISA_C; ok && isa <= widest; isa++) {
-        char subject[32];
-        snprintf(subject, sizeof subject, "the %s kernel", isa_names[isa]);
-        test.kernel = kernel_for(isa);
-        ok = test_on_team(team, test, isa, subject, mistakes);
-    }
+    for (enum isa isa = ISA_C; isa <= widest; isa++)
+        test_on_team(team, test, isa, text_printf("the %s kernel", isa_names[isa]).text, mistakes);
+    bool ok = !blas || blas->reserve(team) == 0;
     if (ok && blas)
-        ok = blas->reserve(team) == 0 &&
-             test_on_team(team, (struct test){blas, .problem = test.problem}, ISA_C, "the BLAS",
-                          mistakes);
+        test_on_team(team, (struct test){blas, .problem = test.problem}, ISA_C, "the BLAS",
+                     mistakes);
     free(test.problem.data);
     return ok;
 }

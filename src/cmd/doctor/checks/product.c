@@ -5,6 +5,7 @@
  * the entries and their errors small, and leaves the result of one pass after any odd number. */
 #include "reference.h"
 
+#include "base/arena.h"
 #include "comm.h"
 #include "lu.h"
 
@@ -34,22 +35,17 @@ struct product {
 
 /* ---- Memory ---- */
 
-static double *take(char *memory, int64_t *used_bytes, int64_t doubles)
+static struct packed_panel take_panel(const struct product *product, struct arena *arena,
+                                      int64_t rows)
 {
-    double *part = memory ? (double *)(memory + *used_bytes) : NULL;
-    *used_bytes += round_up(doubles, MR) * (int64_t)sizeof(double);
-    return part;
+    struct packed_panel panel = product->backend->lay_out(NULL, rows, product->depth);
+    panel.data = arena_take(arena, packed_extent(panel), sizeof(double));
+    return panel;
 }
 
-static struct packed_panel take_tiles(struct product *product, char *memory, int64_t rows)
-{
-    struct packed_panel tiles = product->backend->lay_out(NULL, rows, product->depth);
-    tiles.data = take(memory, &product->host_bytes, packed_extent(tiles));
-    return tiles;
-}
-
-/* With no `memory`, only the sizes. The band is long enough to time a bus by. */
-static struct product lay_out(struct product_request request, int threads, char *memory)
+/* Where `memory` is NULL, this gives only the sizes. The band is long enough to time a bus by. */
+static struct product lay_out(struct product_request request, int threads, char *memory,
+                              int64_t bytes)
 {
     enum { CPU_DEPTH = 256, GPU_DEPTH = 1024, CPU_BAND = 1 << 15, GPU_BAND = 1 << 22 };
     const struct backend *backend = backend_for(request.backend);
@@ -63,19 +59,21 @@ static struct product lay_out(struct product_request request, int threads, char 
         backend,
         .shape = {threads, depth + n, depth, piece_columns, n, .panels = 1, .gpu = request.gpu},
         .n = n, .depth = depth, .a = {NULL, depth + n, n, stride}};
-    product.moves = (struct row_move *)take(memory, &product.host_bytes, 2 * depth);
-    product.l11 = take_tiles(&product, memory, depth);
-    product.l21[0] = take_tiles(&product, memory, n);
-    product.l21[1] = take_tiles(&product, memory, n);
+    struct arena arena = arena_over(memory, bytes, MR * sizeof(double));
+    product.moves = arena_take(&arena, depth, sizeof *product.moves);
+    product.l11 = take_panel(&product, &arena, depth);
+    product.l21[0] = take_panel(&product, &arena, n);
+    product.l21[1] = take_panel(&product, &arena, n);
     product.band =
-        (struct view){take(memory, &product.host_bytes, band_rows * stride), band_rows, n, stride};
+        (struct view){arena_take(&arena, band_rows * stride, sizeof(double)), band_rows, n, stride};
+    product.host_bytes = arena.used;
     product.device_bytes = max64(depth + n, band_rows) * stride * (int64_t)sizeof(double);
     return product;
 }
 
 struct product_bytes product_bytes(struct product_request request, int threads)
 {
-    struct product product = lay_out(request, threads, NULL);
+    struct product product = lay_out(request, threads, NULL, 0);
     int64_t all =
         product.host_bytes + product.device_bytes + product.backend->device_bytes(product.shape);
     return product.backend->offload ? (struct product_bytes){product.host_bytes, all}
@@ -132,10 +130,11 @@ static void prepare_operands(struct product *product)
     fill(product, product->l21[0], product->depth, 1);
     fill(product, product->l21[1], product->depth, -1);
     generate(product);
-    if (product->backend->offload)
-        product->backend->offload->upload_panel(product->device, 0, product->moves,
-                                                (char *)product->band.data -
-                                                    (char *)product->moves);
+    if (product->backend->offload) {
+        int64_t bytes = (char *)product->band.data - (char *)product->moves;
+        UNPOISON(product->moves, bytes);
+        product->backend->offload->upload_panel(product->device, 0, product->moves, bytes);
+    }
 }
 
 /* ---- The passes ---- */
@@ -284,26 +283,24 @@ bool check_product(struct team *team, struct product_request request, MPI_Comm c
                    struct product_rates *rates, struct mistakes *mistakes)
 {
     *rates = (struct product_rates){NAN, NAN, NAN};
-    int64_t host_bytes = lay_out(request, team_size(team), NULL).host_bytes;
+    int64_t host_bytes = lay_out(request, team_size(team), NULL, 0).host_bytes;
     char *memory = pages_allocate(host_bytes);
-    struct product product = lay_out(request, team_size(team), memory);
-    const struct backend *backend = product.backend;
-    if (memory) {
+    if (memory)
         team_touch(team, memory, host_bytes);
-        product.a.data = backend->allocate(product.device_bytes);
-    }
+    struct product product = lay_out(request, team_size(team), memory, host_bytes);
+    const struct backend *backend = product.backend;
+    product.a.data = memory ? backend->allocate(product.device_bytes) : NULL;
     if (product.a.data)
         product.device = backend->open(team, request.isa, product.shape);
-    bool granted =
-        product.device && (!backend->reserve || backend->reserve(team) == 0) &&
-        (!backend->offload || backend->offload->mirror(product.device, memory, host_bytes));
+    bool granted = product.device && (!backend->reserve || backend->reserve(team) == 0) &&
+                   backend->mirror(product.device, memory, host_bytes);
 
     bool ready = comm_all(granted, comm);
     if (granted && ready)
         measure(&product, request, comm, rates, mistakes);
 
-    if (granted && backend->offload)
-        backend->offload->unmirror(product.device);
+    if (granted)
+        backend->unmirror(product.device);
     if (product.device)
         backend->close(product.device);
     if (product.a.data)

@@ -1,0 +1,106 @@
+/* The three ways to factorise a panel. The look-ahead slot is free whenever a panel is factorised,
+ * because the panel's columns are up to date. */
+#include "solver.h"
+
+#include <math.h>
+
+/* ---- The matrix and the panel are on the host ---- */
+
+/* It takes enough threads to finish well within the update that runs beside the panel, or all of
+ * them if no update does. Any more would only wait for each other at every column. */
+static void factor_on_host(struct lu *lu, struct panel *panel)
+{
+    enum { SLOWNESS = 4 };
+    int64_t threads = team_size(lu->team);
+    int64_t beside = length(local_span(lu->columns, columns_after(lu, panel->step)));
+    if (lu->depth > 0 && panel->step >= lu->depth && beside > 0)
+        threads = min64(threads, divide_up(threads * SLOWNESS * panel->all.columns, beside));
+    panel_getrf(lu, panel, threads, false);
+}
+
+static void upload_nothing(const struct lu *lu, const struct panel *panel)
+{
+    (void)lu, (void)panel;
+}
+
+static void warm_up_nothing(struct lu *lu)
+{
+    (void)lu;
+}
+
+/* ---- The matrix is on a device, and the host factorises the panel ---- */
+
+static void fetch_and_factor(struct lu *lu, struct panel *panel)
+{
+    struct span below = span(lu->a.rows - panel->l21.rows, lu->a.rows);
+    struct span local = local_span(lu->columns, panel_columns(lu, panel->step));
+    lu->backend->offload->fetch(lu->device, LOOKAHEAD_SLOT, block(lu->a, below, local), panel->l21);
+    lu_await_slot(lu->backend, lu->device, LOOKAHEAD_SLOT);
+    panel_getrf(lu, panel, team_size(lu->team), true);
+}
+
+/* The row plan, the header and L lie in that order, and go as one range with their red zones. */
+static void upload_until(const struct lu *lu, const struct panel *panel, const void *end)
+{
+    bool needed = lu->guard || length(local_span(lu->columns, columns_after(lu, panel->step))) > 0;
+    int64_t bytes = needed ? (const char *)end - (const char *)panel->plan.moves : 0;
+    UNPOISON(panel->plan.moves, bytes);
+    lu->backend->offload->upload_panel(lu->device, panel - lu->panels, panel->plan.moves, bytes);
+}
+
+static void upload_all(const struct lu *lu, const struct panel *panel)
+{
+    upload_until(lu, panel, panel->all.data + packed_extent(panel->all));
+}
+
+/* ---- The device factorises the panel ---- */
+
+/* LAPACK's pivots become global rows. One that is out of range, as a column of NaN might give,
+ * must not move anything. */
+static void fill_header(struct panel_header *header, struct span columns, int64_t n,
+                        const double *diagonal)
+{
+    header->breakdown = -1;
+    for (int64_t j = 0; j < length(columns); j++) {
+        int64_t own = columns.begin + j, row = columns.begin + header->pivot_rows[j] - 1;
+        bool in_range = row >= own && row < n;
+        header->pivot_rows[j] = in_range ? row : own;
+        if (header->breakdown < 0 && !(in_range && diagonal[j] != 0 && isfinite(diagonal[j])))
+            header->breakdown = own;
+    }
+}
+
+static void factor_on_device(struct lu *lu, struct panel *panel)
+{
+    struct span columns = panel_columns(lu, panel->step), local = local_span(lu->columns, columns);
+    lu->backend->offload->getrf(
+        lu->device, LOOKAHEAD_SLOT,
+        (struct getrf_args){.a = block(lu->a, span(columns.begin, lu->n), local),
+                            .l11 = panel->l11,
+                            .l21 = panel->l21,
+                            .pivots = panel->header->pivot_rows,
+                            .diagonal = lu->diagonal.data,
+                            .fetches = lu->columns.size > 1});
+    lu_await_slot(lu->backend, lu->device, LOOKAHEAD_SLOT);
+    fill_header(panel->header, columns, lu->n, lu->diagonal.data);
+    if (lu->guard && lu->columns.size == 1) { /* The guard reads L11 and U11 on the host. */
+        struct span all = span(0, length(columns));
+        lu->backend->copy(lu->device, block(lu->a, columns, local), block(lu->diagonal, all, all));
+        lu->shape.kernel->pack_panel(block(lu->diagonal, all, all), panel->l11);
+    }
+}
+
+/* The device that factorised the panel still has L, and needs only the row plan. */
+static void upload_missing(const struct lu *lu, const struct panel *panel)
+{
+    if (after_owner(lu, lu->columns, panel->step) == 0)
+        upload_until(lu, panel, panel->header);
+    else
+        upload_all(lu, panel);
+}
+
+const struct panel_ops panel_ops[PANEL_METHODS] = {
+    [PANEL_ON_HOST] = {factor_on_host, upload_nothing, warm_up_nothing},
+    [PANEL_FETCHED] = {fetch_and_factor, upload_all, warm_up_nothing},
+    [PANEL_ON_DEVICE] = {factor_on_device, upload_missing, warm_up_own_panels},
+};
