@@ -14,6 +14,6 @@ void print_ceiling_warnings(FILE *stream, const struct ceiling_record *ceiling);
 void print_trial_ceiling(FILE *stream, const struct trial_record *record, bool quiet);
 
 json_t *ceiling_json(const struct ceiling_record *ceiling);
-void set_trial_ceiling(json_t *object, const struct trial_record *record);
+json_t *audit_findings_json(const struct audit_record *audit);
 
 #endif

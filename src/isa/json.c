@@ -27,20 +27,10 @@ static json_t *finding_json(const struct audit_finding *finding)
                      finding->asked_for);
 }
 
-static json_t *audit_json(const struct audit_record *audit)
+json_t *audit_findings_json(const struct audit_record *audit)
 {
     json_t *findings = json_array();
     for (int i = 0; i < audit->finding_count; i++)
         json_array_append_new(findings, finding_json(&audit->findings[i]));
-    return json_pack("{s:I, s:I, s:I, s:o}", "breaches", (json_int_t)audit->breaches, "watched",
-                     (json_int_t)audit->watched, "unwatched_bytes",
-                     (json_int_t)audit->unwatched_bytes, "findings", findings);
-}
-
-void set_trial_ceiling(json_t *object, const struct trial_record *record)
-{
-    enum isa ceiling = record->spec.ceiling;
-    set(object, "ceiling", ceiling == NO_CEILING ? json_null() : text(isa_names[ceiling]));
-    set(object, "exceeds_ceiling", json_boolean(exceeds_ceiling(&record->spec)));
-    set(object, "audit", record->audit ? audit_json(record->audit) : json_null());
+    return findings;
 }

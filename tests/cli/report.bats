@@ -153,6 +153,21 @@ refused() {
     has 1 '^The figures come from different problems' out
 }
 
+@test "trials that differ in the guard, the swap or the GPU's method are not alike" {
+    made_up accept 4 2 >before.json
+    for change in '.guard = true' '.swap = "spread-roll"' '.gpu_panel = "host"' '.gpu_settings.tail = 9'; do
+        jq -c "if .ranks then $change else . end" before.json >after.json
+        alone 0 report before.json after.json
+        has 1 '^The figures come from different problems or settings' out
+    done
+    # A record without the field had no guard.
+    jq -c 'if .ranks then .guard = false else . end' before.json >after.json
+    jq -c 'del(.guard)' before.json >older.json
+    alone 0 report older.json after.json
+    has 1 '^node00002 .* slow .* slow ' out
+    has 0 'different problems' out
+}
+
 @test "of many launches the fastest is among those shown" {
     for i in {1..20}; do
         launch 2 "if .gflops then .gflops *= $((i == 5 ? 10 : 1)) else . end"
@@ -284,6 +299,17 @@ refused() {
 }
 
 # ---- The output ----
+
+@test "the columns of the CSV keep their positions, and the manual names each" {
+    alone 0 report "$fixture" -o out.csv
+    same "$(head -n 1 out.csv | tr -d '\r' | cut -d , -f 1-33 | tr , ' ')" "$(echo file launch kind \
+        host stage status is_score n nb p q variant backend isa ceiling shm shm_isa threads started \
+        seconds gflops peak_gflops residual ghz jitter_share watts measure peers_gflops dgemm_gflops \
+        memory_gbytes_per_second network_gbytes_per_second latency_microseconds reason | xargs)"
+    for heading in $(head -n 1 out.csv | tr ',\r' '  '); do
+        grep -qF "\`$heading\`" "$top/doc/report.md"
+    done
+}
 
 @test "users' text stays text in a terminal and in a spreadsheet" {
     oddly_named >=sum.json

@@ -31,9 +31,6 @@ $(addprefix fuzz/,$(FUZZ_TARGETS)): fuzz/%: FORCE
 # Coverage of the checks themselves would only distract the search.
 $(FUZZ)/tests/%.o: FUZZ_FLAGS += -fno-sanitize=fuzzer
 
-# glibc's obstack.h counts addresses from a null pointer.
-$(FUZZ)/src/cmd/report/read/saved.o: FUZZ_FLAGS += -fno-sanitize=pointer-overflow
-
 $(FUZZ)/%.o: %.c
 	@mkdir -p $(@D)
 	$(FUZZ_CC) $(filter-out -fopenmp,$(SOURCE_FLAGS)) $(FUZZ_FLAGS) -MMD -MP -c $< -o $@

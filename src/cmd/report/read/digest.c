@@ -24,8 +24,15 @@ bool trial_scores(const struct saved_trial *trial)
 
 bool trials_are_alike(const struct saved_trial *a, const struct saved_trial *b)
 {
-    return b && a->n == b->n && a->nb == b->nb && a->p == b->p && a->q == b->q &&
-           a->variant == b->variant && a->backend == b->backend;
+    bool alike = b != NULL;
+    for (const struct field *field = saved_trial_fields(); alike && field->key; field++) {
+        if (!field->is_setting)
+            continue;
+        struct field_value of_a = trial_value(a, field), of_b = trial_value(b, field);
+        alike = of_a.text == of_b.text &&
+                (of_a.number == of_b.number || (isnan(of_a.number) && isnan(of_b.number)));
+    }
+    return alike;
 }
 
 bool trials_share_level(const struct saved_trial *a, const struct saved_trial *b)

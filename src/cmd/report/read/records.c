@@ -58,10 +58,13 @@ static int64_t field_size(struct reading *reading, const json_t *object, const c
     return 0;
 }
 
-static bool field_flag(struct reading *reading, const json_t *object, const char *key)
+static float *field_series(struct reading *reading, const json_t *object, const char *key)
 {
-    const json_t *flag = field_of(reading, object, key, JSON_TRUE);
-    return json_is_true(flag);
+    const json_t *list = field_of(reading, object, key, JSON_ARRAY);
+    float *series = list ? allocate(SERIES_POINTS, sizeof *series) : NULL;
+    for (size_t point = 0; series && point < SERIES_POINTS; point++)
+        series[point] = (float)number_or_nan(json_array_get(list, point));
+    return series;
 }
 
 struct saved_host *field_host(struct reading *reading, const json_t *object)
@@ -90,87 +93,51 @@ const json_t *field_strings(struct reading *reading, const json_t *object, const
 
 /* ---- Trials ---- */
 
-static void read_ranks(struct reading *reading, const json_t *ranks, struct saved_trial *trial)
+/* Fills the member of `saved`, a trial or a rank, that holds the field. */
+static void read_field(struct reading *reading, const json_t *object, const struct field *field,
+                       void *saved)
 {
-    trial->rank_count = (int64_t)json_array_size(ranks);
-    trial->ranks = allocate(trial->rank_count, sizeof *trial->ranks);
-    for (int64_t i = 0; i < trial->rank_count; i++) {
-        const json_t *object = json_array_get(ranks, (size_t)i);
-        const json_t *seconds = field_of(reading, object, "seconds", JSON_OBJECT);
-        const struct saved_host *host = field_host(reading, object);
-        struct saved_rank *rank = &trial->ranks[i];
-        rank->host = host - reading->launch->hosts;
-        rank->rank = field_amount(reading, object, "rank");
-        rank->threads = field_amount(reading, object, "threads");
-        rank->update_gflops = field_amount(reading, object, "update_gflops");
-        rank->ghz = field_amount(reading, object, "ghz");
-        for (int phase = 0; phase < PHASE_COUNT; phase++)
-            rank->seconds[phase] = field_amount(reading, seconds, phase_names[phase]);
-        /* Versions without a guard do not name it. */
-        if (!json_object_get(seconds, phase_names[PHASE_GUARD]))
-            rank->seconds[PHASE_GUARD] = 0;
-    }
+    void *member = (char *)saved + field->offset;
+    for (const char *const *parent = field->parents; *parent; parent++)
+        object = field_of(reading, object, *parent, JSON_OBJECT);
+    if (field->type == FIELD_SIZE)
+        *(int64_t *)member = field_size(reading, object, field->key);
+    else if (field->type == FIELD_FLAG)
+        *(bool *)member = field_of(reading, object, field->key, JSON_TRUE) == json_true();
+    else if (field->type == FIELD_TEXT)
+        *(const char **)member = field_text(reading, object, field->key);
+    else if (field->type == FIELD_SERIES)
+        *(float **)member = field_series(reading, object, field->key);
+    else if (field->may_be_negative)
+        *(double *)member = field_number(reading, object, field->key);
+    else
+        *(double *)member = field_amount(reading, object, field->key);
 }
 
-static void read_monitoring(struct reading *reading, const json_t *record,
-                            struct saved_trial *trial)
+static void read_rank(struct reading *reading, const json_t *object, struct saved_rank *rank)
 {
-    const json_t *clock = field_of(reading, record, "clock", JSON_OBJECT);
-    const json_t *jitter = field_of(reading, record, "jitter", JSON_OBJECT);
-    const json_t *sensors = field_of(reading, record, "sensors", JSON_OBJECT);
-    const json_t *timeline = field_of(reading, record, "timeline", JSON_OBJECT);
-    trial->ghz = field_amount(reading, record, "ghz");
-    trial->lowest_ghz = field_amount(reading, clock, "lowest_ghz");
-    trial->clock_is_estimate = field_flag(reading, clock, "estimate");
-    trial->jitter_share = field_amount(reading, jitter, "share");
-    trial->watts = field_amount(reading, sensors, "watts");
-    trial->step_seconds = field_amount(reading, timeline, "step_seconds");
-    if (!timeline)
-        return;
-
-    const json_t *series[COURSE_COUNT] = {
-        [COURSE_GFLOPS] = field_of(reading, timeline, "gflops", JSON_ARRAY),
-        [COURSE_MHZ] = field_of(reading, clock, "mhz", JSON_ARRAY),
-        [COURSE_LOWEST_MHZ] = field_of(reading, clock, "lowest_mhz", JSON_ARRAY),
-        [COURSE_WATTS] = field_of(reading, sensors, "watts_series", JSON_ARRAY)};
-    trial->courses = allocate(COURSE_COUNT, sizeof *trial->courses);
-    for (int course = 0; course < COURSE_COUNT; course++)
-        for (size_t point = 0; point < SERIES_POINTS; point++)
-            trial->courses[course][point] =
-                (float)number_or_nan(json_array_get(series[course], point));
+    const json_t *seconds = field_of(reading, object, "seconds", JSON_OBJECT);
+    const struct saved_host *host = field_host(reading, object);
+    rank->host = host - reading->launch->hosts;
+    for (const struct field *field = saved_rank_fields(); field->key; field++)
+        read_field(reading, object, field, rank);
+    /* The schema does not require this phase. */
+    if (!json_object_get(seconds, phase_names[PHASE_GUARD]))
+        rank->seconds[PHASE_GUARD] = 0;
 }
 
 static void read_trial(struct reading *reading, const json_t *record)
 {
     struct saved_trial *trial = launch_add_trial(reading_launch(reading));
-    trial->n = field_size(reading, record, "n");
-    trial->nb = field_size(reading, record, "nb");
-    trial->p = field_size(reading, record, "p");
-    trial->q = field_size(reading, record, "q");
-    if (!(trial->status = field_text(reading, record, "status")))
+    for (const struct field *field = saved_trial_fields(); field->key; field++)
+        read_field(reading, record, field, trial);
+    if (!trial->status)
         reading_refuse(reading, "a trial needs \"status\"");
-    trial->variant = field_text(reading, record, "variant");
-    trial->swap = field_text(reading, record, "swap");
-    trial->backend = field_text(reading, record, "backend");
-    trial->isa = field_text(reading, record, "isa");
-    trial->ceiling = field_text(reading, record, "ceiling");
-    trial->shm = field_text(reading, record, "shm");
-    trial->shm_isa = field_text(reading, record, "shm_isa");
-    trial->stage = field_text(reading, record, "stage");
-    trial->reason = field_text(reading, record, "reason");
-    trial->started = field_text(reading, record, "started");
-    trial->swap_threshold = field_amount(reading, record, "swap_threshold");
-    trial->threshold = field_number(reading, record, "threshold");
-    trial->threads = field_amount(reading, record, "threads");
-    trial->seconds = field_amount(reading, record, "seconds");
-    trial->gflops = field_amount(reading, record, "gflops");
-    trial->peak_gflops = field_amount(reading, record, "peak_gflops");
-    trial->residual = field_amount(reading, record, "residual");
-    trial->exceeds_ceiling = field_flag(reading, record, "exceeds_ceiling");
-    trial->breaches =
-        field_amount(reading, field_of(reading, record, "audit", JSON_OBJECT), "breaches");
-    read_monitoring(reading, record, trial);
-    read_ranks(reading, field_of(reading, record, "ranks", JSON_ARRAY), trial);
+    const json_t *ranks = field_of(reading, record, "ranks", JSON_ARRAY);
+    trial->rank_count = (int64_t)json_array_size(ranks);
+    trial->ranks = allocate(trial->rank_count, sizeof *trial->ranks);
+    for (int64_t i = 0; i < trial->rank_count; i++)
+        read_rank(reading, json_array_get(ranks, (size_t)i), &trial->ranks[i]);
 }
 
 /* ---- Records ---- */
@@ -234,7 +201,7 @@ void read_records(struct reading *reading)
         while (reading->bytes > 0 && reading->line[reading->bytes - 1] == '\0')
             reading->bytes--;
         json_error_t error;
-        const json_t *record = parse_line(reading->line, reading->bytes, &error);
+        json_t *record = json_loadb(reading->line, reading->bytes, JSON_REJECT_DUPLICATES, &error);
         bool cut = !record && (reading->bytes == 0 || is_torn(reading, &error));
         if (torn && !has_new_writer(reading, record)) {
             reading->number = torn;
@@ -247,6 +214,7 @@ void read_records(struct reading *reading)
             read_record(reading, record);
         else if (!cut)
             reading_refuse(reading, "expected one JSON record on each line: %s", error.text);
+        json_decref(record);
     } while (reading_advance(reading));
     if (torn && !reading->refused)
         reading_warn_torn(reading, torn);

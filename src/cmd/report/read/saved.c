@@ -2,9 +2,6 @@
 #include "saved.h"
 
 #include <locale.h>
-#include <obstack.h>
-#include <stdarg.h>
-#include <stdlib.h>
 #include <wchar.h>
 
 /* ---- Memory ---- */
@@ -21,37 +18,6 @@ static void *or_give_up(void *memory)
 static void *malloc_or_give_up(size_t bytes)
 {
     return or_give_up(malloc(bytes));
-}
-
-#define obstack_chunk_alloc malloc_or_give_up
-#define obstack_chunk_free free
-
-static struct obstack parsed;
-
-static void *take_for_parser(size_t bytes)
-{
-    return obstack_alloc(&parsed, bytes);
-}
-
-static void leave_to_obstack(void *memory)
-{
-    (void)memory;
-}
-
-/* With malloc and free for each value, a large report takes a fifth longer. */
-const json_t *parse_line(const char *line, size_t bytes, json_error_t *error)
-{
-    enum { CHUNK_BYTES = 1 << 20 };
-    static void *start;
-    if (start)
-        obstack_free(&parsed, start);
-    else
-        obstack_begin(&parsed, CHUNK_BYTES);
-    start = take_for_parser(1);
-    json_set_alloc_funcs(take_for_parser, leave_to_obstack);
-    const json_t *value = json_loadb(line, bytes, JSON_REJECT_DUPLICATES, error);
-    json_set_alloc_funcs(malloc_or_give_up, free);
-    return value;
 }
 
 void *with_room(void *items, int64_t count, size_t size)
@@ -163,10 +129,20 @@ struct saved_trial *launch_add_trial(struct saved_launch *launch)
     launch->trials = with_room(launch->trials, launch->trial_count, sizeof *launch->trials);
     struct saved_trial *trial = &launch->trials[launch->trial_count++];
     *trial = (struct saved_trial){.status = "unchecked"};
-    trial->swap_threshold = trial->threshold = trial->threads = trial->step_seconds = NAN;
-    trial->seconds = trial->gflops = trial->peak_gflops = trial->residual = NAN;
-    trial->ghz = trial->lowest_ghz = trial->jitter_share = trial->watts = trial->breaches = NAN;
+    for (const struct field *field = saved_trial_fields(); field->key; field++)
+        if (field->type == FIELD_NUMBER)
+            *(double *)((char *)trial + field->offset) = NAN;
     return trial;
+}
+
+struct field_value trial_value(const struct saved_trial *trial, const struct field *field)
+{
+    const void *member = (const char *)trial + field->offset;
+    return (struct field_value){field->type == FIELD_TEXT ? *(const char *const *)member : NULL,
+                                field->type == FIELD_NUMBER ? *(const double *)member
+                                : field->type == FIELD_SIZE ? (double)*(const int64_t *)member
+                                : field->type == FIELD_FLAG ? *(const bool *)member
+                                                            : NAN};
 }
 
 void launch_add_fault(struct saved_launch *launch, struct saved_fault fault)
@@ -204,7 +180,9 @@ void launch_describe(struct saved_launch *launch, const char *label, const char 
 static void launch_free(struct saved_launch *launch)
 {
     for (int64_t i = 0; i < launch->trial_count; i++) {
-        free(launch->trials[i].courses);
+        for (const struct field *field = saved_trial_fields(); field->key; field++)
+            if (field->type == FIELD_SERIES)
+                free(*(float **)((char *)&launch->trials[i] + field->offset));
         free(launch->trials[i].ranks);
     }
     for (int64_t i = 0; i < launch->host_count; i++)

@@ -5,32 +5,7 @@
 
 #include "cmd/report.h"
 #include "output.h"
-
-#include <jansson.h>
-#include <math.h>
-#include <string.h>
-
-struct saved_rank {
-    int64_t host; /* its place in the launch's hosts */
-    double rank, threads, update_gflops, ghz;
-    double seconds[PHASE_COUNT];
-};
-
-enum course { COURSE_GFLOPS, COURSE_MHZ, COURSE_LOWEST_MHZ, COURSE_WATTS, COURSE_COUNT };
-
-struct saved_trial {
-    int64_t n, nb, p, q;
-    const char *status; /* never NULL */
-    const char *variant, *swap, *backend, *isa, *ceiling, *shm, *shm_isa, *stage, *reason, *started;
-    double swap_threshold, threshold, threads;
-    double seconds, gflops, peak_gflops, residual;
-    double ghz, lowest_ghz, jitter_share, watts, breaches;
-    bool clock_is_estimate, exceeds_ceiling;
-    double step_seconds;
-    float (*courses)[SERIES_POINTS]; /* by enum course; NULL without a timeline */
-    struct saved_rank *ranks;
-    int64_t rank_count;
-};
+#include "output/fields.h"
 
 /* What `doctor` measures of a host. */
 enum gauge { GAUGE_PEAK, GAUGE_DGEMM, GAUGE_MEMORY, GAUGE_LINK, GAUGE_LATENCY, GAUGE_COUNT };
@@ -115,9 +90,6 @@ static inline bool is(const char *word, const char *expected)
 /* The array, with room for item `count`. It must have got all its room here. */
 void *with_room(void *items, int64_t count, size_t size);
 
-/* NULL if it is not JSON. The value holds until the next call, and is not for json_decref. */
-const json_t *parse_line(const char *line, size_t bytes, json_error_t *error);
-
 /* Adds one to the count of `key`, and returns it. */
 int64_t count_up(json_t *counts, const char *key);
 
@@ -140,6 +112,14 @@ const char *draft_keep(struct draft *draft, struct results *results); /* NULL if
 struct saved_launch *launch_add(struct results *results, const char *file);
 struct saved_trial *launch_add_trial(struct saved_launch *launch);
 struct saved_host *launch_host(struct saved_launch *launch, const char *name); /* adds a new one */
+
+/* A field's value is text or a number. It is unknown if the text is NULL and the number NaN. */
+struct field_value {
+    const char *text;
+    double number;
+};
+
+struct field_value trial_value(const struct saved_trial *trial, const struct field *field);
 
 void launch_add_fault(struct saved_launch *launch, struct saved_fault fault);
 const struct saved_host *launch_find_host(const struct saved_launch *launch, const char *name);

@@ -1,75 +1,61 @@
 /* Every trial, host, fault, finding and verdict as a row of one table, after RFC 4180. */
 #include "../read/saved.h"
 
-#include <stdlib.h>
-
-/* Scripts read these by position, so a new one goes at the end. */
-static const char *const columns[] = {"file",
-                                      "launch",
-                                      "kind",
-                                      "host",
-                                      "stage",
-                                      "status",
-                                      "is_score",
-                                      "n",
-                                      "nb",
-                                      "p",
-                                      "q",
-                                      "variant",
-                                      "backend",
-                                      "isa",
-                                      "ceiling",
-                                      "shm",
-                                      "shm_isa",
-                                      "threads",
-                                      "started",
-                                      "seconds",
-                                      "gflops",
-                                      "peak_gflops",
-                                      "residual",
-                                      "ghz",
-                                      "jitter_share",
-                                      "watts",
-                                      "measure",
-                                      "peers_gflops",
-                                      "dgemm_gflops",
-                                      "memory_gbytes_per_second",
-                                      "network_gbytes_per_second",
-                                      "latency_microseconds",
-                                      "reason"};
-
-/* A cell is text or a number; it is empty if it has neither. */
-struct row {
-    const char *texts[COUNT_OF(columns)];
-    double numbers[COUNT_OF(columns)];
+/* Scripts read the columns by position, so none may move. These are the ones that are filled here;
+ * output/fields.c gives the positions and headings of a trial's fields. */
+enum csv_column {
+    CSV_FILE = 1,
+    CSV_LAUNCH,
+    CSV_KIND,
+    CSV_HOST,
+    CSV_STATUS = 6,
+    CSV_IS_SCORE,
+    CSV_GFLOPS = 21,
+    CSV_PEAK,
+    CSV_MEASURE = 27,
+    CSV_PEERS,
+    CSV_DGEMM,
+    CSV_MEMORY,
+    CSV_NETWORK,
+    CSV_LATENCY,
+    CSV_REASON
 };
 
-static int column_of(const char *name)
+struct csv_row {
+    int last_column;
+    struct field_value cells[MAX_CSV_COLUMNS];
+};
+
+static struct csv_row heading_row(void)
 {
-    int column = 0;
-    while (!is(columns[column], name))
-        column++;
-    return column;
+    struct csv_row row = {CSV_REASON,
+                          {[CSV_FILE].text = "file",
+                           [CSV_LAUNCH].text = "launch",
+                           [CSV_KIND].text = "kind",
+                           [CSV_HOST].text = "host",
+                           [CSV_IS_SCORE].text = "is_score",
+                           [CSV_MEASURE].text = "measure",
+                           [CSV_PEERS].text = "peers_gflops",
+                           [CSV_DGEMM].text = "dgemm_gflops",
+                           [CSV_MEMORY].text = "memory_gbytes_per_second",
+                           [CSV_NETWORK].text = "network_gbytes_per_second",
+                           [CSV_LATENCY].text = "latency_microseconds"}};
+    /* Cell 0 takes the fields that have no column, and is never written. */
+    for (const struct field *field = saved_trial_fields(); field->key; field++) {
+        row.cells[field->column].text = field->heading ? field->heading : field->key;
+        row.last_column = (int)max64(row.last_column, field->column);
+    }
+    return row;
 }
 
-static void set_text(struct row *row, const char *name, const char *text)
+static struct csv_row row_of_kind(const struct saved_launch *launch, const char *kind)
 {
-    row->texts[column_of(name)] = text;
-}
-
-static void set_number(struct row *row, const char *name, double number)
-{
-    row->numbers[column_of(name)] = number;
-}
-
-static struct row row_of_kind(const struct saved_launch *launch, const char *kind)
-{
-    struct row row = {0};
-    for (int64_t i = 0; i < COUNT_OF(columns); i++)
-        row.numbers[i] = NAN;
-    set_text(&row, "file", launch->file);
-    set_number(&row, "launch", (double)launch->number);
-    set_text(&row, "kind", kind);
+    struct csv_row row = heading_row();
+    for (int column = 0; column <= row.last_column; column++)
+        row.cells[column] = (struct field_value){NULL, NAN};
+    row.cells[CSV_FILE].text = launch->file;
+    row.cells[CSV_LAUNCH].number = (double)launch->number;
+    row.cells[CSV_KIND].text = kind;
     return row;
 }
 
@@ -88,46 +74,26 @@ static void write_text(FILE *stream, const char *text)
     fputc('"', stream);
 }
 
-static void write_row(FILE *stream, const struct row *row)
+static void write_row(FILE *stream, const struct csv_row *row)
 {
-    for (int64_t i = 0; i < COUNT_OF(columns); i++) {
-        if (row->texts[i])
-            write_text(stream, row->texts[i]);
-        else if (isfinite(row->numbers[i]))
-            fprintf(stream, "%.10g", row->numbers[i]);
-        fputs(i + 1 < COUNT_OF(columns) ? "," : "\r\n", stream);
+    for (int column = 1; column <= row->last_column; column++) {
+        if (row->cells[column].text)
+            write_text(stream, row->cells[column].text);
+        else if (isfinite(row->cells[column].number))
+            fprintf(stream, "%.10g", row->cells[column].number);
+        fputs(column < row->last_column ? "," : "\r\n", stream);
     }
 }
 
 static void write_trial(FILE *stream, const struct saved_launch *launch,
                         const struct saved_trial *trial)
 {
-    struct row row = row_of_kind(launch, "trial");
+    struct csv_row row = row_of_kind(launch, "trial");
     if (trial_is_of_one_host(trial) && trial->rank_count > 0)
-        set_text(&row, "host", launch->hosts[trial->ranks[0].host].name);
-    set_text(&row, "stage", trial->stage);
-    set_text(&row, "status", trial->status);
-    set_number(&row, "is_score", trial == launch->best);
-    set_number(&row, "n", (double)trial->n);
-    set_number(&row, "nb", (double)trial->nb);
-    set_number(&row, "p", (double)trial->p);
-    set_number(&row, "q", (double)trial->q);
-    set_text(&row, "variant", trial->variant);
-    set_text(&row, "backend", trial->backend);
-    set_text(&row, "isa", trial->isa);
-    set_text(&row, "ceiling", trial->ceiling);
-    set_text(&row, "shm", trial->shm);
-    set_text(&row, "shm_isa", trial->shm_isa);
-    set_number(&row, "threads", trial->threads);
-    set_text(&row, "started", trial->started);
-    set_number(&row, "seconds", trial->seconds);
-    set_number(&row, "gflops", trial->gflops);
-    set_number(&row, "peak_gflops", trial->peak_gflops);
-    set_number(&row, "residual", trial->residual);
-    set_number(&row, "ghz", trial->ghz);
-    set_number(&row, "jitter_share", trial->jitter_share);
-    set_number(&row, "watts", trial->watts);
-    set_text(&row, "reason", trial->reason);
+        row.cells[CSV_HOST].text = launch->hosts[trial->ranks[0].host].name;
+    row.cells[CSV_IS_SCORE].number = trial == launch->best;
+    for (const struct field *field = saved_trial_fields(); field->key; field++)
+        row.cells[field->column] = trial_value(trial, field);
     write_row(stream, &row);
 }
 
@@ -136,28 +102,28 @@ static void write_host(FILE *stream, const struct saved_launch *launch,
 {
     static const char *const measures[] = {
         [MEASURE_DGEMM] = "dgemm", [MEASURE_UPDATE] = "update", [MEASURE_ALONE] = "alone"};
-    struct row row = row_of_kind(launch, "host");
-    set_text(&row, "host", host->name);
-    set_text(&row, "status", host->status);
-    set_text(&row, "measure", measures[launch->measure]);
-    set_number(&row, "gflops", host->gflops);
-    set_number(&row, "peers_gflops", host->typical_gflops);
-    set_number(&row, "peak_gflops", host->gauges[GAUGE_PEAK]);
-    set_number(&row, "dgemm_gflops", host->gauges[GAUGE_DGEMM]);
-    set_number(&row, "memory_gbytes_per_second", host->gauges[GAUGE_MEMORY]);
-    set_number(&row, "network_gbytes_per_second", host->gauges[GAUGE_LINK]);
-    set_number(&row, "latency_microseconds", host->gauges[GAUGE_LATENCY]);
-    set_text(&row, "reason", host->reason);
+    struct csv_row row = row_of_kind(launch, "host");
+    row.cells[CSV_HOST].text = host->name;
+    row.cells[CSV_STATUS].text = host->status;
+    row.cells[CSV_MEASURE].text = measures[launch->measure];
+    row.cells[CSV_GFLOPS].number = host->gflops;
+    row.cells[CSV_PEERS].number = host->typical_gflops;
+    row.cells[CSV_PEAK].number = host->gauges[GAUGE_PEAK];
+    row.cells[CSV_DGEMM].number = host->gauges[GAUGE_DGEMM];
+    row.cells[CSV_MEMORY].number = host->gauges[GAUGE_MEMORY];
+    row.cells[CSV_NETWORK].number = host->gauges[GAUGE_LINK];
+    row.cells[CSV_LATENCY].number = host->gauges[GAUGE_LATENCY];
+    row.cells[CSV_REASON].text = host->reason;
     write_row(stream, &row);
 }
 
 static void write_remark(FILE *stream, const struct saved_launch *launch, const char *kind,
                          const char *host, const char *status, const char *reason)
 {
-    struct row row = row_of_kind(launch, kind);
-    set_text(&row, "host", host);
-    set_text(&row, "status", status);
-    set_text(&row, "reason", reason);
+    struct csv_row row = row_of_kind(launch, kind);
+    row.cells[CSV_HOST].text = host;
+    row.cells[CSV_STATUS].text = status;
+    row.cells[CSV_REASON].text = reason;
     write_row(stream, &row);
 }
 
@@ -181,8 +147,9 @@ static void write_launch(FILE *stream, const struct saved_launch *launch)
 
 void results_write_csv(FILE *stream, const struct results *results)
 {
-    for (int64_t i = 0; i < COUNT_OF(columns); i++)
-        fprintf(stream, "%s%s", columns[i], i + 1 < COUNT_OF(columns) ? "," : "\r\n");
+    struct csv_row row = heading_row();
+    for (int column = 1; column <= row.last_column; column++)
+        fprintf(stream, "%s%s", row.cells[column].text, column < row.last_column ? "," : "\r\n");
     for (int64_t i = 0; i < results->launch_count; i++)
         write_launch(stream, &results->launches[i]);
 }

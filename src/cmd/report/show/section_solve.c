@@ -14,14 +14,15 @@ static void put_subject(const struct document *document, const struct saved_laun
 
 /* ---- Over time ---- */
 
-static void trace_course(struct curve *curve, const struct saved_trial *trial, enum course course,
+/* `series` may be NULL. */
+static void trace_series(struct curve *curve, const struct saved_trial *trial, const float *series,
                          double scale)
 {
     int known = 0;
     for (int point = 0; point < SERIES_POINTS; point++) {
-        curve_add(curve, (point + 0.5) * trial->step_seconds,
-                  scale * trial->courses[course][point]);
-        known += !isnan(trial->courses[course][point]);
+        double value = series ? series[point] : NAN;
+        curve_add(curve, (point + 0.5) * trial->step_seconds, scale * value);
+        known += !isnan(value);
     }
     curve->has_line = true;
     /* A full series has at least half the points; fewer leave a line with gaps, or a short one. */
@@ -35,18 +36,18 @@ static void draw_solve(const struct document *document, const struct saved_trial
     struct plot rate = frame, clock = frame, power = frame;
     rate.title = "Rate during the solve", rate.y_name = "GFLOP/s";
     rate.curves[0] = (struct curve){.name = {"All ranks"}};
-    trace_course(&rate.curves[0], trial, COURSE_GFLOPS, 1);
+    trace_series(&rate.curves[0], trial, trial->gflops_series, 1);
     put_plot(document, &rate);
 
     clock.title = "Clock during the solve", clock.y_name = "GHz";
     clock.curves[0] = (struct curve){{"Slowest core"}, .colour = 1};
     clock.curves[1] = (struct curve){{"Mean of the cores"}, .colour = 2};
-    trace_course(&clock.curves[0], trial, COURSE_LOWEST_MHZ, 1e-3);
-    trace_course(&clock.curves[1], trial, COURSE_MHZ, 1e-3);
+    trace_series(&clock.curves[0], trial, trial->lowest_mhz_series, 1e-3);
+    trace_series(&clock.curves[1], trial, trial->mhz_series, 1e-3);
     put_plot(document, &clock);
 
     power.title = "Power of processors and memory", power.y_name = "Watts";
-    trace_course(&power.curves[0], trial, COURSE_WATTS, 1);
+    trace_series(&power.curves[0], trial, trial->watts_series, 1);
     put_plot(document, &power);
 }
 
@@ -100,14 +101,14 @@ void put_time(const struct document *document, const struct saved_launch *launch
     int64_t count = 0;
     for (int64_t i = 0; i < launch->trial_count; i++)
         count += repeats(&launch->trials[i], launch->best);
-    if (!document->is_page || !trial || (!trial->courses && count < MIN_REPEATS))
+    if (!document->is_page || !trial || (!trial->gflops_series && count < MIN_REPEATS))
         return;
     put_section(document, "time", "Rate and clock over time");
     put_subject(document, launch,
                 isnan(trial->ghz)          ? " Its clock is unknown."
                 : trial->clock_is_estimate ? " The clock is an estimate."
                                            : "");
-    if (trial->courses)
+    if (trial->gflops_series)
         draw_solve(document, trial);
     if (count >= MIN_REPEATS)
         draw_repeats(document, launch);
