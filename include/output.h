@@ -114,35 +114,6 @@ struct progress {
 /* Call it as often as you like: it writes a line only when one is due. */
 void print_progress(struct progress *progress, double share_done, double seconds);
 
-/* The times of the CPUs and of the GPUs by size. Set the first four fields and zero the rest. */
-struct speedups {
-    int64_t max_sizes;
-    int64_t cores;     /* of all the launch's hosts */
-    enum isa best_isa; /* the widest that all their processors have */
-    bool crowded;      /* some threads share a CPU */
-    bool tried_cpu, tried_gpu;
-    int64_t count;
-    struct speedup_row *rows;
-};
-
-void speedups_add(struct speedups *table, const struct trial_record *record);
-void speedups_free(struct speedups *table);
-
-/* Writes nothing unless both sides had a trial. */
-void print_speedups(FILE *stream, const struct speedups *table);
-
-/* The trials of a sweep by instruction set. Set the sweep and zero the rest. */
-struct levels {
-    const struct sweep *sweep;
-    struct level_sample *samples;
-};
-
-void levels_add(struct levels *table, int64_t index, const struct trial_record *record);
-void levels_free(struct levels *table);
-
-/* Writes nothing unless the sweep has several levels. */
-void print_levels(FILE *stream, const struct levels *table);
-
 /* ---- The results file ---- */
 
 /* One record with its newline, which the caller frees; NULL if memory ran out. */

@@ -61,9 +61,6 @@ bool launch_share_spec(const struct launch *launch, bool more, struct trial_spec
 struct setup_record launch_setup_record(const struct launch *launch, char *const *command_line,
                                         const char *input);
 
-/* Rank 0 alone calls this. An empty table, for the launch's CPUs. */
-struct speedups launch_speedups(const struct launch *launch, const struct sweep *sweep);
-
 /* ---- fit.c ---- */
 
 /* Whether every host and GPU has the memory for the trial now. If not, `reason` names the first

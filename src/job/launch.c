@@ -193,13 +193,3 @@ struct setup_record launch_setup_record(const struct launch *launch, char *const
                                  .gpus = launch->gpus.uses,
                                  .cuda = launch->gpus.taken ? gpu_description() : NULL};
 }
-
-struct speedups launch_speedups(const struct launch *launch, const struct sweep *sweep)
-{
-    struct speedups table = {.max_sizes = sweep->sizes.count,
-                             .best_isa = launch->common_isa,
-                             .crowded = *launch->crowding.text};
-    for (int i = 0; i < launch->hosts.count; i++)
-        table.cores += launch->host_records[i].summary.cores;
-    return table;
-}

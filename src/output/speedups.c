@@ -1,105 +1,97 @@
-/* The table that ends a sweep over both the CPUs and the GPUs. */
-#include "internal.h"
+#include "output/speedups.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
-/* The fastest trial of one size on one side that gave no wrong result. */
-struct contender {
-    bool ran;
-    struct trial_spec spec;
-    double seconds;
-    enum isa isa;
-    int64_t threads; /* of all its ranks */
-};
-
-struct speedup_row {
-    int64_t n;
-    struct contender cpu, gpu;
-};
-
-static struct speedup_row *row_for(struct speedups *table, int64_t n)
+void speedups_offer(struct speedups *table, int64_t n, bool on_gpu, struct speedup_trial trial)
 {
-    for (int64_t i = 0; i < table->count; i++)
-        if (table->rows[i].n == n)
-            return &table->rows[i];
+    const struct speedup_trial none = {.seconds = NAN, .gflops = NAN};
     if (!table->rows)
         table->rows = allocate(table->max_sizes, sizeof *table->rows);
-    table->rows[table->count].n = n;
-    return &table->rows[table->count++];
+    int64_t row = 0;
+    while (row < table->count && table->rows[row].n != n)
+        row++;
+    if (row == table->count)
+        table->rows[table->count++] = (struct speedup_row){n, none, none};
+    *(on_gpu ? &table->tried_gpu : &table->tried_cpu) = true;
+    struct speedup_trial *best = on_gpu ? &table->rows[row].gpu : &table->rows[row].cpu;
+    bool faster = n > 0 ? trial.gflops > best->gflops : trial.seconds < best->seconds;
+    if (trial.backend && (!best->backend || faster))
+        *best = trial;
 }
 
 void speedups_add(struct speedups *table, const struct trial_record *record)
 {
-    struct speedup_row *row = row_for(table, record->spec.n);
-    bool on_gpu = record->spec.backend == BACKEND_CUDA;
-    struct contender *best = on_gpu ? &row->gpu : &row->cpu;
-    *(on_gpu ? &table->tried_gpu : &table->tried_cpu) = true;
-    if ((record->status != TRIAL_PASSED && record->status != TRIAL_UNCHECKED) ||
-        (best->ran && best->seconds <= record->seconds))
-        return;
-    *best = (struct contender){true, record->spec, record->seconds, record->isa, 0};
+    bool counts = record->status == TRIAL_PASSED || record->status == TRIAL_UNCHECKED;
+    struct speedup_trial trial = {.backend = counts ? backend_names[record->spec.backend] : NULL,
+                                  .seconds = record->seconds,
+                                  .gflops = 1e-9 * linpack_flops(record->spec.n) / record->seconds,
+                                  .isa = record->isa};
     for (int rank = 0; rank < record->rank_count; rank++)
-        best->threads += record->ranks[rank].threads;
+        trial.threads += record->ranks[rank].threads;
+    speedups_offer(table, record->spec.n, record->spec.backend == BACKEND_CUDA, trial);
 }
 
-static double seconds_of(const struct contender *side)
+void speedups_free(struct speedups *table)
 {
-    return side->ran && side->spec.n > 0 ? side->seconds : NAN;
+    free(table->rows);
 }
 
-static void write_row(FILE *stream, const struct speedup_row *row)
+/* ---- The CPU side ---- */
+
+bool cpu_is_held_back(const struct speedups *table, const struct speedup_trial *cpu)
 {
-    const struct contender *sides[] = {&row->cpu, &row->gpu};
-    struct text line = {""};
-    for (int64_t i = 0; i < COUNT_OF(sides); i++) {
-        text_append_figure(&line, 12, 4, seconds_of(sides[i]));
-        text_append_figure(&line, 10, 1, 1e-9 * linpack_flops(row->n) / seconds_of(sides[i]));
-    }
-    text_append_figure(&line, 9, 2, seconds_of(&row->cpu) / seconds_of(&row->gpu));
-    note_printf(stream, "%9" PRId64 "%s", row->n, line.text);
+    return cpu->backend && (table->crowded || cpu->threads < table->cores ||
+                            (cpu->isa != ISA_UNKNOWN && cpu->isa < table->best_isa));
 }
 
-static struct text baseline_of(const struct speedups *table, const struct contender *cpu)
+static struct text cpu_text(const struct speedups *table, const struct speedup_trial *cpu)
 {
-    bool all_cores = cpu->threads >= table->cores && !table->crowded;
-    bool best_kernel = cpu->isa == ISA_UNKNOWN || cpu->isa >= table->best_isa;
-
-    struct text line = {""};
-    text_append(&line, "%s, %" PRId64 " thread%s ", backend_names[cpu->spec.backend], cpu->threads,
-                plural(cpu->threads));
-    text_append(&line, "%s %" PRId64 " core%s, ",
-                all_cores        ? "on all"
-                : table->crowded ? "sharing some of"
-                                 : "for",
-                table->cores, plural(table->cores));
-    if (cpu->isa == ISA_UNKNOWN)
-        text_append(&line, "the library's own choice of kernel");
-    else if (best_kernel)
-        text_append(&line, "its best kernel (%s)", isa_names[cpu->isa]);
-    else
-        text_append(&line, "kernel %s in place of %s", isa_names[cpu->isa],
+    struct text line = text_printf("%s, %.0f thread%s %s %.0f core%s", cpu->backend, cpu->threads,
+                                   cpu->threads == 1 ? "" : "s",
+                                   table->crowded                ? "sharing some of"
+                                   : cpu->threads < table->cores ? "for"
+                                                                 : "on all",
+                                   table->cores, table->cores == 1 ? "" : "s");
+    if (cpu->isa != ISA_UNKNOWN && cpu->isa < table->best_isa)
+        text_append(&line, ", kernel %s in place of %s", isa_names[cpu->isa],
                     isa_names[table->best_isa]);
-    if (!all_cores || !best_kernel)
+    else if (table->best_isa != ISA_UNKNOWN && cpu->isa == ISA_UNKNOWN)
+        text_append(&line, ", the library's own choice of kernel");
+    else if (table->best_isa != ISA_UNKNOWN)
+        text_append(&line, ", its best kernel (%s)", isa_names[cpu->isa]);
+    if (cpu_is_held_back(table, cpu))
         text_append(&line, ": HELD BACK, so the speed-up is overstated");
     return line;
 }
 
-/* One line, and another wherever the baseline changes from one size to the next. */
-static void write_baselines(FILE *stream, const struct speedups *table)
+struct text speedups_baseline(const struct speedups *table, int64_t row)
 {
-    struct text last = {""};
-    for (int64_t i = 0; i < table->count; i++) {
-        const struct speedup_row *row = &table->rows[i];
-        struct text line = row->cpu.ran ? baseline_of(table, &row->cpu) : last;
-        if (!*last.text && *line.text)
-            note_printf(stream, "CPU side: %s", line.text);
-        else if (strcmp(line.text, last.text) != 0)
-            note_printf(stream, "CPU side from the row of N=%" PRId64 ": %s", row->n, line.text);
-        last = line;
+    if (!table->rows[row].cpu.backend)
+        return (struct text){""};
+    struct text line = cpu_text(table, &table->rows[row].cpu);
+    int64_t above = row - 1;
+    while (above >= 0 && !table->rows[above].cpu.backend)
+        above--;
+    if (above < 0)
+        return text_printf("CPU side: %s", line.text);
+    if (strcmp(line.text, cpu_text(table, &table->rows[above].cpu).text) == 0)
+        return (struct text){""};
+    return text_printf("CPU side from the row of N=%" PRId64 ": %s", table->rows[row].n, line.text);
+}
+
+/* ---- The table that ends a sweep ---- */
+
+static void write_row(FILE *stream, const struct speedup_row *row)
+{
+    const struct speedup_trial *sides[] = {&row->cpu, &row->gpu};
+    struct text line = {""};
+    for (int64_t i = 0; i < COUNT_OF(sides); i++) {
+        text_append_figure(&line, 12, 4, row->n > 0 ? sides[i]->seconds : NAN);
+        text_append_figure(&line, 10, 1, row->n > 0 ? sides[i]->gflops : NAN);
     }
+    text_append_figure(&line, 9, 2, row->n > 0 ? row->cpu.seconds / row->gpu.seconds : NAN);
+    note_printf(stream, "%9" PRId64 "%s", row->n, line.text);
 }
 
 void print_speedups(FILE *stream, const struct speedups *table)
@@ -111,10 +103,9 @@ void print_speedups(FILE *stream, const struct speedups *table)
                 "GFLOP/s", "speed-up");
     for (int64_t i = 0; i < table->count; i++)
         write_row(stream, &table->rows[i]);
-    write_baselines(stream, table);
-}
-
-void speedups_free(struct speedups *table)
-{
-    free(table->rows);
+    for (int64_t i = 0; i < table->count; i++) {
+        struct text baseline = speedups_baseline(table, i);
+        if (*baseline.text)
+            note_printf(stream, "%s", baseline.text);
+    }
 }

@@ -176,6 +176,51 @@ refused() {
     same "$(grep '^====' out | cut -d '#' -f 2 | xargs)" "1 5 15 16 17 18 19 20"
 }
 
+# ---- The comparisons that `run` also makes ----
+
+conclusions() {
+    grep -E '^(# )?([a-z0-9.]+ against |drift of the rate at |the clock at )' "$1" | sed 's/^# //'
+}
+
+@test "a report draws the same conclusions about levels as the run, with or without the check" {
+    [[ $HOSTTYPE == x86_64 ]] && grep -qw avx /proc/cpuinfo || skip "the processor has no AVX"
+    for threshold in 16 0; do
+        hpl_dat n=200 q=1 threshold=$threshold
+        alone 0 --threads 1 --isa sse4.2,avx --repeat 4 --json $threshold.json
+        conclusions out >expected
+        has 3 '' expected
+        alone 0 report $threshold.json
+        same "$(conclusions out)" "$(cat expected)"
+        has $((threshold == 0)) '^The check was off, so these rates are no scores' out
+        alone 0 report $threshold.json -o out.html
+        grep -qF "<p>$(head -n 1 expected)</p>" out.html
+    done
+}
+
+@test "levels that were cut short have no drift, and a trial that lost its check is not compared" {
+    launch 2 | head -n 3 >results.json
+    alone 0 report results.json
+    has 1 '^avx2 against sse4.2: rate \+188.3%, too few trials' out
+    has 1 '^drift of the rate at sse4.2: not measured$' out
+    launch 2 'if .isa == "avx2" then .status = "unchecked" else . end' >results.json
+    alone 0 report results.json
+    has 0 'Instruction sets' out
+}
+
+@test "a report says when the CPUs were held back in a speed-up" {
+    made_up sweep 1130 | sed -n '1,11p; 1122,$p' >sweep.json
+    for cores in 1 4; do
+        jq -c "if .hosts then .hosts[].cores = $cores else .ranks[].threads = 1 end" sweep.json >results.json
+        alone 0 report results.json
+        has 1 '^-- CPU against GPU' out
+        has $((cores > 1)) 'HELD BACK' out
+    done
+    has 1 '^CPU side: native, 2 threads for 8 cores: HELD BACK, so the speed-up is overstated$' out
+    jq -c 'if .ranks then .status = "unchecked" | .threshold = 0 else . end' results.json >unchecked.json
+    opens_with "No score" unchecked.json
+    has 2 '^The check was off|HELD BACK' out
+}
+
 # ---- Bad lines ----
 
 @test "a line torn at any byte is skipped, at the end and before a later launch" {

@@ -1,6 +1,6 @@
 /* The figures that only a real GPU yields, from made-up records. */
 #include "../../src/backend/gpu/contract.h"
-#include "output.h"
+#include "output/speedups.h"
 
 #include <math.h>
 #include <setjmp.h>

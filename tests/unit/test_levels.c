@@ -1,5 +1,5 @@
 /* The table of levels, from made-up machines whose clocks do differ. */
-#include "output.h"
+#include "output/levels.h"
 #include "plan_support.h"
 
 #include <math.h>

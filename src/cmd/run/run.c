@@ -7,6 +7,8 @@
 #include "isa/output.h"
 #include "job/launcher.h"
 #include "job/session.h"
+#include "output/levels.h"
+#include "output/speedups.h"
 #include "schedule.h"
 
 #include <inttypes.h>
@@ -102,7 +104,11 @@ static void write_opening(struct run *run)
 
     session_write_warnings(&run->session, grid_ranks(&run->sweep, largest_grid(&run->sweep)));
     run->levels.sweep = &run->sweep;
-    run->speedups = launch_speedups(&run->session.launch, &run->sweep);
+    run->speedups = (struct speedups){.max_sizes = run->sweep.sizes.count,
+                                      .best_isa = run->session.launch.common_isa,
+                                      .crowded = *run->session.launch.crowding.text};
+    for (int i = 0; i < setup.host_count; i++)
+        run->speedups.cores += setup.hosts[i].summary.cores;
     print_opening(run->session.outputs.stream, &run->sweep);
     if (!run->options->quiet)
         print_setup_notes(run->session.outputs.stream, &setup);

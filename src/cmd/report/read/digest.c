@@ -22,6 +22,13 @@ bool trial_scores(const struct saved_trial *trial)
     return trial_is_of_system(trial) && is(trial->status, "passed") && trial->gflops > 0;
 }
 
+/* In a text, a trial also lacks its check if the log was cut short. That trial may have failed. */
+bool trial_is_comparable(const struct saved_trial *trial)
+{
+    bool check_was_off = is(trial->status, "unchecked") && !(trial->threshold > 0);
+    return trial_scores(trial) || (check_was_off && trial_is_of_system(trial) && trial->gflops > 0);
+}
+
 bool trials_are_alike(const struct saved_trial *a, const struct saved_trial *b)
 {
     bool alike = b != NULL;
@@ -91,18 +98,6 @@ static void choose_trials(struct saved_launch *launch)
     if (launch->best)
         launch->featured = launch->best;
     qsort(launch->by_size, (size_t)launch->score_count, size, by_size);
-}
-
-struct spread spread_of(double *values, int64_t count)
-{
-    int64_t known = 0;
-    for (int64_t i = 0; i < count; i++)
-        if (isfinite(values[i]))
-            values[known++] = values[i];
-    if (known == 0)
-        return (struct spread){0, NAN, NAN, NAN};
-    double median = median_of(values, known);
-    return (struct spread){known, values[0], median, values[known - 1]};
 }
 
 /* ---- Each host's rate ---- */
@@ -191,7 +186,7 @@ static void compare_with_peers(struct saved_host **peers, int64_t count)
     free(rates);
     for (int64_t i = 0; i < count && spread.count > 1; i++) {
         struct saved_host *host = peers[i];
-        host->typical_gflops = spread.count == 2 ? spread.most : spread.median;
+        host->typical_gflops = spread.count == 2 ? spread.max : spread.median;
         if (!host->status && host->gflops < (1 - LOW_SHARE) * host->typical_gflops)
             host->status = "low";
     }

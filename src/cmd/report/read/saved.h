@@ -6,6 +6,7 @@
 #include "cmd/report.h"
 #include "output.h"
 #include "output/fields.h"
+#include "output/spread.h"
 
 /* What `doctor` measures of a host. */
 enum gauge { GAUGE_PEAK, GAUGE_DGEMM, GAUGE_MEMORY, GAUGE_LINK, GAUGE_LATENCY, GAUGE_COUNT };
@@ -141,6 +142,9 @@ bool trial_is_of_one_host(const struct saved_trial *trial);
 /* Whether its rate can be the system's score. */
 bool trial_scores(const struct saved_trial *trial);
 
+/* Whether its rate can be compared with others: it scores, or would but that the check was off. */
+bool trial_is_comparable(const struct saved_trial *trial);
+
 /* Whether they solve the same problem in the same way, instruction sets aside. `b` may be NULL. */
 bool trials_are_alike(const struct saved_trial *a, const struct saved_trial *b);
 bool trials_share_level(const struct saved_trial *a, const struct saved_trial *b);
@@ -152,13 +156,5 @@ int64_t trial_hosts(const struct saved_launch *launch, const struct saved_trial 
 
 /* The trials that have `status`. */
 int64_t launch_count(const struct saved_launch *launch, const char *status);
-
-/* Of the finite values, which it moves to the front and sorts. */
-struct spread {
-    int64_t count;
-    double least, median, most;
-};
-
-struct spread spread_of(double *values, int64_t count);
 
 #endif

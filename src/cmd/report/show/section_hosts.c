@@ -123,8 +123,8 @@ void put_hosts(const struct document *document, const struct saved_launch *launc
     struct text line = {""};
     text_append(&line, "Each host's %s", measure_text(launch->measure));
     if (spread.count > 2)
-        text_append(&line, ": from %s to %s GFLOP/s, median %s", amount_text(spread.least).text,
-                    amount_text(spread.most).text, amount_text(spread.median).text);
+        text_append(&line, ": from %s to %s GFLOP/s, median %s", amount_text(spread.min).text,
+                    amount_text(spread.max).text, amount_text(spread.median).text);
     put_element(document, "p", "%s.", line.text);
     if (launch->ruling == RULING_NONE && spread.count > 1)
         put_element(document, "p class=note",

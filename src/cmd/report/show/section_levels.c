@@ -1,117 +1,174 @@
 /* One problem on several instruction sets, and the CPUs against the GPUs. */
+#include "output/levels.h"
+#include "output/speedups.h"
 #include "sections.h"
 
-#include <stddef.h>
+static void put_unchecked(const struct document *document, const struct saved_launch *launch)
+{
+    if (launch->score_count == 0)
+        put_element(document, "p class=caveat", "The check was off, so these rates are no scores.");
+}
 
 /* ---- Instruction sets ---- */
 
-/* Trials in a row at one level. A sweep returns to its first level at the end, which is a block of
- * its own, since it shows the drift. */
-struct block {
+/* Consecutive trials at one level. A sweep ends with its first level again, to show the drift. */
+struct level_run {
     const struct saved_trial *first, *end;
     bool is_repeat;
 };
 
-static bool counts(const struct saved_trial *trial, const struct saved_launch *launch)
+/* The trial whose problem is shown: the score, or with the check off the fastest. */
+static const struct saved_trial *compared_trial(const struct saved_launch *launch)
 {
-    return trial_scores(trial) && trials_are_alike(trial, launch->best);
+    const struct saved_trial *fastest = NULL;
+    for (int64_t i = 0; i < launch->trial_count; i++) {
+        const struct saved_trial *trial = &launch->trials[i];
+        if (trial_is_comparable(trial) && !trial_scores(trial) &&
+            (!fastest || trial->gflops > fastest->gflops))
+            fastest = trial;
+    }
+    return launch->best ? launch->best : fastest;
 }
 
-static int find_blocks(const struct saved_launch *launch, struct block blocks[MAX_BARS])
+static bool counts(const struct saved_trial *trial, const struct saved_trial *like)
+{
+    return trial_is_comparable(trial) && trials_are_alike(trial, like);
+}
+
+static int find_runs(const struct saved_launch *launch, const struct saved_trial *like,
+                     struct level_run runs[MAX_BARS])
 {
     int count = 0;
     for (int64_t i = 0; i < launch->trial_count; i++) {
         const struct saved_trial *trial = &launch->trials[i];
-        if (!counts(trial, launch))
+        if (!counts(trial, like))
             continue;
-        if (count == 0 || !trials_share_level(trial, blocks[count - 1].first)) {
+        if (count == 0 || !trials_share_level(trial, runs[count - 1].first)) {
             if (count == MAX_BARS)
                 break;
-            blocks[count] = (struct block){.first = trial};
+            runs[count] = (struct level_run){.first = trial};
             for (int earlier = 0; earlier < count; earlier++)
-                blocks[count].is_repeat |= trials_share_level(trial, blocks[earlier].first);
+                runs[count].is_repeat |= trials_share_level(trial, runs[earlier].first);
             count++;
         }
-        blocks[count - 1].end = trial + 1;
+        runs[count - 1].end = trial + 1;
     }
     return count;
 }
 
-static struct spread spread_in(const struct saved_launch *launch, struct block block, size_t field)
+static struct level_row summarise(struct level_run run, const struct saved_trial *like)
 {
-    double *values = allocate(block.end - block.first, sizeof *values);
-    int64_t count = 0;
-    for (const struct saved_trial *trial = block.first; trial < block.end; trial++)
-        if (counts(trial, launch))
-            memcpy(&values[count++], (const char *)trial + field, sizeof *values);
-    struct spread spread = spread_of(values, count);
-    free(values);
-    return spread;
+    struct level_sample *samples = allocate(run.end - run.first, sizeof *samples);
+    for (const struct saved_trial *trial = run.first; trial < run.end; trial++)
+        samples[trial - run.first] = (struct level_sample){counts(trial, like),
+                                                           {[LEVEL_GFLOPS] = trial->gflops,
+                                                            [LEVEL_GHZ] = trial->ghz,
+                                                            [LEVEL_LOWEST_GHZ] = trial->lowest_ghz,
+                                                            [LEVEL_JITTER] = trial->jitter_share,
+                                                            [LEVEL_WATTS] = trial->watts}};
+    struct text name =
+        text_printf("%s%s%s", level_text(run.first).text, run.first->exceeds_ceiling ? "*" : "",
+                    run.is_repeat ? " again" : "");
+    struct level_row row = level_row_of(name, samples, run.end - run.first, 1);
+    free(samples);
+    return row;
 }
 
-#define SPREAD(launch, block, field) spread_in(launch, block, offsetof(struct saved_trial, field))
-
-void put_levels(const struct document *document, const struct saved_launch *launch)
+static void put_level_rows(const struct document *document, const struct level_row *rows, int count)
 {
-    struct block blocks[MAX_BARS];
-    int count = find_blocks(launch, blocks);
-    if (count < 2)
-        return;
     struct bars rates = {.title = "Rate by instruction set, GFLOP/s"};
     struct bars clocks = {.title = "Clock by instruction set, GHz"};
     struct table table = {0};
     table_add(&table, TONE_PLAIN,
               "Level\t>Trials\t>GFLOP/s\t>Lowest\t>Highest\t>GHz\t>Lowest GHz\t>Clock change\t"
               ">Jitter\t>Watts");
-    double first_ghz = SPREAD(launch, blocks[0], ghz).median;
-    for (int i = 0; i < count; i++) {
-        struct spread rate = SPREAD(launch, blocks[i], gflops);
-        double ghz = SPREAD(launch, blocks[i], ghz).median;
-        struct text name = {""};
-        text_append(&name, "%s%s%s", level_text(blocks[i].first).text,
-                    blocks[i].first->exceeds_ceiling ? "*" : "",
-                    blocks[i].is_repeat ? " again" : "");
-        bars_add(&rates, name.text, rate.median, amount_text(rate.median).text);
-        bars_add(&clocks, name.text, ghz, amount_text(ghz).text)->colour = 2;
-        table_add(&table, TONE_PLAIN, "%s\t%" PRId64 "\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", name.text,
-                  rate.count, amount_text(rate.median).text, amount_text(rate.least).text,
-                  amount_text(rate.most).text, amount_text(ghz).text,
-                  amount_text(SPREAD(launch, blocks[i], lowest_ghz).least).text,
-                  i > 0 ? change_text(ghz, first_ghz).text : "",
-                  percent_text(SPREAD(launch, blocks[i], jitter_share).median).text,
-                  amount_text(SPREAD(launch, blocks[i], watts).median).text);
+    for (const struct level_row *row = rows; row < rows + count; row++) {
+        struct spread rate = row->of[LEVEL_GFLOPS];
+        double ghz = row->of[LEVEL_GHZ].median;
+        bars_add(&rates, row->name.text, rate.median, amount_text(rate.median).text);
+        bars_add(&clocks, row->name.text, ghz, amount_text(ghz).text)->colour = 2;
+        table_add(&table, TONE_PLAIN, "%s\t%" PRId64 "\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s",
+                  row->name.text, rate.count, amount_text(rate.median).text,
+                  amount_text(rate.min).text, amount_text(rate.max).text, amount_text(ghz).text,
+                  amount_text(row->of[LEVEL_LOWEST_GHZ].min).text,
+                  row > rows ? change_text(ghz, rows->of[LEVEL_GHZ].median).text : "",
+                  percent_text(row->of[LEVEL_JITTER].median).text,
+                  amount_text(row->of[LEVEL_WATTS].median).text);
     }
-    put_section(document, "levels", "Instruction sets");
-    put_element(document, "p", "Medians for %s, in the order in which they ran.%s%s",
-                problem_text(launch->best).text,
-                launch->best->clock_is_estimate ? " The clock is an estimate." : "",
-                launch->best->shm_isa
-                    ? " After a slash is the level of the copies between ranks; a "
-                      "star marks copies above the ceiling."
-                    : "");
     put_bars(document, &rates);
     put_bars(document, &clocks);
     put_table(document, &table);
+}
+
+void put_levels(const struct document *document, const struct saved_launch *launch)
+{
+    const struct saved_trial *like = compared_trial(launch);
+    struct level_run runs[MAX_BARS];
+    int count = like ? find_runs(launch, like, runs) : 0;
+    if (count < 2)
+        return;
+    struct level_row rows[MAX_BARS + 1];
+    for (int i = 0; i < count; i++)
+        rows[i] = summarise(runs[i], like);
+    put_section(document, "levels", "Instruction sets");
+    put_element(document, "p", "Medians for %s, in the order in which they ran.%s%s",
+                problem_text(like).text,
+                like->clock_is_estimate ? " The clock is an estimate." : "",
+                like->shm_isa ? " After a slash is the level of the copies between ranks; a "
+                                "star marks copies above the ceiling."
+                              : "");
+    put_unchecked(document, launch);
+    put_level_rows(document, rows, count);
+    /* A sweep that was cut short did not return to its first level, so its drift is unknown. */
+    if (!trials_share_level(runs[count - 1].first, runs[0].first))
+        rows[count++] = level_row_of(rows[0].name, NULL, 0, 1);
+    struct text *lines = level_conclusions(rows, count);
+    for (const struct text *line = lines; *line->text; line++)
+        put_element(document, "p", "%s", line->text);
+    free(lines);
     put_end(document);
 }
 
 /* ---- CPU against GPU ---- */
 
-static void add_speedup(struct table *table, const struct saved_trial *cpu,
-                        const struct saved_trial *gpu)
+static int by_size(const void *first, const void *second)
 {
-    double threads = cpu->rank_count > 0 ? 0 : NAN;
-    for (int64_t i = 0; i < cpu->rank_count; i++)
-        threads += cpu->ranks[i].threads;
-    table_add(table, TONE_PLAIN, "%" PRId64 "\t%s\t%s\t%s\t%s\t%s\t%s %s, %s thread%s%s", cpu->n,
-              amount_text(cpu->seconds).text, amount_text(cpu->gflops).text,
-              amount_text(gpu->seconds).text, amount_text(gpu->gflops).text,
-              figure_text(gpu->gflops / cpu->gflops, 2).text, or_unknown(cpu->backend),
-              level_text(cpu).text, figure_text(threads, 0).text, threads == 1 ? "" : "s",
-              cpu->ceiling ? ", under a ceiling" : "");
+    const struct speedup_row *a = first, *b = second;
+    return (a->n > b->n) - (a->n < b->n);
 }
 
-void put_speedups(const struct document *document, const struct saved_launch *launch)
+/* A results file tells neither which kernels the processors have nor whether threads shared CPUs.
+ */
+static struct speedups speedups_of(const struct saved_launch *launch)
+{
+    struct speedups speedups = {
+        .max_sizes = launch->trial_count, .cores = launch->cores, .best_isa = ISA_UNKNOWN};
+    for (int64_t i = 0; i < launch->trial_count; i++) {
+        const struct saved_trial *trial = &launch->trials[i];
+        double threads = trial->rank_count > 0 ? 0 : NAN;
+        for (int64_t rank = 0; rank < trial->rank_count; rank++)
+            threads += trial->ranks[rank].threads;
+        if (trial_is_comparable(trial))
+            speedups_offer(&speedups, trial->n, is(trial->backend, "cuda"),
+                           (struct speedup_trial){or_unknown(trial->backend), trial->seconds,
+                                                  trial->gflops, threads, ISA_UNKNOWN, i});
+    }
+    return speedups;
+}
+
+static void add_speedup(struct table *table, const struct speedup_row *row,
+                        const struct saved_trial *cpu)
+{
+    table_add(table, TONE_PLAIN, "%" PRId64 "\t%s\t%s\t%s\t%s\t%s\t%s %s, %s thread%s%s", row->n,
+              amount_text(row->cpu.seconds).text, amount_text(row->cpu.gflops).text,
+              amount_text(row->gpu.seconds).text, amount_text(row->gpu.gflops).text,
+              figure_text(row->gpu.gflops / row->cpu.gflops, 2).text, row->cpu.backend,
+              level_text(cpu).text, figure_text(row->cpu.threads, 0).text,
+              row->cpu.threads == 1 ? "" : "s", cpu->ceiling ? ", under a ceiling" : "");
+}
+
+static void put_speedup_rows(const struct document *document, const struct saved_launch *launch,
+                             const struct speedups *speedups)
 {
     struct plot plot = plot_against_size("Best rate on each side");
     struct plot ratio = plot_against_size("Speed-up of the GPUs");
@@ -122,31 +179,42 @@ void put_speedups(const struct document *document, const struct saved_launch *la
     struct table table = {0};
     table_add(&table, TONE_PLAIN,
               ">N\t>CPU seconds\t>CPU GFLOP/s\t>GPU seconds\t>GPU GFLOP/s\t>Speed-up\tCPU side");
-    const struct saved_trial *sides[2] = {NULL, NULL};
     int64_t sizes = 0;
-    for (int64_t i = 0; i < launch->score_count; i++) {
-        const struct saved_trial *trial = launch->by_size[i];
-        bool on_gpu = is(trial->backend, "cuda");
-        if (sides[on_gpu] && sides[on_gpu]->n == trial->n)
+    for (int64_t i = 0; i < speedups->count; i++) {
+        const struct speedup_row *row = &speedups->rows[i];
+        if (row->cpu.backend)
+            curve_add(&plot.curves[0], (double)row->n, row->cpu.gflops);
+        if (row->gpu.backend)
+            curve_add(&plot.curves[1], (double)row->n, row->gpu.gflops);
+        if (!row->cpu.backend || !row->gpu.backend)
             continue;
-        sides[on_gpu] = trial;
-        curve_add(&plot.curves[on_gpu], (double)trial->n, trial->gflops);
-        if (sides[0] && sides[1] && sides[0]->n == sides[1]->n) {
-            curve_add(&ratio.curves[0], (double)trial->n, sides[1]->gflops / sides[0]->gflops);
-            if (sizes++ < max_rows(document))
-                add_speedup(&table, sides[0], sides[1]);
-        }
+        curve_add(&ratio.curves[0], (double)row->n, row->gpu.gflops / row->cpu.gflops);
+        if (sizes++ < max_rows(document))
+            add_speedup(&table, row, &launch->trials[row->cpu.index]);
     }
-    const struct document *shown = sides[0] && sides[1] ? document : &nowhere;
-    if (shown == document) {
+    put_plot(document, &plot);
+    put_plot(document, &ratio);
+    put_rows(document, &table, sizes, "sizes");
+}
+
+void put_speedups(const struct document *document, const struct saved_launch *launch)
+{
+    struct speedups speedups = speedups_of(launch);
+    if (speedups.tried_cpu && speedups.tried_gpu) {
+        qsort(speedups.rows, (size_t)speedups.count, sizeof *speedups.rows, by_size);
         put_section(document, "speedups", "CPU against GPU");
         put_element(document, "p",
                     "Each side's fastest trial at each N. A CPU side with fewer threads than the "
                     "hosts' %s cores, or under a ceiling, overstates the speed-up.",
                     figure_text(launch->cores, 0).text);
+        put_unchecked(document, launch);
+        put_speedup_rows(document, launch, &speedups);
+        for (int64_t i = 0; i < min64(speedups.count, max_rows(document)); i++) {
+            struct text baseline = speedups_baseline(&speedups, i);
+            if (*baseline.text && cpu_is_held_back(&speedups, &speedups.rows[i].cpu))
+                put_element(document, "p class=caveat", "%s", baseline.text);
+        }
+        put_end(document);
     }
-    put_plot(shown, &plot);
-    put_plot(shown, &ratio);
-    put_rows(shown, &table, sizes, "sizes");
-    put_end(shown);
+    speedups_free(&speedups);
 }
