@@ -51,9 +51,9 @@ struct setup_record {
 
 /* What a trial allocates. Doubles, because a sum over ranks can pass 2^63. */
 struct trial_memory {
-    double rank_bytes; /* the most of any rank */
+    double rank_bytes; /* the maximum over the ranks */
     double total_bytes;
-    double gpu_bytes; /* the most of any rank on its GPU, which the others leave out */
+    double gpu_bytes; /* the maximum on a rank's GPU; the other two count only host memory */
 };
 
 /* How many trials have ended with each status. */
@@ -66,16 +66,16 @@ void tally_add(struct tally *tally, const struct trial_record *record);
 
 /* ---- Words ---- */
 
-/* Notes are for reading; the results file has every host and rank. */
+/* Notes name only this many, to stay readable. The results file has every host and rank. */
 enum { MAX_HOSTS_NAMED = 8, MAX_RANKS_NAMED = 16 };
 
 struct text variant_code(const struct variant *variant); /* "WR11C2R4" */
 struct text trial_label(const struct trial_spec *spec);  /* "N=100 NB=32 grid=1x2" */
 
-/* As --gpu-settings takes them. */
+/* The settings in the form that --gpu-settings takes. */
 struct text gpu_settings_line(const struct gpu_method *method);
 
-/* As the results file has them. */
+/* The names that the results file uses. */
 extern const char *const swap_names[SWAP_MIXED + 1];
 
 /* ---- Netlib's text ---- */
@@ -83,7 +83,8 @@ extern const char *const swap_names[SWAP_MIXED + 1];
 /* The banner and the echo of the parameters. */
 void print_opening(FILE *stream, const struct sweep *sweep);
 
-/* A trial that ran to its end. `before` counts those before it, which decides on the heading. */
+/* For a trial that ran to its end. `before` counts the earlier trials: as in netlib, only the first
+ * unchecked trial has a heading. */
 void print_result(FILE *stream, const struct trial_record *record, struct tally before);
 
 void print_summary(FILE *stream, struct tally tally, bool checked);
@@ -94,16 +95,16 @@ void print_fault(FILE *stream, const struct fault *fault);
 
 void print_setup_notes(FILE *stream, const struct setup_record *setup);
 
-/* Of a trial that ran, with its ranks. */
+/* The trial must have run, and the record must have its ranks. */
 void print_trial_notes(FILE *stream, const struct trial_record *record);
 
-/* A dry run's first line, its line for trial `number`, counted from 1, and its last line. */
+/* The lines of a dry run. Trials are numbered from 1. */
 void print_planned_output(FILE *stream, const struct sweep *sweep);
 void print_planned_trial(FILE *stream, int64_t number, const struct trial_spec *spec,
                          struct trial_memory memory);
-void print_planned_total(FILE *stream, int64_t trials, int64_t max_ranks, struct trial_memory most);
+void print_planned_total(FILE *stream, int64_t trials, int64_t max_ranks, struct trial_memory max);
 
-/* One trial's progress. Zero the last field to start. */
+/* One trial's progress. Start with reported_seconds at 0. */
 struct progress {
     FILE *stream;
     int64_t n;

@@ -36,14 +36,15 @@ struct norms {
     double r_inf; /* of Ax - b */
 };
 
+/* The members before `rank_count` are broadcast as bytes, so none of them may be a pointer. */
 struct trial_record {
-    struct trial_spec spec; /* as asked for, but with `auto` resolved    */
+    struct trial_spec spec; /* as asked for, but with `auto` resolved */
     enum trial_status status;
     struct text reason; /* why it was skipped or stopped, or failed whatever the residual; or "" */
     enum isa isa;       /* the narrowest native kernel of any rank; on a BLAS, its ceiling */
-    enum shm shm;       /* in force */
+    enum shm shm;       /* the transport that was in force */
     enum isa shm_isa;   /* the narrowest window copy of any rank; unknown with no window */
-    int threads;        /* the most of any rank */
+    int threads;        /* the maximum over the ranks */
     int64_t started, ended; /* seconds since the epoch */
     double seconds, gflops, peak_gflops;
     double generate_seconds, check_seconds;
@@ -54,9 +55,9 @@ struct trial_record {
     struct timeline timeline;
     struct fault fault;
     int rank_count;
-    struct rank_record *ranks;  /* the record owns these */
-    struct observation *cores;  /* and these: `threads` places for each rank; NULL in a large job */
-    struct audit_record *audit; /* and this; NULL without an audit */
+    struct rank_record *ranks;  /* record_free frees these three */
+    struct observation *cores;  /* `threads` places for each rank; NULL in a large job */
+    struct audit_record *audit; /* NULL without an audit */
 };
 
 /* A record of a trial that has not run: nothing is measured and it has no ranks. */

@@ -17,7 +17,7 @@ void results_free(struct results *results);
 bool results_read(struct results *results, FILE *stream, const char *name, FILE *warnings,
                   struct text *error);
 
-/* Each needs a file to have been read. The caller flushes the stream and checks it for errors. */
+/* Read at least one file first. The caller flushes the stream and checks it for errors. */
 void results_write_text(FILE *stream, const struct results *results);
 void results_write_csv(FILE *stream, const struct results *results);
 void results_write_page(FILE *stream, const struct results *results);

@@ -4,8 +4,8 @@
 
 #include "output.h"
 
-/* Of `count` names, `stride` bytes apart: the name if all have the same, or else as in
- * "1 x A100 + 3 x H100". Pure. */
+/* Takes `count` names that lie `stride` bytes apart. Returns the name if all are the same, or else
+ * text such as "1 x A100 + 3 x H100". */
 struct text gpu_models_text(const char *names, size_t stride, int count);
 
 #endif

@@ -8,10 +8,12 @@
 
 struct new_file {
     FILE *stream;
-    char *path, *draft; /* NULL for what is written in place: a device, a pipe, our own output */
+    /* The final and the temporary path. Both are NULL for a device, a pipe or our own output, which
+     * are written in place. */
+    char *path, *draft;
 };
 
-/* Call one of the others after this succeeds. */
+/* After new_file_open succeeds, call either new_file_commit or new_file_discard. */
 bool new_file_open(struct new_file *file, const char *path);
 bool new_file_commit(struct new_file *file, bool may_replace);
 void new_file_discard(struct new_file *file);

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-/* As a shell reads it back. A control character goes as $'\ooo', so a command stays on one line. */
+/* Quotes the word for a shell. A control character becomes $'\ooo', so the word is one line. */
 void write_shell_word(FILE *stream, const char *word);
 
 #endif

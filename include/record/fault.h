@@ -6,13 +6,13 @@
 
 enum fault_cause {
     FAULT_NONE,
-    /* The guard's. */
+    /* The guard finds these: a checksum was wrong. */
     FAULT_MATRIX,
     FAULT_PANEL,
     FAULT_MESSAGE,
-    /* The watchdog's: a rank does not answer; it does, but its thread or GPU finishes nothing. */
-    FAULT_SILENT,
-    FAULT_STALLED,
+    /* The watchdog finds these. */
+    FAULT_SILENT,  /* a rank does not answer */
+    FAULT_STALLED, /* a rank answers, but its thread or GPU finishes nothing */
     FAULT_CAUSE_COUNT
 };
 extern const char *const fault_cause_names[FAULT_CAUSE_COUNT];

@@ -34,7 +34,8 @@ enum gpu_reading {
 };
 extern const char *const gpu_reading_names[GPU_READING_COUNT];
 
-/* What a GPU does or waits for in a solve. Parts overlap, and an earlier one hides a later. */
+/* What a GPU does or waits for in a solve. Parts overlap in time. A moment counts as
+ * exposed time for the first part in this list that is under way. */
 enum gpu_part {
     PART_GEMM,
     PART_TRSM,
@@ -53,18 +54,19 @@ enum gpu_part {
 extern const char *const gpu_part_names[PART_COUNT];
 
 struct gpu_times {
-    double seconds[PART_COUNT];         /* under way, on any stream */
-    double exposed_seconds[PART_COUNT]; /* and hidden by nothing */
-    float gemm_shares[SERIES_POINTS];   /* of equal stretches, from the first part to the last */
+    double seconds[PART_COUNT];         /* in which it was under way on any stream */
+    double exposed_seconds[PART_COUNT]; /* of those, with no earlier part under way */
+    float gemm_shares[SERIES_POINTS];   /* GEMM's share of each equal stretch of the solve */
 };
 
 struct gpu_record {
     struct gpu_identity identity;
     double readings[GPU_READING_COUNT];
-    int64_t throttles; /* all that were seen, or -1 if unknown */
-    bool pinned;       /* the host's end of the copies was */
+    int64_t throttles; /* a bit for each reason that was seen, or -1 if unknown */
+    bool pinned;       /* the host's end of the copies was in pinned memory */
     struct gpu_times times;
-    double dgemm_after_gflops, dgemm_nb_gflops; /* straight after the solve; the second, k = NB */
+    double dgemm_after_gflops; /* DGEMM's rate straight after the solve */
+    double dgemm_nb_gflops;    /* the same, with k = NB */
 };
 
 #endif

@@ -28,13 +28,14 @@ static inline void set(json_t *object, const char *key, json_t *value)
     json_object_set_new(object, key, value);
 }
 
-/* Any bytes, as a string. */
+/* These take any bytes. text_or_null gives null for NULL and for "". */
 json_t *text(const char *bytes);
 json_t *text_or_null(const char *bytes);
 
 json_t *new_record(const char *kind);
 
-/* As *_json_line give it. Takes over the reference to `record`. */
+/* Returns one line with its newline, which the caller frees, or NULL if memory ran out. It takes
+ * over the reference to `record`. */
 char *line_of(json_t *record);
 
 #endif

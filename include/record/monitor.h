@@ -7,7 +7,7 @@
 /* A series has at most this many points, however long the trial; struct timeline spaces them. */
 enum { SERIES_POINTS = 64 };
 
-/* Best first. The add chain gives an estimate. */
+/* The better method comes first: a cycle counter is exact, and the add chain is an estimate. */
 enum clock_method { CLOCK_UNMEASURED, CLOCK_BY_CYCLES, CLOCK_BY_ADD_CHAIN, CLOCK_METHOD_COUNT };
 extern const char *const clock_method_names[CLOCK_METHOD_COUNT];
 
@@ -22,7 +22,7 @@ struct clock_record {
     enum clock_method method; /* the worst of any core */
     int64_t samples;
     double ghz;        /* the median */
-    double lowest_ghz; /* that any core held for two samples out of three */
+    double lowest_ghz; /* the lowest that any core held for two samples out of three */
     struct cpu_location lowest_at;
     double licence_shares[LICENCE_LEVELS];  /* of the cycles */
     float series_ghz[SERIES_POINTS];        /* the mean of the cores */
@@ -32,7 +32,7 @@ struct clock_record {
 struct interruptions {
     double watched_seconds, count, lost_seconds; /* summed over cores */
     double longest_seconds;
-    double share; /* lost over watched */
+    double share; /* lost_seconds / watched_seconds */
 };
 
 struct jitter_record {
@@ -48,7 +48,7 @@ struct observation {
     int cores; /* 0 if nothing was watched */
     struct clock_record clock;
     struct jitter_record jitter;
-    double cost_share; /* of the solve, that the monitor took from the core that paid most */
+    double cost_share; /* the largest share of the solve that any core spent on monitoring */
 };
 
 struct observation observation_blank(void);
@@ -57,7 +57,7 @@ struct observation observation_blank(void);
 struct sensor_record {
     int hosts;            /* 0 on a rank that leaves them to another rank of its host */
     double watts, joules; /* of processors and, where it is metered, memory */
-    double memory_watts;  /* that part of `watts` */
+    double memory_watts;  /* the memory's part of `watts` */
     double celsius;       /* the highest of any processor */
     double core_throttles, package_throttles;
     float series_watts[SERIES_POINTS];

@@ -16,7 +16,7 @@ enum phase {
 };
 extern const char *const phase_names[PHASE_COUNT];
 
-/* What a rank is at, as the watchdog tells it. */
+/* What a rank is doing. The watchdog names it in a fault. */
 enum activity {
     ACTIVITY_SETUP,
     ACTIVITY_IDLE,

@@ -3,10 +3,8 @@
 #include "record/json.h"
 
 #include <inttypes.h>
-#include <string.h>
 
-/* Whether a culprit is the first on its host. */
-static bool opens_host(const struct fault *fault, int index)
+static bool is_first_on_host(const struct fault *fault, int index)
 {
     for (int i = 0; i < index; i++)
         if (strcmp(fault->culprits[i].host, fault->culprits[index].host) == 0)
@@ -39,7 +37,7 @@ char *fault_json_line(const struct fault *fault)
     json_t *hosts = json_array(), *ranks = json_array();
     for (int i = 0; i < fault->culprit_count; i++) {
         const struct culprit *culprit = &fault->culprits[i];
-        if (opens_host(fault, i))
+        if (is_first_on_host(fault, i))
             json_array_append_new(hosts, text(culprit->host));
         if (culprit->rank >= 0)
             json_array_append_new(

@@ -1,8 +1,5 @@
 #include "output/gpu_models.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 static int by_name(const void *a, const void *b)
 {
     return strcmp(*(const char *const *)a, *(const char *const *)b);

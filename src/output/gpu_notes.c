@@ -74,7 +74,8 @@ static void note_times(FILE *stream, const struct rank_record *rank)
                     line.text, rank->seconds[PHASE_WAIT]);
 }
 
-/* A part that is hidden still takes multiprocessors from the update, whose rate shows that. */
+/* Work that overlaps the update still takes multiprocessors from it, so the update's rate is shown
+ * beside that of DGEMM alone. */
 static void note_dgemm(FILE *stream, const struct rank_record *rank)
 {
     const struct gpu_record *gpu = &rank->gpu;

@@ -1,5 +1,4 @@
-/* The records of the results file, which doc/results.md describes. fields.c has a trial's fields.
- */
+/* The records of the results file, as in doc/results.md. fields.c has the fields of a trial. */
 #include "internal.h"
 
 #include <time.h>

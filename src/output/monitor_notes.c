@@ -19,10 +19,10 @@ static void note_clock(FILE *stream, const struct trial_record *record)
         note_printf(stream, "CPU clock: unknown");
         return;
     }
-    struct text line = {""};
-    text_append(&line, "CPU clock, %s: median %.2f GHz, lowest %.2f",
-                clock->method == CLOCK_BY_CYCLES ? "by cycle counter" : "estimated by add chain",
-                clock->ghz, clock->lowest_ghz);
+    struct text line = text_printf("CPU clock, %s: median %.2f GHz, lowest %.2f",
+                                   clock->method == CLOCK_BY_CYCLES ? "by cycle counter"
+                                                                    : "estimated by add chain",
+                                   clock->ghz, clock->lowest_ghz);
     add_place(&line, record, clock->lowest_at);
     const double *shares = clock->licence_shares;
     if (!isnan(shares[0]))
@@ -39,9 +39,8 @@ static void note_jitter(FILE *stream, const struct trial_record *record)
         note_printf(stream, "jitter: unknown");
         return;
     }
-    struct text line = {""};
-    text_append(&line, "jitter, by CPU time: %.0f interruption%s", lost->count,
-                plural((int64_t)lost->count));
+    struct text line = text_printf("jitter, by CPU time: %.0f interruption%s", lost->count,
+                                   plural((int64_t)lost->count));
     if (lost->count > 0) {
         text_append(&line, ", longest %.2f ms, %.3f%% of the time; worst %.3f%%",
                     1e3 * lost->longest_seconds, 100 * lost->share, 100 * jitter->worst_share);

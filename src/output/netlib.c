@@ -1,4 +1,4 @@
-/* The text that scripts written for netlib's xhpl read. From the echo on, every column is fixed. */
+/* The text that scripts written for netlib's xhpl read. After the banner, no column may move. */
 #include "output.h"
 
 #include <float.h>

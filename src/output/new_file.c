@@ -52,7 +52,7 @@ bool new_file_open(struct new_file *file, const char *path)
     return file->stream;
 }
 
-/* A link cannot replace a file. Where there are no links, a look must do. */
+/* link() never replaces a file. On a file system without links, check first and then rename. */
 static bool put_in_place(const struct new_file *file, bool may_replace)
 {
     if (!may_replace && link(file->draft, file->path) == 0)

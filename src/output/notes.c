@@ -1,4 +1,4 @@
-/* The lines that start with "# ". report.h has the rules that they keep. */
+/* The lines that start with "# ". base/text.h has the rules that they keep. */
 #include "internal.h"
 
 #include "trial/straggler.h"
@@ -6,8 +6,6 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdarg.h>
-#include <string.h>
 
 /* ---- The launch ---- */
 
@@ -65,7 +63,7 @@ void print_setup_notes(FILE *stream, const struct setup_record *setup)
 
 /* ---- A trial that ran ---- */
 
-/* Each kernel that some rank ran, once. */
+/* Lists each kernel that any rank ran, without repeats. */
 static struct text kernel_names(const struct trial_record *record)
 {
     enum { MAX_KERNELS = 16 };
@@ -129,8 +127,8 @@ static void note_straggler(FILE *stream, const struct trial_record *record)
 
 static void note_transport(FILE *stream, const struct trial_record *record)
 {
-    struct text way = {""};
-    text_append(&way, "%s", record->shm == SHM_AUTO ? "unknown" : shm_names[record->shm]);
+    struct text way =
+        text_printf("%s", record->shm == SHM_AUTO ? "unknown" : shm_names[record->shm]);
     if (record->shm_isa != ISA_UNKNOWN)
         text_append(&way, ", copying with %s", isa_names[record->shm_isa]);
     if (record->shm != SHM_NONE)
@@ -187,12 +185,12 @@ void print_planned_trial(FILE *stream, int64_t number, const struct trial_spec *
                 bytes_text(memory.total_bytes).text, gpu_need(memory).text);
 }
 
-void print_planned_total(FILE *stream, int64_t trials, int64_t max_ranks, struct trial_memory most)
+void print_planned_total(FILE *stream, int64_t trials, int64_t max_ranks, struct trial_memory max)
 {
     note_printf(stream,
                 "dry run: %" PRId64 " trial%s, needing %" PRId64
                 " rank%s and at most %s per rank, %s in total%s",
                 trials, plural(trials), max_ranks, plural(max_ranks),
-                bytes_text(most.rank_bytes).text, bytes_text(most.total_bytes).text,
-                gpu_need(most).text);
+                bytes_text(max.rank_bytes).text, bytes_text(max.total_bytes).text,
+                gpu_need(max).text);
 }

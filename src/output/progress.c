@@ -16,15 +16,12 @@ static bool is_due(const struct progress *progress, double seconds, double expec
 
 static struct text duration_text(double seconds)
 {
-    struct text words;
     double minutes = round(seconds / 60);
     if (seconds < 120)
-        words = text_printf("%.0f s", ceil(seconds));
-    else if (minutes < 60)
-        words = text_printf("%.0f min", minutes);
-    else
-        words = text_printf("%.0f h %.0f min", floor(minutes / 60), fmod(minutes, 60));
-    return words;
+        return text_printf("%.0f s", ceil(seconds));
+    if (minutes < 60)
+        return text_printf("%.0f min", minutes);
+    return text_printf("%.0f h %.0f min", floor(minutes / 60), fmod(minutes, 60));
 }
 
 void print_progress(struct progress *progress, double share_done, double seconds)

@@ -35,7 +35,7 @@ static struct outcome outcome_of(const char *words, int64_t spoiled)
         }
         if (record.status == TRIAL_PASSED)
             record.peak_gflops = 1e-9 * linpack_flops(1000);
-        schedule_note(&schedule, &record, seconds);
+        schedule_record(&schedule, &record, seconds);
         size_t used = strlen(outcome.order);
         snprintf(outcome.order + used, sizeof outcome.order - used, "%s%d",
                  spec.ceiling == level ? "" : "/", (int)(spec.n / 1000));

@@ -6,7 +6,6 @@
 #include "output/new_file.h"
 
 #include <errno.h>
-#include <string.h>
 
 typedef void writer(FILE *stream, const struct results *results);
 

@@ -17,7 +17,7 @@
 struct run {
     struct session session;
     const struct options *options;
-    bool speaks; /* this process is the one to report a refusal */
+    bool reports_refusal;
 
     /* On rank 0 only. */
     struct sweep sweep;
@@ -55,7 +55,7 @@ static bool has_enough_ranks(struct run *run, struct text *error)
 
     struct text advice;
     if (!launch_is_connected(launch, &advice)) {
-        run->speaks = launcher_is_first(); /* every task has come to the same end */
+        run->reports_refusal = launcher_is_first(); /* every task is a rank 0, and refuses */
     } else {
         advice =
             text_printf("start it with mpirun -np %" PRId64 "%s, or choose a grid with -p and -q",
@@ -188,22 +188,22 @@ static void list_trials(struct run *run)
     const struct sweep *sweep = &run->sweep;
     FILE *stream = run->session.outputs.stream;
     int64_t trials = sweep_count(sweep);
-    struct trial_memory most = {0};
+    struct trial_memory max = {0};
     print_planned_output(stream, sweep);
     for (int64_t i = 0; i < trials; i++) {
         struct trial_spec spec = sweep_trial(sweep, i);
         spec.backend = trial_backend(spec.backend);
         struct trial_memory memory = grid_memory(&spec, run->session.launch.max_threads);
-        most = (struct trial_memory){fmax(most.rank_bytes, memory.rank_bytes),
-                                     fmax(most.total_bytes, memory.total_bytes),
-                                     fmax(most.gpu_bytes, memory.gpu_bytes)};
+        max = (struct trial_memory){fmax(max.rank_bytes, memory.rank_bytes),
+                                    fmax(max.total_bytes, memory.total_bytes),
+                                    fmax(max.gpu_bytes, memory.gpu_bytes)};
         print_planned_trial(stream, i + 1, &spec, memory);
         if (outputs_take_results(&run->session.outputs)) {
             struct trial_record record = record_blank(&spec, TRIAL_PLANNED);
             outputs_append(&run->session.outputs, trial_json_line(&record, memory));
         }
     }
-    print_planned_total(stream, trials, grid_ranks(sweep, largest_grid(sweep)), most);
+    print_planned_total(stream, trials, grid_ranks(sweep, largest_grid(sweep)), max);
 }
 
 static void plan_trials(struct run *run)
@@ -232,7 +232,7 @@ static int64_t choose_trial(struct run *run, struct trial_spec *spec)
     return index;
 }
 
-/* False if there was none left. */
+/* Returns false if no trial was left. */
 static bool run_next_trial(struct run *run)
 {
     struct session *session = &run->session;
@@ -250,7 +250,7 @@ static bool run_next_trial(struct run *run)
     else
         tally_add(&session->tally, &record);
     if (launch->rank == 0) {
-        schedule_note(&run->schedule, &record, clock_seconds() - start);
+        schedule_record(&run->schedule, &record, clock_seconds() - start);
         write_trial(run, index, &record, before);
     }
     record_free(&record);
@@ -269,7 +269,7 @@ static void run_trials(struct run *run)
         continue;
 }
 
-static enum exit_status carry_out(struct run *run)
+static enum exit_status run_or_plan(struct run *run)
 {
     bool writes = run->session.launch.rank == 0;
     if (writes)
@@ -285,13 +285,13 @@ enum exit_status command_run(const struct options *options)
 {
     int rank = 0;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    struct run run = {.options = options, .speaks = rank == 0, .start = clock_seconds()};
+    struct run run = {.options = options, .reports_refusal = rank == 0, .start = clock_seconds()};
 
     struct text error = {""};
     enum exit_status status = EXIT_REFUSED;
     if (prepare(&run, &error))
-        status = carry_out(&run);
-    else if (run.speaks)
+        status = run_or_plan(&run);
+    else if (run.reports_refusal)
         error_printf(stderr, "%s", error.text);
     schedule_close(&run.schedule);
     levels_free(&run.levels);

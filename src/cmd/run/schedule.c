@@ -1,7 +1,6 @@
 #include "schedule.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 enum { SKIPPED = -1 };
 
@@ -11,7 +10,7 @@ struct schedule schedule_open(struct sweep *sweep, double duration_seconds)
     struct schedule schedule = {.sweep = sweep,
                                 .duration_seconds = duration_seconds,
                                 .max_turns = sweep->repeat,
-                                .took = allocate(sweep_problems(sweep), sizeof(double))};
+                                .last_seconds = allocate(sweep_problems(sweep), sizeof(double))};
     if (duration_seconds > 0 && sweep->repeat == 1) {
         schedule.max_turns = INT64_MAX;
         sweep->repeat = min64(MAX_TRIALS / sweep_count(sweep), MAX_TURNS_KEPT);
@@ -21,7 +20,7 @@ struct schedule schedule_open(struct sweep *sweep, double duration_seconds)
 
 void schedule_close(struct schedule *schedule)
 {
-    free(schedule->took);
+    free(schedule->last_seconds);
 }
 
 static int64_t index_of(const struct schedule *schedule)
@@ -31,18 +30,19 @@ static int64_t index_of(const struct schedule *schedule)
     return turn * sweep_problems(sweep) + schedule->problem;
 }
 
-/* Of a problem that has not run, only a lower bound: the rate of a small one says little. */
+/* For a problem that has not run, this is a lower bound from the peak rate. The rate that a smaller
+ * problem reached would say little. */
 static double expected_seconds(const struct schedule *schedule)
 {
     const double margin = 1.1;
-    if (schedule->took[schedule->problem] > 0)
-        return margin * schedule->took[schedule->problem];
+    if (schedule->last_seconds[schedule->problem] > 0)
+        return margin * schedule->last_seconds[schedule->problem];
     struct trial_spec spec = sweep_trial(schedule->sweep, index_of(schedule));
     double gflops = schedule->rank_gflops[spec.backend] * spec.p * spec.q;
     return gflops > 0 ? 1e-9 * linpack_flops(spec.n) / gflops : 0;
 }
 
-/* The stages share the time equally, but each may take from the later ones for its first turn. */
+/* The stages share the time equally, but a stage's first turn may use the time of later stages. */
 static bool has_time(const struct schedule *schedule, double elapsed_seconds)
 {
     int64_t stages = sweep_stages(schedule->sweep);
@@ -51,7 +51,7 @@ static bool has_time(const struct schedule *schedule, double elapsed_seconds)
            elapsed_seconds + expected_seconds(schedule) <= share * schedule->duration_seconds;
 }
 
-static void pass_problem(struct schedule *schedule)
+static void next_problem(struct schedule *schedule)
 {
     if (++schedule->problem == sweep_problems(schedule->sweep)) {
         schedule->problem = 0;
@@ -64,14 +64,14 @@ int64_t schedule_next(struct schedule *schedule, double elapsed_seconds)
     int64_t problems = sweep_problems(schedule->sweep);
     while (schedule->stage < sweep_stages(schedule->sweep) && schedule->skipped < problems) {
         bool more = schedule->turn < schedule->max_turns;
-        if (more && schedule->took[schedule->problem] == SKIPPED) {
-            pass_problem(schedule);
+        if (more && schedule->last_seconds[schedule->problem] == SKIPPED) {
+            next_problem(schedule);
         } else if (more && has_time(schedule, elapsed_seconds)) {
             schedule->started++;
             return index_of(schedule);
         } else if (schedule->turn == 0) {
             schedule->left_out++;
-            pass_problem(schedule);
+            next_problem(schedule);
         } else {
             schedule->stage++;
             schedule->turn = schedule->problem = 0;
@@ -80,27 +80,27 @@ int64_t schedule_next(struct schedule *schedule, double elapsed_seconds)
     return -1;
 }
 
-/* What the whole of a trial that the guard ended would have taken. The estimate errs on the long
- * side, since generation is scaled up too. */
+/* If the guard stopped the trial, this estimates how long all of it would have taken. The estimate
+ * is a little long, since it also scales up the time for generating the matrix. */
 static double whole_seconds(const struct schedule *schedule, const struct trial_record *record,
                             double seconds)
 {
     if (record->fault.cause == FAULT_NONE)
         return seconds;
-    if (schedule->took[schedule->problem] > 0)
-        return fmax(schedule->took[schedule->problem], seconds);
+    if (schedule->last_seconds[schedule->problem] > 0)
+        return fmax(schedule->last_seconds[schedule->problem], seconds);
     double done = (double)((record->fault.step + 1) * record->spec.nb) / (double)record->spec.n;
     return seconds / (1 - pow(fmax(1 - done, 0), 3));
 }
 
-void schedule_note(struct schedule *schedule, const struct trial_record *record, double seconds)
+void schedule_record(struct schedule *schedule, const struct trial_record *record, double seconds)
 {
     /* A trial that is skipped takes no time, so it would fill a duration with errors. */
     bool dropped = record->status == TRIAL_SKIPPED && schedule->duration_seconds > 0;
-    schedule->took[schedule->problem] =
+    schedule->last_seconds[schedule->problem] =
         dropped ? SKIPPED : whole_seconds(schedule, record, seconds);
     schedule->skipped += dropped;
     double *best = &schedule->rank_gflops[sweep_trial(schedule->sweep, index_of(schedule)).backend];
     *best = fmax(*best, record->peak_gflops / (record->spec.p * record->spec.q));
-    pass_problem(schedule);
+    next_problem(schedule);
 }

@@ -1,95 +1,92 @@
 /* A file's lines, and the choice of its reader. */
-#include "reading.h"
+#include "reader.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
-#include <stdarg.h>
-#include <stdlib.h>
 
-void reading_refuse(struct reading *reading, const char *format, ...)
+void reader_refuse(struct results_reader *reader, const char *format, ...)
 {
-    if (reading->refused)
+    if (reader->refused)
         return;
-    struct text cause;
     va_list arguments;
     va_start(arguments, format);
-    cause = text_vprintf(format, arguments);
+    struct text cause = text_vprintf(format, arguments);
     va_end(arguments);
-    fail(reading->error, "%s:%" PRId64 ": %s", reading->file, reading->number,
-         keep(reading->results, cause.text));
-    reading->refused = true;
+    fail(reader->error, "%s:%" PRId64 ": %s", reader->file, reader->number,
+         keep(reader->results, cause.text));
+    reader->refused = true;
 }
 
-void reading_warn_torn(struct reading *reading, int64_t number)
+void reader_warn_torn(struct results_reader *reader, int64_t number)
 {
-    note_printf(reading->warnings, "warning: %s:%" PRId64 ": skipped a line that was cut short",
-                reading->file, number);
-    if (reading->launch)
-        reading->launch->is_torn = true;
+    warning_printf(reader->warnings, "%s:%" PRId64 ": skipped a line that was cut short",
+                   reader->file, number);
+    if (reader->launch)
+        reader->launch->is_torn = true;
 }
 
-static void trim(struct reading *reading)
+static void trim(struct results_reader *reader)
 {
     static const char mark[] = "\xef\xbb\xbf";
-    char *line = reading->line;
-    /* On any line, since files are joined with cat. */
-    size_t first = strncmp(line, mark, strlen(mark)) == 0 ? strlen(mark) : 0, end = reading->bytes;
+    char *line = reader->line;
+    /* A byte-order mark may start any line, since files are joined with cat. */
+    size_t first = starts_with(line, mark) ? strlen(mark) : 0, end = reader->bytes;
     while (first < end && isspace((unsigned char)line[first]))
         first++;
     while (first < end && isspace((unsigned char)line[end - 1]))
         end--;
-    reading->bytes = end - first;
-    memmove(line, line + first, reading->bytes);
-    line[reading->bytes] = '\0';
+    reader->bytes = end - first;
+    memmove(line, line + first, reader->bytes);
+    line[reader->bytes] = '\0';
 }
 
-bool reading_advance(struct reading *reading)
+bool reader_advance(struct results_reader *reader)
 {
-    while (!reading->refused) {
-        ssize_t bytes = getline(&reading->line, &reading->room, reading->stream);
+    while (!reader->refused) {
+        ssize_t bytes = getline(&reader->line, &reader->room, reader->stream);
         if (bytes < 0) {
-            if (!feof(reading->stream))
-                reading->refused =
-                    !fail(reading->error, "cannot read '%s': %s", reading->file, strerror(errno));
+            if (!feof(reader->stream))
+                reader->refused =
+                    !fail(reader->error, "cannot read '%s': %s", reader->file, strerror(errno));
             return false;
         }
-        reading->number++;
-        reading->bytes = (size_t)bytes;
-        reading->ended = reading->line[bytes - 1] == '\n';
-        trim(reading);
-        if (reading->bytes > 0)
+        reader->number++;
+        reader->bytes = (size_t)bytes;
+        reader->ended = reader->line[bytes - 1] == '\n';
+        trim(reader);
+        if (reader->bytes > 0)
             return true;
     }
     return false;
 }
 
-struct saved_launch *reading_launch(struct reading *reading)
+struct saved_launch *reader_launch(struct results_reader *reader)
 {
-    if (!reading->launch)
-        reading->launch = launch_add(reading->results, reading->file);
-    return reading->launch;
+    if (!reader->launch)
+        reader->launch = launch_add(reader->results, reader->file);
+    return reader->launch;
 }
 
-static void read_lines(struct reading *reading)
+static void read_lines(struct results_reader *reader)
 {
-    if (!reading_advance(reading))
+    if (!reader_advance(reader))
         return;
-    if (strncmp(reading->line, "\xff\xfe", 2) == 0 || strncmp(reading->line, "\xfe\xff", 2) == 0)
-        reading_refuse(reading, "the file is in UTF-16; save it as UTF-8");
-    else if (*reading->line == '{')
-        read_records(reading);
+    if (starts_with(reader->line, "\xff\xfe") || starts_with(reader->line, "\xfe\xff"))
+        reader_refuse(reader, "the file is in UTF-16; save it as UTF-8");
+    else if (*reader->line == '{')
+        read_records(reader);
     else
-        read_netlib(reading);
+        read_netlib(reader);
 }
 
-/* From `doctor`, for a `run` that follows it in the same file. */
-static void borrow_bandwidth(struct saved_launch *launch, const struct saved_launch *checkup)
+/* A `run` takes its hosts' memory bandwidth from a `doctor` earlier in the same file. */
+static void borrow_bandwidth(struct saved_launch *launch, const struct saved_launch *doctor)
 {
     for (int64_t i = 0; i < launch->host_count; i++) {
-        const struct saved_host *checked = launch_find_host(checkup, launch->hosts[i].name);
+        const struct saved_host *checked = launch_find_host(doctor, launch->hosts[i].name);
         if (checked)
-            launch->hosts[i].gauges[GAUGE_MEMORY] = checked->gauges[GAUGE_MEMORY];
+            launch->hosts[i].benchmarks[BENCHMARK_MEMORY] = checked->benchmarks[BENCHMARK_MEMORY];
     }
 }
 
@@ -97,20 +94,20 @@ bool results_read(struct results *results, FILE *stream, const char *name, FILE 
                   struct text *error)
 {
     int64_t first = results->launch_count;
-    struct reading reading = {.results = results,
-                              .file = keep(results, name),
-                              .stream = stream,
-                              .warnings = warnings,
-                              .error = error};
-    read_lines(&reading);
-    free(reading.line);
-    if (reading.refused)
+    struct results_reader reader = {.results = results,
+                                    .file = keep(results, name),
+                                    .stream = stream,
+                                    .warnings = warnings,
+                                    .error = error};
+    read_lines(&reader);
+    free(reader.line);
+    if (reader.refused)
         return false;
-    if (!reading.launch)
+    if (!reader.launch)
         return fail(error, "'%s' holds neither records from --json nor the output of xhpl",
-                    reading.file);
+                    reader.file);
 
-    const struct saved_launch *checkup = NULL;
+    const struct saved_launch *doctor = NULL;
     for (int64_t i = first; i < results->launch_count; i++) {
         struct saved_launch *launch = &results->launches[i];
         launch->number = i - first + 1;
@@ -118,11 +115,11 @@ bool results_read(struct results *results, FILE *stream, const char *name, FILE 
                            ? launch->file
                            : keepf(results, "%s #%" PRId64, launch->file, launch->number);
         describe_settings(results, launch);
-        if (launch->has_checkup)
-            checkup = launch;
-        else if (checkup)
-            borrow_bandwidth(launch, checkup);
-        launch_digest(launch);
+        if (launch->has_doctor)
+            doctor = launch;
+        else if (doctor)
+            borrow_bandwidth(launch, doctor);
+        launch_summarise(launch);
     }
     return true;
 }

@@ -6,24 +6,24 @@
 
 /* ---- Memory ---- */
 
-static void *or_give_up(void *memory)
+static void *or_exit(void *memory)
 {
     if (!memory) {
-        note_printf(stderr, "error: out of memory");
+        error_printf(stderr, "out of memory");
         exit(EXIT_CUT_SHORT);
     }
     return memory;
 }
 
-static void *malloc_or_give_up(size_t bytes)
+static void *malloc_or_exit(size_t bytes)
 {
-    return or_give_up(malloc(bytes));
+    return or_exit(malloc(bytes));
 }
 
 void *with_room(void *items, int64_t count, size_t size)
 {
     bool is_full = (count & (count - 1)) == 0;
-    return is_full ? or_give_up(reallocarray(items, (size_t)max64(2 * count, 1), size)) : items;
+    return is_full ? or_exit(reallocarray(items, (size_t)max64(2 * count, 1), size)) : items;
 }
 
 int64_t count_up(json_t *counts, const char *key)
@@ -33,20 +33,20 @@ int64_t count_up(json_t *counts, const char *key)
     return count;
 }
 
-void draft_start(struct draft *draft)
+void memory_stream_open(struct memory_stream *memory)
 {
-    draft->stream = or_give_up(open_memstream(&draft->text, &draft->bytes));
+    memory->stream = or_exit(open_memstream(&memory->text, &memory->bytes));
 }
 
-char *draft_end(struct draft *draft)
+char *memory_stream_close(struct memory_stream *memory)
 {
-    bool whole = !ferror(draft->stream);
-    return or_give_up(fclose(draft->stream) == 0 && whole ? draft->text : NULL);
+    bool whole = !ferror(memory->stream);
+    return or_exit(fclose(memory->stream) == 0 && whole ? memory->text : NULL);
 }
 
 /* ---- Strings ---- */
 
-/* These are printable to libc, but reorder the text after them, and so a table's figures. */
+/* libc calls the bidirectional controls printable, but they would reorder a table's figures. */
 static bool turns_direction(wchar_t character)
 {
     return (character >= 0x202a && character <= 0x202e) ||
@@ -84,9 +84,9 @@ const char *keep(struct results *results, const char *bytes)
     return json_object_iter_key(known);
 }
 
-const char *draft_keep(struct draft *draft, struct results *results)
+const char *memory_stream_keep(struct memory_stream *memory, struct results *results)
 {
-    char *bytes = draft_end(draft);
+    char *bytes = memory_stream_close(memory);
     const char *kept = *bytes ? keep(results, bytes) : NULL;
     free(bytes);
     return kept;
@@ -99,7 +99,7 @@ const char *keepf(struct results *results, const char *format, ...)
     va_start(arguments, format);
     int written = vasprintf(&bytes, format, arguments);
     va_end(arguments);
-    const char *kept = keep(results, or_give_up(written < 0 ? NULL : bytes));
+    const char *kept = keep(results, or_exit(written < 0 ? NULL : bytes));
     free(bytes);
     return kept;
 }
@@ -165,9 +165,9 @@ struct saved_host *launch_host(struct saved_launch *launch, const char *name)
     json_object_set_new_nocheck(launch->host_places, name, json_integer(launch->host_count));
     launch->hosts = with_room(launch->hosts, launch->host_count, sizeof *launch->hosts);
     struct saved_host *host = &launch->hosts[launch->host_count++];
-    *host = (struct saved_host){.name = name, .gflops = NAN, .typical_gflops = NAN};
-    for (int gauge = 0; gauge < GAUGE_COUNT; gauge++)
-        host->gauges[gauge] = NAN;
+    *host = (struct saved_host){.name = name, .gflops = NAN, .peers_gflops = NAN};
+    for (int benchmark = 0; benchmark < BENCHMARK_COUNT; benchmark++)
+        host->benchmarks[benchmark] = NAN;
     return host;
 }
 
@@ -201,8 +201,8 @@ static void launch_free(struct saved_launch *launch)
 struct results *results_new(void)
 {
     setlocale(LC_CTYPE, "C.UTF-8");
-    /* Else a lack of memory would look like a bad line, or drop a name in silence. */
-    json_set_alloc_funcs(malloc_or_give_up, free);
+    /* Without this, a lack of memory would look like a bad line, or silently drop a name. */
+    json_set_alloc_funcs(malloc_or_exit, free);
     struct results *results = allocate(1, sizeof *results);
     results->strings = json_object();
     return results;

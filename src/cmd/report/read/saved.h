@@ -8,20 +8,27 @@
 #include "output/fields.h"
 #include "output/spread.h"
 
-/* What `doctor` measures of a host. */
-enum gauge { GAUGE_PEAK, GAUGE_DGEMM, GAUGE_MEMORY, GAUGE_LINK, GAUGE_LATENCY, GAUGE_COUNT };
+/* What `doctor` measures on each host. */
+enum benchmark {
+    BENCHMARK_PEAK,
+    BENCHMARK_DGEMM,
+    BENCHMARK_MEMORY,
+    BENCHMARK_NETWORK,
+    BENCHMARK_LATENCY,
+    BENCHMARK_COUNT
+};
 
 struct saved_host {
     const char *name;
-    const char *hardware; /* in words */
-    const char *model;    /* the part of that which peers share */
+    const char *hardware; /* its processor and memory, in words */
+    const char *model;    /* its processor and cores, which peers share */
     const char *gpu_model, **gpu_uuids;
     int64_t gpu_count;
-    double gauges[GAUGE_COUNT];
-    const char *status, *reason; /* the verdict's; without one, a mark or NULL */
-    double gflops;               /* as the launch's `measure` says */
-    double typical_gflops;       /* of its peers */
-    double threads;              /* behind an update rate, which peers must share; else 0 */
+    double benchmarks[BENCHMARK_COUNT];
+    const char *status, *reason; /* from the verdict; without one, a mark such as "low", or NULL */
+    double gflops;               /* from the launch's rate_source */
+    double peers_gflops;         /* the rate that it is compared with */
+    double threads;              /* of all its ranks if its rate is the update's; else 0 */
 };
 
 struct saved_fault {
@@ -35,19 +42,19 @@ struct saved_finding {
     bool is_wrong;
 };
 
-enum ruling { RULING_NONE, RULING_ACCEPTED, RULING_REJECTED };
+enum saved_verdict { NO_VERDICT, VERDICT_ACCEPTED, VERDICT_REJECTED };
 
 /* Where the hosts' rates come from, best last. */
-enum measure { MEASURE_NONE, MEASURE_DGEMM, MEASURE_UPDATE, MEASURE_ALONE };
+enum rate_source { RATE_UNKNOWN, RATE_OF_DGEMM, RATE_OF_UPDATE, RATE_ALONE };
 
 struct saved_launch {
     const char *file;
     int64_t number; /* in its file, from 1 */
     const char *name, *started;
     json_t *setup;    /* strings by their labels, in the order in which they are shown */
-    json_t *settings; /* for each of doctor's, how many hosts have each value */
+    json_t *settings; /* for each setting that doctor read, how many hosts have each value */
     struct saved_host *hosts;
-    json_t *host_places; /* by name */
+    json_t *host_places; /* each host's index, by its name */
     struct saved_trial *trials;
     struct saved_fault *faults;
     struct saved_finding *findings;
@@ -56,23 +63,23 @@ struct saved_launch {
     double cores;
     bool has_setup, has_host_list, is_torn;
 
-    bool has_checkup, has_gauge[GAUGE_COUNT], is_unfinished;
-    int64_t failed_checkups;
+    bool has_doctor, has_benchmark[BENCHMARK_COUNT], is_unfinished;
+    int64_t failed_self_tests;
 
     bool is_acceptance;
-    enum ruling ruling;
-    const char *ruling_reason, *exclude;
+    enum saved_verdict verdict;
+    const char *verdict_reason, *exclude;
     double tolerance;
     double judged_gflops, sum_gflops, rate_drift, burn_in_seconds; /* of the system */
 
-    /* From launch_digest. */
+    /* From launch_summarise. */
     const struct saved_trial *best;     /* the score, or NULL */
-    const struct saved_trial *featured; /* that, or else the system's last trial with ranks */
-    const struct saved_trial **by_size; /* those that score: by N, and then fastest first */
+    const struct saved_trial *featured; /* `best`, or else the system's last trial with ranks */
+    const struct saved_trial **by_size; /* the trials that score, by N and then fastest first */
     int64_t score_count;
-    enum measure measure;
-    const struct saved_trial *measured; /* a trial that the hosts' rates come from, or NULL */
-    struct saved_host **ranking;        /* all hosts, fastest first and unknown last */
+    enum rate_source rate_source;
+    const struct saved_trial *rate_trial; /* a trial that the hosts' rates come from, or NULL */
+    struct saved_host **ranking;          /* all hosts, fastest first and unknown last */
 };
 
 struct results {
@@ -86,33 +93,45 @@ static inline bool is(const char *word, const char *expected)
     return word && strcmp(word, expected) == 0;
 }
 
+static inline const char *or_unknown(const char *text)
+{
+    return text ? text : "unknown";
+}
+
+static inline const char *or_blank(const char *text)
+{
+    return text ? text : "";
+}
+
 /* ---- saved.c ---- */
 
-/* The array, with room for item `count`. It must have got all its room here. */
+/* Returns the array with room for item `count`. Start with NULL, and call it for every new item. */
 void *with_room(void *items, int64_t count, size_t size);
 
 /* Adds one to the count of `key`, and returns it. */
 int64_t count_up(json_t *counts, const char *key);
 
-/* Any bytes, as one of the results' strings: what cannot be printed becomes \xNN. */
+/* These copy any bytes into the results' strings. A byte that cannot be printed becomes \xNN. */
 const char *keep(struct results *results, const char *bytes);
 PRINTF_LIKE(2) const char *keepf(struct results *results, const char *format, ...);
 
-/* Text of any length, written to `stream` and then kept. */
-struct draft {
+/* An open_memstream, for text that may outgrow a struct text, such as a list of all hosts. */
+struct memory_stream {
     FILE *stream;
     char *text;
     size_t bytes;
 };
 
-void draft_start(struct draft *draft);
-char *draft_end(struct draft *draft);                                 /* the caller frees it */
-const char *draft_keep(struct draft *draft, struct results *results); /* NULL if it is empty */
+void memory_stream_open(struct memory_stream *memory);
+char *memory_stream_close(struct memory_stream *memory); /* the caller frees the text */
 
-/* Each pointer holds until the next of its kind is added. */
+/* Closes the stream and keeps its text. Returns NULL if it is empty. */
+const char *memory_stream_keep(struct memory_stream *memory, struct results *results);
+
+/* Each pointer is valid until another of its kind is added. launch_host adds a new name. */
 struct saved_launch *launch_add(struct results *results, const char *file);
 struct saved_trial *launch_add_trial(struct saved_launch *launch);
-struct saved_host *launch_host(struct saved_launch *launch, const char *name); /* adds a new one */
+struct saved_host *launch_host(struct saved_launch *launch, const char *name);
 
 /* A field's value is text or a number. It is unknown if the text is NULL and the number NaN. */
 struct field_value {
@@ -125,15 +144,15 @@ struct field_value trial_value(const struct saved_trial *trial, const struct fie
 void launch_add_fault(struct saved_launch *launch, struct saved_fault fault);
 const struct saved_host *launch_find_host(const struct saved_launch *launch, const char *name);
 
-/* A NULL value is left out. */
+/* Adds a line to the launch's set-up, unless the value is NULL. */
 void launch_describe(struct saved_launch *launch, const char *label, const char *value);
 
-/* ---- digest.c ---- */
+/* ---- summary.c ---- */
 
 /* A host is marked "low" when it is this far below its peers, where no verdict judges it. */
 #define LOW_SHARE 0.05
 
-void launch_digest(struct saved_launch *launch);
+void launch_summarise(struct saved_launch *launch);
 
 /* Whether it ran on the whole launch, and not on some hosts to test them. */
 bool trial_is_of_system(const struct saved_trial *trial);
@@ -145,16 +164,16 @@ bool trial_scores(const struct saved_trial *trial);
 /* Whether its rate can be compared with others: it scores, or would but that the check was off. */
 bool trial_is_comparable(const struct saved_trial *trial);
 
-/* Whether they solve the same problem in the same way, instruction sets aside. `b` may be NULL. */
+/* Whether they agree in every setting of output/fields.c; levels may differ. `b` may be NULL. */
 bool trials_are_alike(const struct saved_trial *a, const struct saved_trial *b);
 bool trials_share_level(const struct saved_trial *a, const struct saved_trial *b);
 
 bool host_is_marked(const struct saved_host *host);
 
-/* How many it ran on; 0 if that is unknown. */
+/* Counts the hosts that the trial ran on; 0 if that is unknown. */
 int64_t trial_hosts(const struct saved_launch *launch, const struct saved_trial *trial);
 
-/* The trials that have `status`. */
+/* Counts the trials that have `status`. */
 int64_t launch_count(const struct saved_launch *launch, const char *status);
 
 #endif

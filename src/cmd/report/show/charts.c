@@ -1,35 +1,30 @@
 /* Plots and bars as inline SVG. Their size depends on their pixels, and not on their data. */
 #include "document.h"
 
-#include <stdlib.h>
-
 enum { CHARACTER_WIDTH = 7, LINE_HEIGHT = 20 };
 
 /* ---- What all charts share ---- */
 
-struct text shortened(const char *text, int most)
+struct text shortened(const char *text, int max)
 {
     enum { CONTINUATION_MASK = 0xc0, CONTINUATION = 0x80 };
-    struct text words;
-    int bytes = (int)strlen(text), head = most / 2 - 1, tail = bytes - most / 2;
-    if (bytes <= most) {
-        words = text_printf("%s", text);
-        return words;
-    }
+    int bytes = (int)strlen(text), head = max / 2 - 1, tail = bytes - max / 2;
+    if (bytes <= max)
+        return text_printf("%s", text);
     while (head > 0 && (text[head] & CONTINUATION_MASK) == CONTINUATION)
         head--;
     while ((text[tail] & CONTINUATION_MASK) == CONTINUATION)
         tail++;
-    words = text_printf("%.*s\u2026%s", head, text, text + tail);
-    return words;
+    return text_printf("%.*s\u2026%s", head, text, text + tail);
 }
 
-static int frame_width(enum frame frame)
+static int frame_width(enum chart_frame frame)
 {
     return frame == FRAME_WIDE || frame == FRAME_DESK ? WIDE_CHART : NARROW_CHART;
 }
 
-void chart_open(const struct document *document, const char *title, enum frame frame, int height)
+void chart_open(const struct document *document, const char *title, enum chart_frame frame,
+                int height)
 {
     static const char *const classes[] = {"narrow", "wide", "wide desk", "narrow phone"};
     put_markup(document, "<figure class=\"%s\">", classes[frame]);
@@ -53,7 +48,7 @@ void chart_text(const struct document *document, double x, double y, const char 
     put_markup(document, "</text>\n");
 }
 
-/* Where the next entry goes. With no document it only measures. */
+/* x and y are where the next entry goes. With no document, a legend is only measured. */
 struct legend {
     const struct document *document;
     int width, x, y;
@@ -77,63 +72,63 @@ static void legend_add(struct legend *legend, const char *name, int colour)
 
 /* ---- Axes ---- */
 
-struct axis {
-    double least, most; /* of the data, and then of the axis */
-    double step;        /* between ticks; with `is_log`, in powers of ten */
+struct plot_axis {
+    double min, max; /* of the data, and then of the axis */
+    double step;     /* between ticks; with `is_log`, in powers of ten */
     bool is_log;
     double from, to; /* in pixels */
 };
 
-static void axis_include(struct axis *axis, double value)
+static void axis_include(struct plot_axis *axis, double value)
 {
-    axis->least = fmin(axis->least, value);
-    axis->most = fmax(axis->most, value);
+    axis->min = fmin(axis->min, value);
+    axis->max = fmax(axis->max, value);
 }
 
-/* Ends it on ticks that are 1, 2 or 5 times a power of ten apart. */
-static void axis_settle(struct axis *axis, int ticks, double least_step)
+/* Widens the axis to end on ticks, which are 1, 2 or 5 times a power of ten apart. */
+static void axis_settle(struct plot_axis *axis, int ticks, double min_step)
 {
     if (axis->is_log) {
-        axis->least = log10(axis->least);
-        axis->most = log10(axis->most);
+        axis->min = log10(axis->min);
+        axis->max = log10(axis->max);
     }
     /* Noise in the fifth digit must not fill the chart. */
-    double lacking = fmax(0.04 * fabs(axis->most), 1e-9) - (axis->most - axis->least);
+    double lacking = fmax(0.04 * fabs(axis->max), 1e-9) - (axis->max - axis->min);
     if (lacking > 0) {
-        axis->least = fmax(axis->least - lacking / 2, 0);
-        axis->most += lacking / 2;
+        axis->min = fmax(axis->min - lacking / 2, 0);
+        axis->max += lacking / 2;
     }
-    double rough = (axis->most - axis->least) / ticks, power = pow(10, floor(log10(rough)));
+    double rough = (axis->max - axis->min) / ticks, power = pow(10, floor(log10(rough)));
     double step = power * (rough > 5 * power ? 10 : rough > 2 * power ? 5 : rough > power ? 2 : 1);
-    axis->step = fmax(step, least_step);
-    axis->least = floor(axis->least / axis->step) * axis->step;
-    axis->most = ceil(axis->most / axis->step) * axis->step;
+    axis->step = fmax(step, min_step);
+    axis->min = floor(axis->min / axis->step) * axis->step;
+    axis->max = ceil(axis->max / axis->step) * axis->step;
 }
 
-static double pixel_of(const struct axis *axis, double value)
+static double pixel_of(const struct plot_axis *axis, double value)
 {
-    double share =
-        ((axis->is_log ? log10(value) : value) - axis->least) / (axis->most - axis->least);
+    double share = ((axis->is_log ? log10(value) : value) - axis->min) / (axis->max - axis->min);
     return axis->from + share * (axis->to - axis->from);
 }
 
-static int last_tick(const struct axis *axis)
+static int last_tick(const struct plot_axis *axis)
 {
-    return (int)lround((axis->most - axis->least) / axis->step);
+    return (int)lround((axis->max - axis->min) / axis->step);
 }
 
-static double tick_value(const struct axis *axis, int tick)
+static double tick_value(const struct plot_axis *axis, int tick)
 {
-    double value = axis->least + tick * axis->step;
+    double value = axis->min + tick * axis->step;
     return axis->is_log ? pow(10, value) : value;
 }
 
-static struct text tick_text(const struct axis *axis, int tick)
+static struct text tick_text(const struct plot_axis *axis, int tick)
 {
     return figure_text(tick_value(axis, tick), (int)fmax(-floor(log10(axis->step) + 1e-6), 0));
 }
 
-static void put_axes(const struct document *document, const struct axis *x, const struct axis *y)
+static void put_axes(const struct document *document, const struct plot_axis *x,
+                     const struct plot_axis *y)
 {
     for (int tick = 0; tick <= last_tick(y); tick++) {
         double at = pixel_of(y, tick_value(y, tick));
@@ -150,12 +145,12 @@ static void put_axes(const struct document *document, const struct axis *x, cons
 
 /* ---- Plots ---- */
 
-struct point {
+struct plot_point {
     double x, y;
 };
 
 /* No measurement comes near the limit, and below it an axis cannot overflow. */
-static bool is_shown(struct point point)
+static bool is_shown(struct plot_point point)
 {
     return point.x >= 0 && point.x < 1e15 && point.y >= 0 && point.y < 1e15;
 }
@@ -163,16 +158,16 @@ static bool is_shown(struct point point)
 void curve_add(struct curve *curve, double x, double y)
 {
     curve->points = with_room(curve->points, curve->count, sizeof *curve->points);
-    curve->points[curve->count++] = (struct point){x, y};
+    curve->points[curve->count++] = (struct plot_point){x, y};
 }
 
 static void put_line(const struct document *document, const struct curve *curve,
-                     const struct axis *x, const struct axis *y)
+                     const struct plot_axis *x, const struct plot_axis *y)
 {
-    struct point last = {NAN, NAN};
+    struct plot_point last = {NAN, NAN};
     put_markup(document, "<path class=\"line c%d\" d=\"", curve->colour);
     for (int64_t i = 0; i < curve->count; i++) {
-        struct point at = {pixel_of(x, curve->points[i].x), pixel_of(y, curve->points[i].y)};
+        struct plot_point at = {pixel_of(x, curve->points[i].x), pixel_of(y, curve->points[i].y)};
         if (!is_shown(curve->points[i])) {
             last.x = NAN;
         } else if (isnan(last.x) || hypot(at.x - last.x, at.y - last.y) >= 1) {
@@ -184,9 +179,9 @@ static void put_line(const struct document *document, const struct curve *curve,
     put_markup(document, "\"/>\n");
 }
 
-/* One dot stands for all that it would hide. */
+/* Of the dots that would cover each other, only the first is drawn. */
 static void put_dots(const struct document *document, const struct curve *curve,
-                     const struct axis *x, const struct axis *y)
+                     const struct plot_axis *x, const struct plot_axis *y)
 {
     enum { CELL = 3, CELLS = WIDE_CHART / CELL, MANY = 200 };
     bool(*taken)[CELLS] = allocate(CELLS, sizeof *taken);
@@ -194,7 +189,7 @@ static void put_dots(const struct document *document, const struct curve *curve,
     for (int64_t i = 0; i < curve->count; i++) {
         if (!is_shown(curve->points[i]))
             continue;
-        struct point at = {pixel_of(x, curve->points[i].x), pixel_of(y, curve->points[i].y)};
+        struct plot_point at = {pixel_of(x, curve->points[i].x), pixel_of(y, curve->points[i].y)};
         bool *cell = &taken[(int)at.y / CELL][(int)at.x / CELL];
         if (!*cell)
             put_markup(document, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"%s\"/>", at.x, at.y,
@@ -205,7 +200,7 @@ static void put_dots(const struct document *document, const struct curve *curve,
     free(taken);
 }
 
-/* Returns its height. */
+/* Returns the legend's height. */
 static int put_plot_legend(const struct document *document, const struct plot *plot)
 {
     struct legend legend = {document, plot->is_wide ? WIDE_CHART : NARROW_CHART, 0, 0};
@@ -219,11 +214,11 @@ static int put_plot_legend(const struct document *document, const struct plot *p
     return legend.y;
 }
 
-static void draw_plot(const struct document *document, const struct plot *plot, struct axis x,
-                      struct axis y)
+static void draw_plot(const struct document *document, const struct plot *plot, struct plot_axis x,
+                      struct plot_axis y)
 {
     enum { AREA_HEIGHT = 190, RATIO_FOR_LOG = 50 };
-    x.is_log = plot->x_may_be_log && x.least > 0 && x.most >= RATIO_FOR_LOG * x.least;
+    x.is_log = plot->x_may_be_log && x.min > 0 && x.max >= RATIO_FOR_LOG * x.min;
     axis_settle(&x, plot->is_wide ? 10 : 5, x.is_log || plot->x_is_whole ? 1 : 0);
     axis_settle(&y, 5, 0);
     y.to = put_plot_legend(NULL, plot) + 30;
@@ -248,7 +243,7 @@ static void draw_plot(const struct document *document, const struct plot *plot, 
 
 void put_plot(const struct document *document, struct plot *plot)
 {
-    struct axis x = {.least = NAN, .most = NAN}, y = {plot->from_zero ? 0 : NAN, .most = NAN};
+    struct plot_axis x = {.min = NAN, .max = NAN}, y = {plot->from_zero ? 0 : NAN, .max = NAN};
     for (const struct curve *curve = plot->curves; curve < plot->curves + MAX_CURVES; curve++) {
         for (int64_t i = 0; i < curve->count; i++) {
             if (is_shown(curve->points[i])) {
@@ -257,11 +252,11 @@ void put_plot(const struct document *document, struct plot *plot)
             }
         }
     }
-    if (!isnan(x.most) && plot->x_end > 0 && is_shown((struct point){plot->x_end, 0})) {
+    if (!isnan(x.max) && plot->x_end > 0 && is_shown((struct plot_point){plot->x_end, 0})) {
         axis_include(&x, 0);
         axis_include(&x, plot->x_end);
     }
-    if (document->is_page && !isnan(x.most))
+    if (document->is_page && !isnan(x.max))
         draw_plot(document, plot, x, y);
     for (int i = 0; i < MAX_CURVES; i++)
         free(plot->curves[i].points);
@@ -300,7 +295,8 @@ static int put_bars_legend(const struct document *document, const struct bars *b
     return legend.y;
 }
 
-static void draw_bars(const struct document *document, const struct bars *bars, enum frame frame)
+static void draw_bars(const struct document *document, const struct bars *bars,
+                      enum chart_frame frame)
 {
     int whole = frame_width(frame), max_bytes = frame == FRAME_DESK ? 40 : 22;
     double longest = 0;

@@ -59,8 +59,8 @@ static struct csv_row row_of_kind(const struct saved_launch *launch, const char 
     return row;
 }
 
-/* An apostrophe keeps a spreadsheet from seeing a formula. One that parts cells at semicolons, as
- * in much of Europe, could start a cell after any of them. */
+/* An apostrophe keeps a spreadsheet from seeing a formula. In much of Europe, spreadsheets split
+ * cells at semicolons, so a cell could also start after any semicolon. */
 static void write_text(FILE *stream, const char *text)
 {
     bool may_start_cell = true;
@@ -100,19 +100,19 @@ static void write_trial(FILE *stream, const struct saved_launch *launch,
 static void write_host(FILE *stream, const struct saved_launch *launch,
                        const struct saved_host *host)
 {
-    static const char *const measures[] = {
-        [MEASURE_DGEMM] = "dgemm", [MEASURE_UPDATE] = "update", [MEASURE_ALONE] = "alone"};
+    static const char *const sources[] = {
+        [RATE_OF_DGEMM] = "dgemm", [RATE_OF_UPDATE] = "update", [RATE_ALONE] = "alone"};
     struct csv_row row = row_of_kind(launch, "host");
     row.cells[CSV_HOST].text = host->name;
     row.cells[CSV_STATUS].text = host->status;
-    row.cells[CSV_MEASURE].text = measures[launch->measure];
+    row.cells[CSV_MEASURE].text = sources[launch->rate_source];
     row.cells[CSV_GFLOPS].number = host->gflops;
-    row.cells[CSV_PEERS].number = host->typical_gflops;
-    row.cells[CSV_PEAK].number = host->gauges[GAUGE_PEAK];
-    row.cells[CSV_DGEMM].number = host->gauges[GAUGE_DGEMM];
-    row.cells[CSV_MEMORY].number = host->gauges[GAUGE_MEMORY];
-    row.cells[CSV_NETWORK].number = host->gauges[GAUGE_LINK];
-    row.cells[CSV_LATENCY].number = host->gauges[GAUGE_LATENCY];
+    row.cells[CSV_PEERS].number = host->peers_gflops;
+    row.cells[CSV_PEAK].number = host->benchmarks[BENCHMARK_PEAK];
+    row.cells[CSV_DGEMM].number = host->benchmarks[BENCHMARK_DGEMM];
+    row.cells[CSV_MEMORY].number = host->benchmarks[BENCHMARK_MEMORY];
+    row.cells[CSV_NETWORK].number = host->benchmarks[BENCHMARK_NETWORK];
+    row.cells[CSV_LATENCY].number = host->benchmarks[BENCHMARK_LATENCY];
     row.cells[CSV_REASON].text = host->reason;
     write_row(stream, &row);
 }
@@ -129,10 +129,10 @@ static void write_remark(FILE *stream, const struct saved_launch *launch, const 
 
 static void write_launch(FILE *stream, const struct saved_launch *launch)
 {
-    if (launch->ruling != RULING_NONE)
+    if (launch->verdict != NO_VERDICT)
         write_remark(stream, launch, "verdict", NULL,
-                     launch->ruling == RULING_ACCEPTED ? "accepted" : "not accepted",
-                     launch->ruling_reason);
+                     launch->verdict == VERDICT_ACCEPTED ? "accepted" : "not accepted",
+                     launch->verdict_reason);
     for (int64_t i = 0; i < launch->trial_count; i++)
         write_trial(stream, launch, &launch->trials[i]);
     for (int64_t i = 0; i < launch->host_count; i++)

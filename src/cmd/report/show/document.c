@@ -1,12 +1,10 @@
 #include "document.h"
 
-#include <stdarg.h>
-#include <stdlib.h>
 #include <wchar.h>
 
 const struct document nowhere = {NULL, false};
 
-const char *const tone_names[] = {"plain", "good", "doubt", "bad"};
+const char *const highlight_names[] = {"plain", "good", "doubt", "bad"};
 
 /* ---- Text ---- */
 
@@ -31,10 +29,10 @@ void put_markup(const struct document *document, const char *format, ...)
 
 static char *formatted(const char *format, va_list arguments)
 {
-    struct draft draft;
-    draft_start(&draft);
-    vfprintf(draft.stream, format, arguments);
-    return draft_end(&draft);
+    struct memory_stream memory;
+    memory_stream_open(&memory);
+    vfprintf(memory.stream, format, arguments);
+    return memory_stream_close(&memory);
 }
 
 void put_element(const struct document *document, const char *tag, const char *format, ...)
@@ -64,12 +62,13 @@ void put_end(const struct document *document)
 
 /* ---- Figures ---- */
 
+static const struct text unknown = {"unknown"};
+
 struct text figure_text(double value, int decimals)
 {
-    struct text plain, grouped = {"unknown"};
     if (!isfinite(value))
-        return grouped;
-    plain = text_printf(fabs(value) < 1e15 ? "%.*f" : "%.*e", decimals, value);
+        return unknown;
+    struct text grouped, plain = text_printf(fabs(value) < 1e15 ? "%.*f" : "%.*e", decimals, value);
     char *end = grouped.text;
     int64_t digits = (int64_t)strspn(plain.text, "0123456789");
     for (int64_t i = 0; i < digits; i++) {
@@ -88,48 +87,30 @@ struct text amount_text(double value)
 
 struct text percent_text(double share)
 {
-    struct text words = {"unknown"};
-    if (isfinite(100 * share))
-        words = text_printf(fabs(share) < 1e6 ? "%.1f%%" : "%.1e%%", 100 * share);
-    return words;
+    return isfinite(100 * share) ? text_printf(fabs(share) < 1e6 ? "%.1f%%" : "%.1e%%", 100 * share)
+                                 : unknown;
 }
 
 struct text change_text(double value, double base)
 {
-    struct text words = {"unknown"};
     double percent = 100 * (value / base - 1);
-    if (isfinite(percent))
-        words =
-            text_printf(percent < 1e8 ? "%+.1f%%" : "%+.1e%%", fabs(percent) < 0.05 ? 0 : percent);
-    return words;
+    if (!isfinite(percent))
+        return unknown;
+    return text_printf(percent < 1e8 ? "%+.1f%%" : "%+.1e%%", fabs(percent) < 0.05 ? 0 : percent);
 }
 
 struct text residual_text(double residual)
 {
-    struct text words = {"unknown"};
-    if (isfinite(residual))
-        words = text_printf("%#.3g", residual);
-    return words;
+    return isfinite(residual) ? text_printf("%#.3g", residual) : unknown;
 }
 
 struct text time_text(const char *timestamp)
 {
-    struct text words = shortened(or_unknown(timestamp), 40);
     char day[11], time[9], zone[3] = "";
     if (timestamp && sscanf(timestamp, "%10[0-9-]T%8[0-9:]%2s", day, time, zone) >= 2 &&
         (!*zone || is(zone, "Z")))
-        words = text_printf("%s %s%s", day, time, *zone ? " UTC" : "");
-    return words;
-}
-
-const char *or_unknown(const char *text)
-{
-    return text ? text : "unknown";
-}
-
-const char *or_blank(const char *text)
-{
-    return text ? text : "";
+        return text_printf("%s %s%s", day, time, *zone ? " UTC" : "");
+    return shortened(or_unknown(timestamp), 40);
 }
 
 /* ---- Tables ---- */
@@ -138,16 +119,16 @@ const char *or_blank(const char *text)
 enum { MAX_COLUMNS = 20, WIDEST_COLUMN = 48 };
 
 struct table_row {
-    enum tone tone;
-    char *cells[MAX_COLUMNS]; /* the first owns their memory */
+    enum highlight highlight;
+    char *cells[MAX_COLUMNS]; /* cells[0] owns the memory of all */
 };
 
-struct column {
+struct table_column {
     bool is_used, has_figures;
     int width;
 };
 
-void table_add(struct table *table, enum tone tone, const char *format, ...)
+void table_add(struct table *table, enum highlight highlight, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -155,15 +136,15 @@ void table_add(struct table *table, enum tone tone, const char *format, ...)
     va_end(arguments);
     table->rows = with_room(table->rows, table->count, sizeof *table->rows);
     struct table_row *row = &table->rows[table->count++];
-    row->tone = tone;
+    row->highlight = highlight;
     for (int i = 0; i < MAX_COLUMNS; i++)
         row->cells[i] = rest ? strsep(&rest, "\t") : "";
 }
 
-void table_add_draft(struct table *table, const char *first, struct draft *rest)
+void table_add_cells(struct table *table, const char *first, struct memory_stream *rest)
 {
-    char *cells = draft_end(rest);
-    table_add(table, TONE_PLAIN, "%s%s", first, cells);
+    char *cells = memory_stream_close(rest);
+    table_add(table, PLAIN, "%s%s", first, cells);
     free(cells);
 }
 
@@ -181,7 +162,7 @@ static const char *cell_of(const struct table *table, int64_t row, int column)
 }
 
 static void put_text_row(FILE *stream, const struct table *table, int64_t row,
-                         const struct column *columns)
+                         const struct table_column *columns)
 {
     int owed = 0; /* blanks are written only when something follows them */
     for (int i = 0; i < MAX_COLUMNS; i++) {
@@ -200,11 +181,11 @@ static void put_text_row(FILE *stream, const struct table *table, int64_t row,
 }
 
 static void put_page_row(const struct document *document, const struct table *table, int64_t row,
-                         const struct column *columns)
+                         const struct table_column *columns)
 {
     const char *tag = row == 0 ? "th" : "td";
     put_markup(document, "%s<tr class=%s>", row == 0 ? "<thead>" : "",
-               tone_names[table->rows[row].tone]);
+               highlight_names[table->rows[row].highlight]);
     for (int i = 0; i < MAX_COLUMNS; i++) {
         if (!columns[i].is_used)
             continue;
@@ -221,7 +202,7 @@ static void put_page_row(const struct document *document, const struct table *ta
 
 void put_table(const struct document *document, struct table *table)
 {
-    struct column columns[MAX_COLUMNS] = {{0}};
+    struct table_column columns[MAX_COLUMNS] = {{0}};
     for (int64_t row = 0; row < table->count; row++) {
         for (int i = 0; i < MAX_COLUMNS; i++) {
             const char *cell = cell_of(table, row, i);

@@ -13,8 +13,8 @@ struct document {
 /* For a table or a plot that turns out not to be worth showing, and only needs to be freed. */
 extern const struct document nowhere;
 
-enum tone { TONE_PLAIN, TONE_GOOD, TONE_DOUBT, TONE_BAD };
-extern const char *const tone_names[TONE_BAD + 1]; /* classes of the style sheet */
+enum highlight { PLAIN, GOOD, DOUBTFUL, BAD };
+extern const char *const highlight_names[BAD + 1]; /* classes of the style sheet */
 
 /* ---- document.c ---- */
 
@@ -31,30 +31,29 @@ void put_element(const struct document *document, const char *tag, const char *f
 void put_section(const struct document *document, const char *name, const char *title);
 void put_end(const struct document *document);
 
-/* Each says "unknown" of what is not finite. */
+/* Each gives "unknown" for a value that is not finite. */
 struct text figure_text(double value, int decimals); /* "12,345.6" */
-struct text amount_text(double value);               /* to four digits, or to a unit */
+struct text amount_text(double value);               /* four digits, or a whole number */
 struct text percent_text(double share);              /* "12.3%" */
 struct text change_text(double value, double base);  /* "+1.2%" */
 struct text residual_text(double residual);
 struct text time_text(const char *timestamp);
-const char *or_unknown(const char *text);
-const char *or_blank(const char *text);
 
-/* Zero it to start. The first row has the headings; one that starts with '>' is of a column of
- * figures. A column with nothing below its heading is left out. */
+/* Zero it to start. The first row has the headings; a '>' before a heading aligns its column to the
+ * right. A column with nothing below its heading is left out. */
 struct table {
     struct table_row *rows;
     int64_t count;
 };
 
-/* Tabs part the cells. */
-PRINTF_LIKE(3) void table_add(struct table *table, enum tone tone, const char *format, ...);
+/* Tabs separate the cells. */
+PRINTF_LIKE(3)
+void table_add(struct table *table, enum highlight highlight, const char *format, ...);
 
-/* Ends the draft, which has the cells after the first, each with a tab before it. */
-void table_add_draft(struct table *table, const char *first, struct draft *rest);
+/* Closes `rest`, which has the cells after the first, each with a tab before it. */
+void table_add_cells(struct table *table, const char *first, struct memory_stream *rest);
 
-/* Both free it. The second says so if there are more `things` than it has rows for. */
+/* Both free the table. put_rows adds a note if the table lists fewer than `count` things. */
 void put_table(const struct document *document, struct table *table);
 void put_rows(const struct document *document, struct table *table, int64_t count,
               const char *things);
@@ -67,7 +66,7 @@ struct curve {
     struct text name; /* "" keeps it out of the legend */
     int colour;
     bool has_line, has_dots;
-    struct point *points;
+    struct plot_point *points;
     int64_t count;
 };
 
@@ -82,7 +81,7 @@ struct plot {
 /* Where x or y is not finite, a line has a gap. */
 void curve_add(struct curve *curve, double x, double y);
 
-/* Frees its points. */
+/* Frees the points of the curves. */
 void put_plot(const struct document *document, struct plot *plot);
 
 enum { MAX_BARS = 32 };
@@ -101,22 +100,23 @@ struct bars {
     struct bar bars[MAX_BARS];
 };
 
-/* A bar of one part. Beyond MAX_BARS it replaces the last. */
+/* Adds a bar of one part. If there are MAX_BARS already, it replaces the last. */
 struct bar *bars_add(struct bars *bars, const char *name, double value, const char *note);
 void put_bars(const struct document *document, const struct bars *bars);
 
 /* A wide chart scrolls on a phone, unless it is drawn twice: for a desk, and for a phone. */
-enum frame { FRAME_NARROW, FRAME_WIDE, FRAME_DESK, FRAME_PHONE };
+enum chart_frame { FRAME_NARROW, FRAME_WIDE, FRAME_DESK, FRAME_PHONE };
 
 /* Opens a figure and its SVG. */
-void chart_open(const struct document *document, const char *title, enum frame frame, int height);
+void chart_open(const struct document *document, const char *title, enum chart_frame frame,
+                int height);
 void chart_close(const struct document *document);
 void chart_text(const struct document *document, double x, double y, const char *classes,
                 const char *text);
 
 enum { NARROW_CHART = 440, WIDE_CHART = 900 };
 
-/* At most `most` characters. It drops the middle, since names tend to differ at their ends. */
-struct text shortened(const char *text, int most);
+/* Returns at most `max` characters. It drops the middle, since names often differ at their ends. */
+struct text shortened(const char *text, int max);
 
 #endif

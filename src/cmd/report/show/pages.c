@@ -59,7 +59,7 @@ static double score_of(const struct saved_launch *launch)
     return launch->best ? launch->best->gflops : 0;
 }
 
-/* The latest acceptance, whatever the order of the files; or else the best score. */
+/* A report opens with the latest acceptance, or else with the launch that has the best score. */
 static const struct saved_launch *leading_launch(const struct results *results)
 {
     const struct saved_launch *leader = results->launches;
@@ -73,7 +73,7 @@ static const struct saved_launch *leading_launch(const struct results *results)
     return leader;
 }
 
-/* The first, the leader, and as many of the last as there are colours for. */
+/* Selects the first launch, the leading one, and as many of the last as there are colours for. */
 static struct selection select_launches(const struct results *results,
                                         const struct saved_launch *leader)
 {
@@ -91,11 +91,11 @@ static struct selection select_launches(const struct results *results,
 static void put_opening(const struct document *document, const struct results *results,
                         const struct saved_launch *leader)
 {
-    int64_t troubles = -launch_troubles(leader), acceptances = 0, rejections = 0;
+    int64_t failures = -launch_failures(leader), acceptances = 0, rejections = 0;
     for (int64_t i = 0; i < results->launch_count; i++) {
-        troubles += launch_troubles(&results->launches[i]);
+        failures += launch_failures(&results->launches[i]);
         acceptances += results->launches[i].is_acceptance;
-        rejections += results->launches[i].ruling == RULING_REJECTED;
+        rejections += results->launches[i].verdict == VERDICT_REJECTED;
     }
     put_markup(document, "<header><p class=note>Linpack report</p>");
     put_outcome(document, leader, "h1");
@@ -107,13 +107,13 @@ static void put_opening(const struct document *document, const struct results *r
                     : leader->best     ? "the fastest of"
                                        : "the last of",
                     results->launch_count);
-    if (rejections > 0 && leader->ruling != RULING_REJECTED)
+    if (rejections > 0 && leader->verdict != VERDICT_REJECTED)
         put_element(document, "p class=caveat",
                     "Of the other launches, %" PRId64 " ended in \"Not accepted\".", rejections);
-    if (troubles > 0)
+    if (failures > 0)
         put_element(document, "p class=caveat",
                     "The other launches have failed trials or faults: %" PRId64 " in all.",
-                    troubles);
+                    failures);
     put_markup(document, "</header>");
 }
 
@@ -153,7 +153,7 @@ void results_write_page(FILE *stream, const struct results *results)
                "content=\"default-src 'none';style-src 'unsafe-inline'\">\n<style>\n%s</style>\n",
                style);
     put_element(page, "title", "Linpack report: %s",
-                outcome_of(leading_launch(results)).words.text);
+                headline_of(leading_launch(results)).words.text);
     put_markup(page, "</head><body>\n");
     put_report(page, results);
     put_element(page, "footer",

@@ -7,7 +7,7 @@ static void add_launch(struct table *table, const struct saved_launch *launch,
                        const struct saved_launch *base)
 {
     const struct saved_trial *best = launch->best;
-    struct outcome outcome = outcome_of(launch);
+    struct headline headline = headline_of(launch);
     struct text score = {"none\t\t\t\t\t\t"};
     int64_t hosts = best ? trial_hosts(launch, best) : 0;
     if (best)
@@ -17,11 +17,11 @@ static void add_launch(struct table *table, const struct saved_launch *launch,
             launch == base ? "" : change_text(best->gflops, base->best->gflops).text,
             hosts > 0 ? figure_text((double)hosts, 0).text : "", best->n, best->nb, best->p,
             best->q, shortened(or_blank(best->backend), 24).text, level_text(best).text);
-    int64_t troubles = launch_troubles(launch);
-    table_add(table, outcome.tone, "%s\t%s\t%s\t%s\t%s", launch->name,
+    int64_t failures = launch_failures(launch);
+    table_add(table, headline.highlight, "%s\t%s\t%s\t%s\t%s", launch->name,
               time_text(launch->started).text, score.text,
-              troubles > 0 ? figure_text((double)troubles, 0).text : "",
-              launch->is_acceptance ? outcome.words.text : "");
+              failures > 0 ? figure_text((double)failures, 0).text : "",
+              launch->is_acceptance ? headline.words.text : "");
 }
 
 static void put_scores(const struct document *document, const struct results *results,
@@ -31,7 +31,7 @@ static void put_scores(const struct document *document, const struct results *re
     bool sizes_differ = false;
     struct table table = {0};
     table_add(
-        &table, TONE_PLAIN,
+        &table, PLAIN,
         "Launch\tStarted\t>GFLOP/s\t>Change\t>Hosts\t>N\t>NB\t>Grid\tBack end\t>Failures\tVerdict");
     for (int64_t i = 0; i < results->launch_count; i++) {
         const struct saved_launch *launch = &results->launches[i];
@@ -70,8 +70,8 @@ static void draw_scores(const struct document *document, const struct selection 
 
 /* ---- Set-ups ---- */
 
-/* NULL if the launch does not tell. That a setting is absent is known only of a setup record, and
- * only if another such record, which `doctor` did not add it to, has it. */
+/* Returns NULL if the launch does not tell. It returns "none" if the launch's setup record lacks a
+ * setting that another launch's setup record has. Settings that `doctor` read are never "none". */
 static const char *setting_of(const struct selection *shown, int which, const char *label)
 {
     const struct saved_launch *launch = shown->launches[which];
@@ -97,25 +97,25 @@ static bool differs(const struct selection *shown, const char *label)
     return false;
 }
 
-/* Launches `first` up to `end`, a column each. */
+/* Gives a column to each launch from `first` up to `end`. */
 static void put_side_by_side(const struct document *document, const struct selection *shown,
                              json_t *labels, int first, int end)
 {
     struct table table = {0};
     const char *label = NULL;
     const json_t *unused = NULL;
-    struct draft row;
-    draft_start(&row);
+    struct memory_stream row;
+    memory_stream_open(&row);
     for (int i = first; i < end; i++)
         fprintf(row.stream, "\t %s", shown->launches[i]->name);
-    table_add_draft(&table, "Setting", &row);
+    table_add_cells(&table, "Setting", &row);
     json_object_foreach(labels, label, unused)
     {
-        draft_start(&row);
+        memory_stream_open(&row);
         for (int i = first; i < end; i++)
             fprintf(row.stream, "\t%s",
                     abridged(label, or_unknown(setting_of(shown, i, label))).text);
-        table_add_draft(&table, label, &row);
+        table_add_cells(&table, label, &row);
     }
     put_table(document, &table);
 }
@@ -127,12 +127,11 @@ static void put_one_by_one(const struct document *document, const struct selecti
     struct table table = {0};
     const char *label = NULL;
     const json_t *unused = NULL;
-    table_add(&table, TONE_PLAIN, "Setting\tLaunch\tValue");
+    table_add(&table, PLAIN, "Setting\tLaunch\tValue");
     json_object_foreach(labels, label, unused)
     {
         for (int i = 0; i < shown->count; i++)
-            table_add(&table, TONE_PLAIN, "%s\t%s\t%s", i == 0 ? label : "",
-                      shown->launches[i]->name,
+            table_add(&table, PLAIN, "%s\t%s\t%s", i == 0 ? label : "", shown->launches[i]->name,
                       abridged(label, or_unknown(setting_of(shown, i, label))).text);
     }
     put_table(document, &table);
@@ -189,19 +188,19 @@ static struct text state_text(const struct saved_host *host, bool with_rate)
     return line;
 }
 
-/* Counts in `changes` all that it would list. */
+/* Counts the host in `changes` if it is marked or has changed, but lists only `max` hosts. */
 static void add_change(struct table *table, const struct saved_host *old,
                        const struct saved_host *new, bool rates_compare, int64_t *changes,
-                       int64_t most)
+                       int64_t max)
 {
     bool both = old && new;
     bool refitted = both && old->hardware && new->hardware && old->hardware != new->hardware;
     bool new_gpus = both && !same_gpus(old, new);
     if (both && !refitted && !new_gpus && !host_is_marked(old) && !host_is_marked(new))
         return;
-    if (++*changes > most)
+    if (++*changes > max)
         return;
-    table_add(table, new &&host_is_marked(new) ? TONE_BAD : TONE_PLAIN, "%s\t%s\t%s\t%s\t%s%s%s%s",
+    table_add(table, new &&host_is_marked(new) ? BAD : PLAIN, "%s\t%s\t%s\t%s\t%s%s%s%s",
               old ? old->name : new->name, state_text(old, rates_compare).text,
               state_text(new, rates_compare).text,
               both && rates_compare ? change_text(new->gflops, old->gflops).text : "",
@@ -209,22 +208,23 @@ static void add_change(struct table *table, const struct saved_host *old,
               refitted ? " became " : "", refitted ? new->hardware : "");
 }
 
-/* Before and after a repair. */
+/* Compares the hosts of two launches, such as those before and after a repair. */
 static void put_host_changes(const struct document *document, const struct saved_launch *before,
                              const struct saved_launch *after)
 {
-    bool rates_compare = before->measure == after->measure && after->measure != MEASURE_NONE;
-    int64_t changes = 0, common = 0, most = max_rows(document);
+    bool rates_compare =
+        before->rate_source == after->rate_source && after->rate_source != RATE_UNKNOWN;
+    int64_t changes = 0, common = 0, max = max_rows(document);
     struct table table = {0};
-    table_add(&table, TONE_PLAIN, "Host\t>Before\t>After\t>Change\tHardware");
+    table_add(&table, PLAIN, "Host\t>Before\t>After\t>Change\tHardware");
     for (int64_t i = 0; i < before->host_count; i++) {
         const struct saved_host *later = launch_find_host(after, before->hosts[i].name);
-        add_change(&table, &before->hosts[i], later, rates_compare, &changes, most);
+        add_change(&table, &before->hosts[i], later, rates_compare, &changes, max);
         common += later != NULL;
     }
     for (int64_t i = 0; i < after->host_count; i++)
         if (!launch_find_host(before, after->hosts[i].name))
-            add_change(&table, NULL, &after->hosts[i], rates_compare, &changes, most);
+            add_change(&table, NULL, &after->hosts[i], rates_compare, &changes, max);
     if (common == 0 || changes == 0) {
         put_table(&nowhere, &table);
         return;
@@ -232,10 +232,10 @@ static void put_host_changes(const struct document *document, const struct saved
     put_section(document, "changes", "Hosts that were marked, or that changed");
     put_element(document, "p", "From %s to %s.%s%s%s", before->name, after->name,
                 rates_compare ? " The figures are each host's " : "",
-                rates_compare ? measure_text(after->measure) : "",
+                rates_compare ? rate_source_text(after->rate_source) : "",
                 rates_compare ? ", in GFLOP/s." : "");
     put_rows(document, &table, changes, "hosts");
-    const struct saved_trial *old = before->measured, *new = after->measured;
+    const struct saved_trial *old = before->rate_trial, *new = after->rate_trial;
     if (rates_compare && old && new &&
         !(trials_are_alike(old, new) && trials_share_level(old, new)))
         put_element(

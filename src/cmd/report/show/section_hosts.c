@@ -2,21 +2,21 @@
 #include "output/shell_word.h"
 #include "sections.h"
 
-const char *measure_text(enum measure measure)
+const char *rate_source_text(enum rate_source rate_source)
 {
     static const char *const texts[] = {
-        [MEASURE_NONE] = "",
-        [MEASURE_DGEMM] = "DGEMM rate",
-        [MEASURE_UPDATE] = "rate in the update, without its waiting",
-        [MEASURE_ALONE] = "score when it solved by itself",
+        [RATE_UNKNOWN] = "",
+        [RATE_OF_DGEMM] = "DGEMM rate",
+        [RATE_OF_UPDATE] = "rate in the update, without its waiting",
+        [RATE_ALONE] = "score when it solved by itself",
     };
-    return texts[measure];
+    return texts[rate_source];
 }
 
 static struct text against_peers(const struct saved_host *host)
 {
-    return isnan(host->typical_gflops) ? (struct text){""}
-                                       : change_text(host->gflops, host->typical_gflops);
+    return isnan(host->peers_gflops) ? (struct text){""}
+                                     : change_text(host->gflops, host->peers_gflops);
 }
 
 /* ---- Charts ---- */
@@ -26,8 +26,7 @@ static void draw_bars(const struct document *document, const struct saved_launch
     struct bars bars = {.title = "GFLOP/s of each host, fastest first", .is_wide = true};
     for (int64_t i = 0; i < launch->host_count; i++) {
         const struct saved_host *host = launch->ranking[i];
-        struct text note = {""};
-        text_append(&note, "%s", amount_text(host->gflops).text);
+        struct text note = amount_text(host->gflops);
         if (host_is_marked(host))
             text_append(&note, ", %s", shortened(host->status, 16).text);
         bars_add(&bars, host->name, host->gflops, note.text)->colour =
@@ -59,24 +58,25 @@ static void add_host(struct table *table, const struct saved_launch *launch, int
 {
     const struct saved_host *host = launch->ranking[place];
     const char *status =
-        launch->ruling == RULING_NONE ? or_blank(host->status) : or_unknown(host->status);
-    struct text gauges = {""};
-    for (int gauge = 0; gauge < GAUGE_COUNT; gauge++) {
-        bool is_shown = launch->has_gauge[gauge] && gauge != GAUGE_PEAK &&
-                        (gauge != GAUGE_DGEMM || launch->measure != MEASURE_DGEMM);
-        text_append(&gauges, "\t%s", is_shown ? amount_text(host->gauges[gauge]).text : "");
+        launch->verdict == NO_VERDICT ? or_blank(host->status) : or_unknown(host->status);
+    struct text benchmarks = {""};
+    for (int benchmark = 0; benchmark < BENCHMARK_COUNT; benchmark++) {
+        bool is_shown = launch->has_benchmark[benchmark] && benchmark != BENCHMARK_PEAK &&
+                        (benchmark != BENCHMARK_DGEMM || launch->rate_source != RATE_OF_DGEMM);
+        text_append(&benchmarks, "\t%s",
+                    is_shown ? amount_text(host->benchmarks[benchmark]).text : "");
     }
     table_add(table,
-              !host_is_marked(host)     ? TONE_PLAIN
-              : is(host->status, "low") ? TONE_DOUBT
-                                        : TONE_BAD,
+              !host_is_marked(host)     ? PLAIN
+              : is(host->status, "low") ? DOUBTFUL
+                                        : BAD,
               "%s\t%s\t%s\t%s\t%s%s\t%s",
               isnan(host->gflops) ? "" : figure_text((double)place + 1, 0).text, host->name,
-              amount_text(host->gflops).text, against_peers(host).text, status, gauges.text,
+              amount_text(host->gflops).text, against_peers(host).text, status, benchmarks.text,
               or_blank(host->reason));
 }
 
-/* Of many hosts: both ends, and the marked ones from the slowest up. */
+/* If there are many hosts, it lists both ends, and the marked hosts from the slowest up. */
 static void put_ranking(const struct document *document, const struct saved_launch *launch)
 {
     enum { AT_EACH_END = 3 };
@@ -88,7 +88,7 @@ static void put_ranking(const struct document *document, const struct saved_laun
         listed[i] = count <= MAX_BARS || i < AT_EACH_END || is_slow_end || is_named;
     }
     struct table table = {0};
-    table_add(&table, TONE_PLAIN,
+    table_add(&table, PLAIN,
               ">Place\tHost\t>GFLOP/s\t>To peers\tStatus\t>Peak\t>DGEMM GFLOP/s\t>Memory GB/s\t"
               ">Network GB/s\t>Latency \u00b5s\tReason");
     for (int64_t i = 0; i < count; i++)
@@ -100,18 +100,18 @@ static void put_ranking(const struct document *document, const struct saved_laun
 
 static void put_exclude(const struct document *document, const char *hosts)
 {
-    struct draft word;
-    draft_start(&word);
+    struct memory_stream word;
+    memory_stream_open(&word);
     write_shell_word(word.stream, hosts);
-    char *quoted = draft_end(&word);
+    char *quoted = memory_stream_close(&word);
     put_element(document, "pre class=exclude", "For Slurm: --exclude=%s", quoted);
     free(quoted);
 }
 
 void put_hosts(const struct document *document, const struct saved_launch *launch)
 {
-    if (launch->measure == MEASURE_NONE || launch->host_count == 0 ||
-        (launch->host_count == 1 && launch->measure == MEASURE_UPDATE))
+    if (launch->rate_source == RATE_UNKNOWN || launch->host_count == 0 ||
+        (launch->host_count == 1 && launch->rate_source == RATE_OF_UPDATE))
         return;
     double *rates = allocate(launch->host_count, sizeof *rates);
     for (int64_t i = 0; i < launch->host_count; i++)
@@ -120,13 +120,12 @@ void put_hosts(const struct document *document, const struct saved_launch *launc
     free(rates);
 
     put_section(document, "hosts", "Hosts");
-    struct text line = {""};
-    text_append(&line, "Each host's %s", measure_text(launch->measure));
+    struct text line = text_printf("Each host's %s", rate_source_text(launch->rate_source));
     if (spread.count > 2)
         text_append(&line, ": from %s to %s GFLOP/s, median %s", amount_text(spread.min).text,
                     amount_text(spread.max).text, amount_text(spread.median).text);
     put_element(document, "p", "%s.", line.text);
-    if (launch->ruling == RULING_NONE && spread.count > 1)
+    if (launch->verdict == NO_VERDICT && spread.count > 1)
         put_element(document, "p class=note",
                     "A host is marked low when it is more than %.0f%% below hosts like it. That is "
                     "a hint, and no verdict.",

@@ -79,7 +79,7 @@ static void put_level_rows(const struct document *document, const struct level_r
     struct bars rates = {.title = "Rate by instruction set, GFLOP/s"};
     struct bars clocks = {.title = "Clock by instruction set, GHz"};
     struct table table = {0};
-    table_add(&table, TONE_PLAIN,
+    table_add(&table, PLAIN,
               "Level\t>Trials\t>GFLOP/s\t>Lowest\t>Highest\t>GHz\t>Lowest GHz\t>Clock change\t"
               ">Jitter\t>Watts");
     for (const struct level_row *row = rows; row < rows + count; row++) {
@@ -87,9 +87,9 @@ static void put_level_rows(const struct document *document, const struct level_r
         double ghz = row->of[LEVEL_GHZ].median;
         bars_add(&rates, row->name.text, rate.median, amount_text(rate.median).text);
         bars_add(&clocks, row->name.text, ghz, amount_text(ghz).text)->colour = 2;
-        table_add(&table, TONE_PLAIN, "%s\t%" PRId64 "\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s",
-                  row->name.text, rate.count, amount_text(rate.median).text,
-                  amount_text(rate.min).text, amount_text(rate.max).text, amount_text(ghz).text,
+        table_add(&table, PLAIN, "%s\t%" PRId64 "\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", row->name.text,
+                  rate.count, amount_text(rate.median).text, amount_text(rate.min).text,
+                  amount_text(rate.max).text, amount_text(ghz).text,
                   amount_text(row->of[LEVEL_LOWEST_GHZ].min).text,
                   row > rows ? change_text(ghz, rows->of[LEVEL_GHZ].median).text : "",
                   percent_text(row->of[LEVEL_JITTER].median).text,
@@ -137,8 +137,7 @@ static int by_size(const void *first, const void *second)
     return (a->n > b->n) - (a->n < b->n);
 }
 
-/* A results file tells neither which kernels the processors have nor whether threads shared CPUs.
- */
+/* A results file does not tell the processors' best kernel, nor whether threads shared CPUs. */
 static struct speedups speedups_of(const struct saved_launch *launch)
 {
     struct speedups speedups = {
@@ -159,7 +158,7 @@ static struct speedups speedups_of(const struct saved_launch *launch)
 static void add_speedup(struct table *table, const struct speedup_row *row,
                         const struct saved_trial *cpu)
 {
-    table_add(table, TONE_PLAIN, "%" PRId64 "\t%s\t%s\t%s\t%s\t%s\t%s %s, %s thread%s%s", row->n,
+    table_add(table, PLAIN, "%" PRId64 "\t%s\t%s\t%s\t%s\t%s\t%s %s, %s thread%s%s", row->n,
               amount_text(row->cpu.seconds).text, amount_text(row->cpu.gflops).text,
               amount_text(row->gpu.seconds).text, amount_text(row->gpu.gflops).text,
               figure_text(row->gpu.gflops / row->cpu.gflops, 2).text, row->cpu.backend,
@@ -177,7 +176,7 @@ static void put_speedup_rows(const struct document *document, const struct saved
     plot.curves[1] = (struct curve){{"GPU"}, 1, .has_line = true, .has_dots = true};
     ratio.curves[0] = (struct curve){{"GPU over CPU"}, 2, .has_line = true, .has_dots = true};
     struct table table = {0};
-    table_add(&table, TONE_PLAIN,
+    table_add(&table, PLAIN,
               ">N\t>CPU seconds\t>CPU GFLOP/s\t>GPU seconds\t>GPU GFLOP/s\t>Speed-up\tCPU side");
     int64_t sizes = 0;
     for (int64_t i = 0; i < speedups->count; i++) {

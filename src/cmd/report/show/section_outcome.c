@@ -15,9 +15,8 @@ struct text level_text(const struct saved_trial *trial)
 
 struct text problem_text(const struct saved_trial *trial)
 {
-    struct text line = {""};
-    text_append(&line, "N = %" PRId64 ", NB = %" PRId64 ", grid %" PRId64 " x %" PRId64, trial->n,
-                trial->nb, trial->p, trial->q);
+    struct text line = text_printf("N = %" PRId64 ", NB = %" PRId64 ", grid %" PRId64 " x %" PRId64,
+                                   trial->n, trial->nb, trial->p, trial->q);
     if (trial->variant)
         text_append(&line, ", %s", shortened(trial->variant, 40).text);
     if (trial->backend)
@@ -27,28 +26,28 @@ struct text problem_text(const struct saved_trial *trial)
 
 /* ---- The outcome ---- */
 
-int64_t launch_troubles(const struct saved_launch *launch)
+int64_t launch_failures(const struct saved_launch *launch)
 {
-    return launch_count(launch, "failed") + launch->fault_count + launch->failed_checkups;
+    return launch_count(launch, "failed") + launch->fault_count + launch->failed_self_tests;
 }
 
-struct outcome outcome_of(const struct saved_launch *launch)
+struct headline headline_of(const struct saved_launch *launch)
 {
-    bool troubled = launch_troubles(launch) > 0;
-    if (launch->ruling == RULING_ACCEPTED)
-        return (struct outcome){{"Accepted"}, TONE_GOOD};
-    if (launch->ruling == RULING_REJECTED)
-        return (struct outcome){{"Not accepted"}, TONE_BAD};
+    bool has_failures = launch_failures(launch) > 0;
+    if (launch->verdict == VERDICT_ACCEPTED)
+        return (struct headline){{"Accepted"}, GOOD};
+    if (launch->verdict == VERDICT_REJECTED)
+        return (struct headline){{"Not accepted"}, BAD};
     if (launch->is_acceptance)
-        return (struct outcome){{"No verdict"}, troubled ? TONE_BAD : TONE_DOUBT};
-    if (launch->has_checkup && launch->trial_count == 0)
-        return troubled ? (struct outcome){{"A self-test failed"}, TONE_BAD}
-                        : (struct outcome){{"Checks only, no score"}, TONE_PLAIN};
+        return (struct headline){{"No verdict"}, has_failures ? BAD : DOUBTFUL};
+    if (launch->has_doctor && launch->trial_count == 0)
+        return has_failures ? (struct headline){{"A self-test failed"}, BAD}
+                            : (struct headline){{"Checks only, no score"}, PLAIN};
     if (!launch->best)
-        return (struct outcome){{"No score"}, troubled ? TONE_BAD : TONE_DOUBT};
-    struct outcome outcome = {.tone = troubled ? TONE_DOUBT : TONE_PLAIN};
-    outcome.words = text_printf("Best score %.40s GFLOP/s", amount_text(launch->best->gflops).text);
-    return outcome;
+        return (struct headline){{"No score"}, has_failures ? BAD : DOUBTFUL};
+    return (struct headline){
+        text_printf("Best score %.40s GFLOP/s", amount_text(launch->best->gflops).text),
+        has_failures ? DOUBTFUL : PLAIN};
 }
 
 static void put_figure(const struct document *document, const char *label, const char *value,
@@ -84,14 +83,13 @@ static struct text tally_text(const struct saved_launch *launch)
 static void put_figures(const struct document *document, const struct saved_launch *launch)
 {
     const struct saved_trial *best = launch->best;
-    struct text hosts = {""}, tally = tally_text(launch);
+    struct text hosts = figure_text((double)launch->host_count, 0), tally = tally_text(launch);
     int64_t marked = 0;
     for (int64_t i = 0; i < launch->host_count; i++)
         marked += host_is_marked(&launch->hosts[i]);
-    text_append(&hosts, "%s", figure_text((double)launch->host_count, 0).text);
     if (marked > 0)
         text_append(&hosts, ", of which %s %s", figure_text((double)marked, 0).text,
-                    launch->ruling == RULING_NONE ? "marked" : "rejected");
+                    launch->verdict == NO_VERDICT ? "marked" : "rejected");
 
     put_markup(document, "<dl>");
     if (launch->is_acceptance)
@@ -142,9 +140,9 @@ static void put_caveats(const struct document *document, const struct saved_laun
     if (launch->fault_count > 0)
         put_element(document, tag, "The guard or the watchdog reported %" PRId64 " fault%s.",
                     launch->fault_count, plural(launch->fault_count));
-    if (launch->failed_checkups > 0)
+    if (launch->failed_self_tests > 0)
         put_element(document, tag, "%" PRId64 " host%s failed a self-test.",
-                    launch->failed_checkups, plural(launch->failed_checkups));
+                    launch->failed_self_tests, plural(launch->failed_self_tests));
     if (launch->is_unfinished)
         put_element(document, tag, "The checks of the hosts were cut short.");
     if (launch->is_torn)
@@ -155,12 +153,12 @@ void put_outcome(const struct document *document, const struct saved_launch *lau
                  const char *tag)
 {
     const struct saved_trial *best = launch->best;
-    struct outcome outcome = outcome_of(launch);
-    put_markup(document, "<div class=\"outcome %s\">", tone_names[outcome.tone]);
-    put_element(document, tag, "%s", outcome.words.text);
-    if (launch->ruling_reason)
-        put_element(document, "p class=reason", "Reason: %s", launch->ruling_reason);
-    else if (launch->is_acceptance && launch->ruling == RULING_NONE)
+    struct headline headline = headline_of(launch);
+    put_markup(document, "<div class=\"outcome %s\">", highlight_names[headline.highlight]);
+    put_element(document, tag, "%s", headline.words.text);
+    if (launch->verdict_reason)
+        put_element(document, "p class=reason", "Reason: %s", launch->verdict_reason);
+    else if (launch->is_acceptance && launch->verdict == NO_VERDICT)
         put_element(document, "p", "The acceptance did not reach its end.");
     else if (!best && !launch->is_acceptance && launch->trial_count > 0)
         put_element(document, "p", "Only a trial that passed the residual check gives a score.");
@@ -182,10 +180,10 @@ void put_faults(const struct document *document, const struct saved_launch *laun
     if (launch->fault_count == 0)
         return;
     struct table table = {0};
-    table_add(&table, TONE_PLAIN, "Cause\t>Step\tPhase\tHosts\tWhat was seen");
+    table_add(&table, PLAIN, "Cause\t>Step\tPhase\tHosts\tWhat was seen");
     for (int64_t i = 0; i < min64(launch->fault_count, max_rows(document)); i++) {
         const struct saved_fault *fault = &launch->faults[i];
-        table_add(&table, TONE_BAD, "%s\t%s\t%s\t%s\t%s", or_unknown(fault->cause),
+        table_add(&table, BAD, "%s\t%s\t%s\t%s\t%s", or_unknown(fault->cause),
                   figure_text(fault->step, 0).text, or_unknown(fault->phase),
                   or_unknown(fault->culprits), or_blank(fault->detail));
     }
@@ -202,15 +200,15 @@ void put_findings(const struct document *document, const struct saved_launch *la
         return;
     json_t *counts = json_object();
     struct table table = {0};
-    table_add(&table, TONE_PLAIN, "Host\tFinding\tWhat to do");
+    table_add(&table, PLAIN, "Host\tFinding\tWhat to do");
     for (int wrong = 1; wrong >= 0; wrong--) {
         for (int64_t i = 0; i < launch->finding_count && table.count <= max_rows(document); i++) {
             const struct saved_finding *finding = &launch->findings[i];
             int64_t alike =
                 finding->is_wrong == wrong ? count_up(counts, or_blank(finding->kind)) : 0;
             if (alike > 0 && (wrong || !finding->host || alike <= MAX_ALIKE))
-                table_add(&table, wrong ? TONE_BAD : TONE_PLAIN, "%s\t%s\t%s",
-                          or_blank(finding->host), or_unknown(finding->text),
+                table_add(&table, wrong ? BAD : PLAIN, "%s\t%s\t%s", or_blank(finding->host),
+                          or_unknown(finding->text),
                           alike == 1 && document->is_page ? or_blank(finding->remedy) : "");
         }
     }

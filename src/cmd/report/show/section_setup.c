@@ -13,14 +13,13 @@ struct text abridged(const char *label, const char *value)
     if (end - value > MAX_BYTES)
         for (end = value + MAX_BYTES; end > value && (unsigned char)*end > SCHAR_MAX;)
             end--;
-    struct text line = {""};
-    text_append(&line, "%.*s%s", (int)(end - value), value, *end ? " ..." : "");
+    struct text line = text_printf("%.*s%s", (int)(end - value), value, *end ? " ..." : "");
     if (names > MAX_HOSTS)
         text_append(&line, " (%s in all)", figure_text((double)names, 0).text);
     return line;
 }
 
-/* The results name the input file but do not hold it, so this is made from the trial. */
+/* The results name the input file but do not hold it, so an HPL.dat is made from the trial. */
 static void put_input(const struct document *document, const struct saved_trial *trial)
 {
     static const char orders[] = "LCR";
@@ -56,18 +55,18 @@ void put_setup(const struct document *document, const struct saved_launch *launc
     if (!document->is_page)
         return;
     struct table table = {0};
-    table_add(&table, TONE_PLAIN, "Setting\tValue");
+    table_add(&table, PLAIN, "Setting\tValue");
     const char *label = NULL;
     const json_t *value = NULL;
     json_object_foreach(launch->setup, label, value)
     {
         const char *text = json_string_value(value);
-        table_add(&table, TONE_PLAIN, "%s\t%s", label,
+        table_add(&table, PLAIN, "%s\t%s", label,
                   is(label, "Hosts") ? abridged(label, text).text : text);
     }
     if (best && best->rank_count > 0) {
-        table_add(&table, TONE_PLAIN, "Threads per rank\t%s", figure_text(best->threads, 0).text);
-        table_add(&table, TONE_PLAIN, "Shared memory\t%s", or_unknown(best->shm));
+        table_add(&table, PLAIN, "Threads per rank\t%s", figure_text(best->threads, 0).text);
+        table_add(&table, PLAIN, "Shared memory\t%s", or_unknown(best->shm));
     }
     put_section(document, "setup", "Set-up");
     if (table.count == 1)

@@ -62,7 +62,7 @@ static bool repeats(const struct saved_trial *trial, const struct saved_trial *b
     return trial_scores(trial) && trials_are_alike(trial, best) && trials_share_level(trial, best);
 }
 
-/* A burn-in, or --repeat. */
+/* Repeats come from a burn-in or from --repeat. */
 static void draw_repeats(const struct document *document, const struct saved_launch *launch)
 {
     double origin = NAN, end = NAN;
@@ -130,8 +130,7 @@ static void add_phases(struct bars *bars, const char *name, const double seconds
     double sum = 0;
     for (int phase = 0; phase < PHASE_COUNT; phase++)
         sum += seconds[phase];
-    struct text note = {""};
-    text_append(&note, "wait %s", percent_text(seconds[PHASE_WAIT] / sum).text);
+    struct text note = text_printf("wait %s", percent_text(seconds[PHASE_WAIT] / sum).text);
     struct bar *bar = bars_add(bars, name, 0, note.text);
     memcpy(bar->parts, seconds, sizeof bar->parts);
 }
@@ -139,7 +138,7 @@ static void add_phases(struct bars *bars, const char *name, const double seconds
 static void draw_ranks(const struct document *document, const struct saved_launch *launch,
                        const double means[PHASE_COUNT])
 {
-    enum { LEAST_WAITING = 12, MAX_WAITING = 4 };
+    enum { SHORTEST_WAITS = 12, LONGEST_WAITS = 4 };
     const struct saved_trial *trial = launch->featured;
     int64_t count = trial->rank_count;
     bool shows_all = count < MAX_BARS;
@@ -150,15 +149,14 @@ static void draw_ranks(const struct document *document, const struct saved_launc
     struct text title = {"Each rank's time"};
     if (!shows_all)
         text_append(&title, ": of %s ranks, the %d that waited least and the %d that waited most",
-                    figure_text((double)count, 0).text, LEAST_WAITING, MAX_WAITING);
+                    figure_text((double)count, 0).text, SHORTEST_WAITS, LONGEST_WAITS);
     struct bars bars = {.title = title.text, .is_wide = true, .part_names = phase_names};
     if (count > 1)
         add_phases(&bars, "Mean", means);
     for (int64_t i = 0; i < count; i++) {
-        struct text name = {""};
-        if (!shows_all && i >= LEAST_WAITING && i < count - MAX_WAITING)
+        if (!shows_all && i >= SHORTEST_WAITS && i < count - LONGEST_WAITS)
             continue;
-        text_append(&name, "%s", shortened(launch->hosts[ranks[i].host].name, 24).text);
+        struct text name = shortened(launch->hosts[ranks[i].host].name, 24);
         if (!isnan(ranks[i].rank))
             text_append(&name, ", rank %.0f", ranks[i].rank);
         add_phases(&bars, name.text, ranks[i].seconds);
@@ -187,23 +185,23 @@ void put_phases(const struct document *document, const struct saved_launch *laun
                 trial->rank_count > 1 ? " A rank that holds the others back waits least." : "");
     draw_ranks(document, launch, means);
     struct table table = {0};
-    table_add(&table, TONE_PLAIN, "%s", names.text);
-    table_add(&table, TONE_PLAIN, "%s", seconds.text);
+    table_add(&table, PLAIN, "%s", names.text);
+    table_add(&table, PLAIN, "%s", seconds.text);
     put_table(document, &table);
     put_end(document);
 }
 
 /* ---- Against its limits ---- */
 
-/* Over the hosts that the best trial ran on. NaN if any is unknown. */
-struct sums {
-    double update_gflops, gauges[GAUGE_COUNT];
+/* Sums over the hosts that the best trial ran on. A sum is NaN if any of its terms is unknown. */
+struct host_sums {
+    double update_gflops, benchmarks[BENCHMARK_COUNT];
 };
 
-static struct sums sums_of(const struct saved_launch *launch)
+static struct host_sums sums_of(const struct saved_launch *launch)
 {
     const struct saved_trial *best = launch->best;
-    struct sums sums = {0};
+    struct host_sums sums = {0};
     bool *counted = allocate(launch->host_count, sizeof *counted);
     for (int64_t i = 0; i < best->rank_count; i++) {
         const struct saved_rank *rank = &best->ranks[i];
@@ -211,8 +209,8 @@ static struct sums sums_of(const struct saved_launch *launch)
         if (counted[rank->host])
             continue;
         counted[rank->host] = true;
-        for (int gauge = 0; gauge < GAUGE_COUNT; gauge++)
-            sums.gauges[gauge] += launch->hosts[rank->host].gauges[gauge];
+        for (int benchmark = 0; benchmark < BENCHMARK_COUNT; benchmark++)
+            sums.benchmarks[benchmark] += launch->hosts[rank->host].benchmarks[benchmark];
     }
     free(counted);
     return sums;
@@ -224,7 +222,7 @@ static void add_limit(struct bars *bars, struct table *table, const char *name, 
     if (!(gflops > 0))
         return;
     bars_add(bars, name, gflops, amount_text(gflops).text)->colour = COLOUR_GREY;
-    table_add(table, TONE_PLAIN, "%s\t%s\t%s\t%s", name, amount_text(gflops).text,
+    table_add(table, PLAIN, "%s\t%s\t%s\t%s", name, amount_text(gflops).text,
               percent_text(bars->bars[0].parts[0] / gflops).text, meaning);
 }
 
@@ -237,7 +235,8 @@ static void draw_bandwidth(const struct document *document, const struct saved_l
         .curves = {{{"Hosts"}, 0, .has_dots = true}, {{"Marked"}, COLOUR_BAD, .has_dots = true}}};
     for (int64_t i = 0; launch->host_count > 2 && i < launch->host_count; i++) {
         const struct saved_host *host = &launch->hosts[i];
-        curve_add(&plot.curves[host_is_marked(host)], host->gauges[GAUGE_MEMORY], host->gflops);
+        curve_add(&plot.curves[host_is_marked(host)], host->benchmarks[BENCHMARK_MEMORY],
+                  host->gflops);
     }
     put_plot(document, &plot);
 }
@@ -247,24 +246,24 @@ void put_limits(const struct document *document, const struct saved_launch *laun
     const struct saved_trial *best = launch->best;
     if (!document->is_page || !best || !(best->peak_gflops > 0 || best->rank_count > 0))
         return;
-    struct sums sums = sums_of(launch);
+    struct host_sums sums = sums_of(launch);
     bool on_gpu = is(best->backend, "cuda");
     struct bars bars = {.title = "The score and its limits, GFLOP/s"};
     struct table table = {0};
-    table_add(&table, TONE_PLAIN, "Limit\t>GFLOP/s\t>Score's share\tWhat it is");
+    table_add(&table, PLAIN, "Limit\t>GFLOP/s\t>Score's share\tWhat it is");
     bars_add(&bars, "Score", best->gflops, amount_text(best->gflops).text);
     add_limit(&bars, &table, "Hosts alone", launch->sum_gflops,
               "The sum of the hosts' scores, each by itself");
     add_limit(&bars, &table, "Update", sums.update_gflops,
               "The ranks' rates in the update, without waiting");
-    add_limit(&bars, &table, "DGEMM", on_gpu ? best->peak_gflops : sums.gauges[GAUGE_DGEMM],
+    add_limit(&bars, &table, "DGEMM", on_gpu ? best->peak_gflops : sums.benchmarks[BENCHMARK_DGEMM],
               "Matrix multiplication, with no communication");
     add_limit(&bars, &table, "Peak", on_gpu ? NAN : best->peak_gflops,
               "Arithmetic in registers, just before the solve");
     /* An update reads and writes each entry, 16 bytes, for 2 NB operations. */
-    double memory = sums.gauges[GAUGE_MEMORY], allowed = memory * (double)best->nb / 8;
+    double memory = sums.benchmarks[BENCHMARK_MEMORY], allowed = memory * (double)best->nb / 8;
     if (memory > 0 && !on_gpu)
-        table_add(&table, TONE_PLAIN,
+        table_add(&table, PLAIN,
                   "Memory\t%s\t%s\tWhat the measured %s GB/s can feed, at NB / 8 operations a byte",
                   amount_text(allowed).text, percent_text(best->gflops / allowed).text,
                   amount_text(memory).text);

@@ -70,7 +70,7 @@ static void draw_sizes(const struct document *document, const struct saved_launc
 enum { MAX_BLOCKS = 12, MAX_GRIDS = 16, CELL_HEIGHT = 26 };
 
 /* The block sizes and grids of the fastest trials of one N, in ascending order. */
-struct map {
+struct heat_map {
     int64_t blocks[MAX_BLOCKS], grids[MAX_GRIDS];
     int block_count, grid_count;
     bool is_partial;
@@ -91,12 +91,12 @@ static int place_of(const int64_t *keys, int count, int64_t key)
     return place;
 }
 
-/* False if it is new, and there is no room. */
-static bool include(int64_t *keys, int *count, int most, int64_t key)
+/* Inserts the key in order. Returns false if it is new and there is no room. */
+static bool include(int64_t *keys, int *count, int max, int64_t key)
 {
     if (place_of(keys, *count, key) < *count)
         return true;
-    if (*count == most)
+    if (*count == max)
         return false;
     int place = (*count)++;
     for (; place > 0 && keys[place - 1] > key; place--)
@@ -105,7 +105,7 @@ static bool include(int64_t *keys, int *count, int most, int64_t key)
     return true;
 }
 
-static void map_add(struct map *map, const struct saved_trial *trial,
+static void map_add(struct heat_map *map, const struct saved_trial *trial,
                     const struct saved_trial *best)
 {
     if (trial->n == best->n && run_alike(trial, best)) {
@@ -114,9 +114,9 @@ static void map_add(struct map *map, const struct saved_trial *trial,
     }
 }
 
-static struct map map_of(const struct saved_launch *launch)
+static struct heat_map map_of(const struct saved_launch *launch)
 {
-    struct map map = {0};
+    struct heat_map map = {0};
     const struct saved_trial *best = launch->best, *end = launch->trials + launch->trial_count;
     for (int64_t i = 0; i < launch->score_count; i++)
         map_add(&map, launch->by_size[i], best);
@@ -155,12 +155,11 @@ static void draw_cell(const struct document *document, double x, double y, doubl
 }
 
 static void draw_map(const struct document *document, const struct saved_launch *launch,
-                     const struct map *map)
+                     const struct heat_map *map)
 {
     enum { LEFT = 76, TOP = 22, WIDEST_CELL = 110 };
     const struct saved_trial *best = launch->best;
-    struct text title = {""};
-    text_append(&title, "Best GFLOP/s by NB and grid at N = %" PRId64, best->n);
+    struct text title = text_printf("Best GFLOP/s by NB and grid at N = %" PRId64, best->n);
     if (best->backend)
         text_append(&title, ", %s %s", shortened(best->backend, 24).text, level_text(best).text);
     double width = fmin((double)(WIDE_CHART - LEFT) / map->block_count, WIDEST_CELL);
@@ -170,9 +169,8 @@ static void draw_map(const struct document *document, const struct saved_launch 
         chart_text(document, LEFT + (column + 0.5) * width, TOP - 7, "middle",
                    figure_text((double)map->blocks[column], 0).text);
     for (int row = 0; row < map->grid_count; row++) {
-        struct text grid = {""};
-        text_append(&grid, "%" PRId64 " x %" PRId64, map->grids[row] / (MAX_VALUE + 1),
-                    map->grids[row] % (MAX_VALUE + 1));
+        struct text grid = text_printf("%" PRId64 " x %" PRId64, map->grids[row] / (MAX_VALUE + 1),
+                                       map->grids[row] % (MAX_VALUE + 1));
         chart_text(document, LEFT - 8, TOP + CELL_HEIGHT * row + 17, "end", grid.text);
         for (int column = 0; column < map->block_count; column++)
             draw_cell(document, LEFT + column * width, TOP + CELL_HEIGHT * row, width,
@@ -189,7 +187,7 @@ void put_sweep(const struct document *document, const struct saved_launch *launc
 {
     if (!document->is_page || !launch->best)
         return;
-    struct map map = map_of(launch);
+    struct heat_map map = map_of(launch);
     bool has_sizes = launch->by_size[0]->n != launch->by_size[launch->score_count - 1]->n;
     bool has_map = map.block_count * map.grid_count > 1;
     if (!has_sizes && !has_map)
@@ -217,10 +215,10 @@ static void add_trial(struct table *table, const struct saved_launch *launch,
             residual_text(trial->residual).text);
     }
     table_add(table,
-              trial == launch->best         ? TONE_GOOD
-              : is(trial->status, "passed") ? TONE_PLAIN
-              : is(trial->status, "failed") ? TONE_BAD
-                                            : TONE_DOUBT,
+              trial == launch->best         ? GOOD
+              : is(trial->status, "passed") ? PLAIN
+              : is(trial->status, "failed") ? BAD
+                                            : DOUBTFUL,
               "%td\t%s%s%s\t%" PRId64 "\t%" PRId64 "\t%" PRId64 "x%" PRId64
               "\t%s\t%s%s%s\t%s\t%s%s%s%s%s",
               trial - launch->trials + 1, or_blank(trial->stage), is_one_host ? " " : "",
@@ -232,8 +230,8 @@ static void add_trial(struct table *table, const struct saved_launch *launch,
               or_blank(trial->reason));
 }
 
-/* Of many: the fastest, and then the others by how much they need to be seen. */
-static bool *choose_rows(const struct saved_launch *launch, int64_t most)
+/* If there are many trials, it chooses the fastest, and the first few of each other status. */
+static bool *choose_rows(const struct saved_launch *launch, int64_t max)
 {
     enum { FASTEST = 15, OF_EACH_KIND = 15 };
     bool *listed = allocate(launch->trial_count, sizeof *listed);
@@ -241,15 +239,15 @@ static bool *choose_rows(const struct saved_launch *launch, int64_t most)
     for (int64_t i = 0; i < launch->score_count; i++)
         rates[i] = launch->by_size[i]->gflops;
     spread_of(rates, launch->score_count);
-    double least = rates[max64(launch->score_count - FASTEST, 0)];
+    double min = rates[max64(launch->score_count - FASTEST, 0)];
     free(rates);
 
     json_t *counts = json_object();
     for (int64_t i = 0; i < launch->trial_count; i++) {
         const struct saved_trial *trial = &launch->trials[i];
-        bool stands_out = trial_scores(trial) ? trial->gflops >= least
+        bool stands_out = trial_scores(trial) ? trial->gflops >= min
                                               : !is(trial->status, "passed") || trial->breaches > 0;
-        listed[i] = launch->trial_count <= most || trial == launch->best ||
+        listed[i] = launch->trial_count <= max || trial == launch->best ||
                     (stands_out && count_up(counts, trial->status) <= OF_EACH_KIND);
     }
     json_decref(counts);
@@ -263,7 +261,7 @@ void put_trials(const struct document *document, const struct saved_launch *laun
         return;
     bool *listed = choose_rows(launch, MAX_LISTED_IN_FULL);
     struct table table = {0};
-    table_add(&table, TONE_PLAIN,
+    table_add(&table, PLAIN,
               ">#\tStage\t>N\t>NB\t>Grid\tVariant\tBack end\t>Seconds\t>GFLOP/s\t>Of peak\t"
               ">Residual\tStatus");
     bool has_gpu = false;

@@ -5,25 +5,24 @@
 #include "document.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 typedef void section(const struct document *document, const struct saved_launch *launch);
 
 /* ---- section_outcome.c ---- */
 
-struct outcome {
+struct headline {
     struct text words; /* "Accepted", "Best score 12.34 GFLOP/s" */
-    enum tone tone;
+    enum highlight highlight;
 };
 
-struct outcome outcome_of(const struct saved_launch *launch);
+struct headline headline_of(const struct saved_launch *launch);
 
-/* The outcome under `tag`, the main figures, and all that should be known before quoting them. */
+/* Writes the headline under `tag`, the main figures, and the caveats that go with them. */
 void put_outcome(const struct document *document, const struct saved_launch *launch,
                  const char *tag);
 
-/* Failed trials, faults and failed self-tests. */
-int64_t launch_troubles(const struct saved_launch *launch);
+/* Counts failed trials, faults and failed self-tests. */
+int64_t launch_failures(const struct saved_launch *launch);
 
 struct text problem_text(const struct saved_trial *trial); /* "N = 100, NB = 32, 1 x 2, native" */
 struct text level_text(const struct saved_trial *trial);   /* "avx2", or "" */
@@ -32,15 +31,16 @@ section put_faults, put_findings;
 
 /* ---- section_hosts.c ---- */
 
-const char *measure_text(enum measure measure);
+const char *rate_source_text(enum rate_source rate_source);
 section put_hosts;
 
 /* ---- section_sweep.c ---- */
 
-/* With no curves yet. */
+/* The plot has no curves yet. */
 struct plot plot_against_size(const char *title);
 
-/* The best score at each N, of the trials that share `like`'s back end and level, or of all. */
+/* Adds the best score at each N to the curve. Only trials with the back end and level of `like`
+ * count, unless it is NULL. */
 void trace_best_by_size(struct curve *curve, const struct saved_launch *launch,
                         const struct saved_trial *like);
 
@@ -56,7 +56,7 @@ section put_time, put_phases, put_limits;
 
 /* ---- section_setup.c ---- */
 
-/* A list of thousands of hosts would bury the rest. */
+/* Shortens a value of the set-up, since a list of thousands of hosts would bury the rest. */
 struct text abridged(const char *label, const char *value);
 section put_setup;
 
@@ -71,7 +71,7 @@ struct selection {
 void put_comparison(const struct document *document, const struct results *results,
                     const struct selection *shown);
 
-/* The rows that a table may have: a page is read later, and by someone without the files. */
+/* A page's tables may be longer, since its reader may not have the results files. */
 static inline int64_t max_rows(const struct document *document)
 {
     return document->is_page ? 200 : 40;

@@ -1,9 +1,7 @@
-/* What a launch comes to: its score, and its hosts in order. */
+/* Summarises a launch: chooses its score, and ranks its hosts. */
 #include "saved.h"
 
-#include "base/order.h"
-
-#include <stdlib.h>
+#include "base/peers.h"
 
 /* ---- Trials ---- */
 
@@ -22,7 +20,7 @@ bool trial_scores(const struct saved_trial *trial)
     return trial_is_of_system(trial) && is(trial->status, "passed") && trial->gflops > 0;
 }
 
-/* In a text, a trial also lacks its check if the log was cut short. That trial may have failed. */
+/* A trial in a log is also unchecked if the log was cut short. That trial may have failed. */
 bool trial_is_comparable(const struct saved_trial *trial)
 {
     bool check_was_off = is(trial->status, "unchecked") && !(trial->threshold > 0);
@@ -86,12 +84,12 @@ static void choose_trials(struct saved_launch *launch)
         if (trial_scores(trial))
             launch->by_size[launch->score_count++] = trial;
         /* A verdict goes by the last solves of the hosts that are left, not by the fastest. */
-        bool may_be_best = launch->ruling == RULING_NONE || trial->gflops == launch->judged_gflops;
+        bool may_be_best = launch->verdict == NO_VERDICT || trial->gflops == launch->judged_gflops;
         if (trial_scores(trial) && may_be_best &&
             (!launch->best || trial->gflops > launch->best->gflops))
             launch->best = trial;
         if (is(trial->stage, "host"))
-            launch->measured = trial;
+            launch->rate_trial = trial;
         if (trial_is_of_system(trial) && trial->rank_count > 0 && trial->gflops > 0)
             launch->featured = trial;
     }
@@ -102,8 +100,8 @@ static void choose_trials(struct saved_launch *launch)
 
 /* ---- Each host's rate ---- */
 
-/* Of an acceptance that did not reach its verdict. */
-static bool rate_by_screening(struct saved_launch *launch)
+/* An acceptance that did not reach its verdict still has the solves of single hosts. */
+static bool rate_by_host_solves(struct saved_launch *launch)
 {
     bool found = false;
     for (int64_t i = 0; i < launch->trial_count; i++) {
@@ -125,7 +123,7 @@ static bool rate_by_update(struct saved_launch *launch)
     const struct saved_trial *trial = launch->featured;
     if (!trial || trial->rank_count == 0)
         return false;
-    launch->measured = trial;
+    launch->rate_trial = trial;
     for (int64_t i = 0; i < trial->rank_count; i++)
         launch->hosts[trial->ranks[i].host].gflops = 0;
     for (int64_t i = 0; i < trial->rank_count; i++) {
@@ -140,7 +138,7 @@ static bool rate_by_dgemm(struct saved_launch *launch)
 {
     bool found = false;
     for (int64_t i = 0; i < launch->host_count; i++)
-        found |= !isnan(launch->hosts[i].gflops = launch->hosts[i].gauges[GAUGE_DGEMM]);
+        found |= !isnan(launch->hosts[i].gflops = launch->hosts[i].benchmarks[BENCHMARK_DGEMM]);
     return found;
 }
 
@@ -151,21 +149,14 @@ bool host_is_marked(const struct saved_host *host)
     return host->status && !is(host->status, "ok");
 }
 
-static int compare_kinds(const struct saved_host *a, const struct saved_host *b)
+/* Hosts are peers if they have the same processor, cores, GPUs and threads. */
+static int compare_kinds(const void *first, const void *second)
 {
-    const double first[] = {(double)(uintptr_t)a->model, (double)(uintptr_t)a->gpu_model,
-                            (double)a->gpu_count, a->threads};
-    const double second[] = {(double)(uintptr_t)b->model, (double)(uintptr_t)b->gpu_model,
-                             (double)b->gpu_count, b->threads};
-    int order = 0;
-    for (int64_t i = 0; i < COUNT_OF(first) && order == 0; i++)
-        order = ascending(&first[i], &second[i]);
-    return order;
-}
-
-static int by_kind(const void *a, const void *b)
-{
-    return compare_kinds(*(struct saved_host *const *)a, *(struct saved_host *const *)b);
+    const struct saved_host *a = first, *b = second;
+    int order = strcmp(or_blank(a->model), or_blank(b->model));
+    order = order != 0 ? order : strcmp(or_blank(a->gpu_model), or_blank(b->gpu_model));
+    order = order != 0 ? order : (int)(a->gpu_count - b->gpu_count);
+    return order != 0 ? order : ascending(&a->threads, &b->threads);
 }
 
 static int by_rate(const void *first, const void *second)
@@ -176,45 +167,42 @@ static int by_rate(const void *first, const void *second)
     return order != 0 ? order : strverscmp(a->name, b->name);
 }
 
-/* As `accept` does: the median of the hosts of one kind, and of two hosts the faster. */
-static void compare_with_peers(struct saved_host **peers, int64_t count)
+/* A host is compared with the median of its kind, and one of two hosts with the faster. */
+static void compare_with_peers(struct saved_host *hosts, int count)
 {
     double *rates = allocate(count, sizeof *rates);
-    for (int64_t i = 0; i < count; i++)
-        rates[i] = is(peers[i]->status, "wrong") ? NAN : peers[i]->gflops;
-    struct spread spread = spread_of(rates, count);
-    free(rates);
-    for (int64_t i = 0; i < count && spread.count > 1; i++) {
-        struct saved_host *host = peers[i];
-        host->typical_gflops = spread.count == 2 ? spread.max : spread.median;
-        if (!host->status && host->gflops < (1 - LOW_SHARE) * host->typical_gflops)
-            host->status = "low";
+    for (int i = 0; i < count; i++)
+        rates[i] = is(hosts[i].status, "wrong") || isinf(hosts[i].gflops) ? NAN : hosts[i].gflops;
+    int *kinds = peers_split(NULL, hosts, sizeof *hosts, count, compare_kinds);
+    struct peer_median *medians = peers_medians(kinds, rates, count, MEDIAN_MEAN_OR_MAX);
+    for (int i = 0; i < count; i++) {
+        hosts[i].peers_gflops = medians[i].count > 1 ? medians[i].value : NAN;
+        if (!hosts[i].status && hosts[i].gflops < (1 - LOW_SHARE) * hosts[i].peers_gflops)
+            hosts[i].status = "low";
     }
+    free(medians);
+    free(kinds);
+    free(rates);
 }
 
 static void rank_hosts(struct saved_launch *launch)
 {
-    int64_t count = launch->host_count;
     size_t size = sizeof(struct saved_host *);
-    struct saved_host **hosts = launch->ranking = allocate(count, size);
-    for (int64_t i = 0; i < count; i++)
-        hosts[i] = &launch->hosts[i];
-    qsort(hosts, (size_t)count, size, by_kind);
-    for (int64_t first = 0, end = 0; first < count && launch->ruling == RULING_NONE; first = end) {
-        while (end < count && compare_kinds(hosts[first], hosts[end]) == 0)
-            end++;
-        compare_with_peers(&hosts[first], end - first);
-    }
-    qsort(hosts, (size_t)count, size, by_rate);
+    launch->ranking = allocate(launch->host_count, size);
+    for (int64_t i = 0; i < launch->host_count; i++)
+        launch->ranking[i] = &launch->hosts[i];
+    qsort(launch->ranking, (size_t)launch->host_count, size, by_rate);
 }
 
-void launch_digest(struct saved_launch *launch)
+void launch_summarise(struct saved_launch *launch)
 {
-    launch->is_acceptance |= launch->ruling != RULING_NONE;
+    launch->is_acceptance |= launch->verdict != NO_VERDICT;
     choose_trials(launch);
-    launch->measure = launch->ruling != RULING_NONE || rate_by_screening(launch) ? MEASURE_ALONE
-                      : rate_by_update(launch)                                   ? MEASURE_UPDATE
-                      : rate_by_dgemm(launch)                                    ? MEASURE_DGEMM
-                                                                                 : MEASURE_NONE;
+    launch->rate_source = launch->verdict != NO_VERDICT || rate_by_host_solves(launch) ? RATE_ALONE
+                          : rate_by_update(launch) ? RATE_OF_UPDATE
+                          : rate_by_dgemm(launch)  ? RATE_OF_DGEMM
+                                                   : RATE_UNKNOWN;
+    if (launch->verdict == NO_VERDICT)
+        compare_with_peers(launch->hosts, (int)launch->host_count);
     rank_hosts(launch);
 }

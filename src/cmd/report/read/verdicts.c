@@ -1,0 +1,161 @@
+/* Reads the records of the guard, the watchdog, `doctor` and `accept`. */
+#include "reader.h"
+
+static void add_finding(struct saved_launch *launch, struct saved_finding finding)
+{
+    launch->findings = with_room(launch->findings, launch->finding_count, sizeof *launch->findings);
+    launch->findings[launch->finding_count++] = finding;
+}
+
+/* A verdict later in the file replaces this mark. */
+static void mark_suspect(struct saved_launch *launch, const char *name)
+{
+    struct saved_host *host = launch_find_host(launch, name) ? launch_host(launch, name) : NULL;
+    if (host && !host->status) {
+        host->status = "suspect";
+        host->reason = "a fault names it";
+    }
+}
+
+void read_fault(struct results_reader *reader, const json_t *record)
+{
+    struct saved_launch *launch = reader_launch(reader);
+    const json_t *culprits = field_strings(reader, record, "culprits");
+    struct memory_stream names;
+    memory_stream_open(&names);
+    for (size_t i = 0; i < json_array_size(culprits); i++) {
+        const char *name = keep(reader->results, json_string_value(json_array_get(culprits, i)));
+        fprintf(names.stream, "%s%s", i > 0 ? ", " : "", name);
+        mark_suspect(launch, name);
+    }
+    launch_add_fault(launch,
+                     (struct saved_fault){.cause = field_text(reader, record, "cause"),
+                                          .phase = field_text(reader, record, "phase"),
+                                          .culprits = memory_stream_keep(&names, reader->results),
+                                          .detail = field_text(reader, record, "detail"),
+                                          .step = field_amount(reader, record, "step")});
+}
+
+/* ---- Doctor ---- */
+
+/* The rate of a host with GPUs is the sum of their rates. */
+static double arithmetic_of(struct results_reader *reader, const json_t *record, const char *key)
+{
+    const json_t *gpus = field_of(reader, record, "gpus", JSON_ARRAY);
+    double gflops = json_array_size(gpus) > 0 ? 0 : field_amount(reader, record, key);
+    for (size_t i = 0; i < json_array_size(gpus); i++)
+        gflops += field_amount(reader, json_array_get(gpus, i), key);
+    return gflops;
+}
+
+static void count_settings(struct results_reader *reader, json_t *settings)
+{
+    json_t *all = reader->launch->settings;
+    const char *key = NULL;
+    const json_t *value = NULL;
+    json_object_foreach(settings, key, value)
+    {
+        if (!json_is_string(value))
+            continue;
+        const char *label = keepf(reader->results, "Hosts' %s", key);
+        if (!json_object_get(all, label))
+            json_object_set_new_nocheck(all, label, json_object());
+        count_up(json_object_get(all, label), keep(reader->results, json_string_value(value)));
+    }
+}
+
+void read_doctor(struct results_reader *reader, const json_t *record)
+{
+    struct saved_host *host = field_host(reader, record);
+    struct saved_launch *launch = reader->launch;
+    launch->has_doctor = true;
+    host->benchmarks[BENCHMARK_PEAK] = arithmetic_of(reader, record, "peak_gflops");
+    host->benchmarks[BENCHMARK_DGEMM] = arithmetic_of(reader, record, "dgemm_gflops");
+    host->benchmarks[BENCHMARK_MEMORY] = field_amount(reader, record, "memory_gbytes_per_second");
+    host->benchmarks[BENCHMARK_NETWORK] = field_amount(reader, record, "network_gbytes_per_second");
+    host->benchmarks[BENCHMARK_LATENCY] = field_amount(reader, record, "latency_microseconds");
+    for (int benchmark = 0; benchmark < BENCHMARK_COUNT; benchmark++)
+        launch->has_benchmark[benchmark] |= !isnan(host->benchmarks[benchmark]);
+    count_settings(reader, field_of(reader, record, "settings", JSON_OBJECT));
+
+    const char *status = field_text(reader, record, "status");
+    launch->is_unfinished |= is(status, "stopped");
+    if (is(status, "failed")) {
+        host->status = "wrong";
+        host->reason = "it failed a self-test";
+        launch->failed_self_tests++;
+    }
+    const json_t *findings = field_of(reader, record, "findings", JSON_ARRAY);
+    for (size_t i = 0; i < json_array_size(findings); i++) {
+        const json_t *finding = json_array_get(findings, i);
+        const char *code = field_text(reader, finding, "code");
+        add_finding(launch, (struct saved_finding){.host = host->name,
+                                                   .kind = code,
+                                                   .text = field_text(reader, finding, "detail"),
+                                                   .remedy = field_text(reader, finding, "remedy"),
+                                                   .is_wrong = code && starts_with(code, "wrong")});
+    }
+}
+
+/* ---- Accept ---- */
+
+static void describe_amount(struct results_reader *reader, const char *label, double amount,
+                            const char *unit)
+{
+    if (isfinite(amount))
+        launch_describe(reader->launch, label, keepf(reader->results, "%.10g%s", amount, unit));
+}
+
+static void read_criteria(struct results_reader *reader, const json_t *record)
+{
+    reader->launch->tolerance = field_amount(reader, record, "tolerance");
+    describe_amount(reader, "Tolerance", 100 * reader->launch->tolerance, "%");
+    describe_amount(reader, "Floor for the system", field_amount(reader, record, "min_gflops"),
+                    " GFLOP/s");
+    describe_amount(reader, "Floor for a host", field_amount(reader, record, "min_host_gflops"),
+                    " GFLOP/s");
+}
+
+/* A second verdict on the same hosts would hide the first, so it starts a launch. */
+static void end_launch(struct results_reader *reader, const json_t *hosts)
+{
+    for (size_t i = 0; i < json_array_size(hosts); i++)
+        field_host(reader, json_array_get(hosts, i));
+    reader->launch = NULL;
+}
+
+void read_verdict(struct results_reader *reader, const json_t *record)
+{
+    const json_t *hosts = field_of(reader, record, "hosts", JSON_ARRAY);
+    if (reader_launch(reader)->verdict != NO_VERDICT)
+        end_launch(reader, hosts);
+    struct saved_launch *launch = reader_launch(reader);
+    const json_t *accepted = field_of(reader, record, "accepted", JSON_TRUE);
+    if (!accepted)
+        reader_refuse(reader, "a verdict needs \"accepted\"");
+    launch->verdict = json_is_true(accepted) ? VERDICT_ACCEPTED : VERDICT_REJECTED;
+    launch->verdict_reason = field_text(reader, record, "reason");
+    launch->exclude = field_text(reader, record, "exclude");
+    read_criteria(reader, record);
+
+    const json_t *system = field_of(reader, record, "system", JSON_OBJECT);
+    launch->judged_gflops = field_amount(reader, system, "gflops");
+    launch->sum_gflops = field_amount(reader, system, "sum_gflops");
+    launch->rate_drift = field_number(reader, system, "rate_drift");
+    launch->burn_in_seconds = field_amount(reader, record, "burn_in_seconds");
+
+    const json_t *remarks = field_strings(reader, record, "remarks");
+    for (size_t i = 0; i < json_array_size(remarks); i++) {
+        const char *remark = keep(reader->results, json_string_value(json_array_get(remarks, i)));
+        add_finding(launch, (struct saved_finding){.kind = "remark", .text = remark});
+    }
+    for (size_t i = 0; i < json_array_size(hosts); i++) {
+        const json_t *object = json_array_get(hosts, i);
+        struct saved_host *host = field_host(reader, object);
+        host->gflops = field_amount(reader, object, "gflops");
+        host->status = field_text(reader, object, "status");
+        host->reason = field_text(reader, object, "reason");
+        if (field_amount(reader, object, "peers") > 0)
+            host->peers_gflops = field_amount(reader, object, "peers_gflops");
+    }
+}
