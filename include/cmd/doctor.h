@@ -4,31 +4,29 @@
 
 #include "job/session.h"
 
-/* This rank's. */
-struct examination_sizes {
-    int64_t cpu_n, gpu_n; /* the second is 0 until the GPU has been timed, unless it was given */
+/* The sizes of this rank's checks. */
+struct doctor_sizes {
+    int64_t cpu_n;
+    int64_t gpu_n; /* 0 to choose it once the GPU has been timed */
     int64_t memory_bytes;
 };
 
-/* `n` is the size for DGEMM, or 0 to have it chosen. False on all ranks if some host or GPU
- * lacks the memory. */
-bool examination_choose(const struct launch *launch, int64_t n, struct examination_sizes *sizes,
-                        struct text *error);
+/* `n` is the order of the DGEMM, or 0 to have it chosen. Returns false on all ranks if some host or
+ * GPU lacks the memory. */
+bool doctor_choose_sizes(const struct launch *launch, int64_t n, struct doctor_sizes *sizes,
+                         struct text *error);
 
-struct examination {
-    /* The same on all ranks. EXIT_WRONG if any self-test was; else EXIT_CUT_SHORT after a request
-     * to stop, or EXIT_REFUSED if memory ran out, which has been reported. */
-    enum exit_status status;
-    /* On every rank: what was wrong on its host, GPUs and links included, or "". */
-    struct text wrong;
-};
+/* Tests and times every host, the BLAS if one is loaded and the GPUs if they were taken. It takes
+ * seconds, and writes the findings and a record for each host, but not the setup record.
+ *
+ * All ranks get the same status. It is EXIT_WRONG if any self-test was wrong; otherwise
+ * EXIT_CUT_SHORT after a request to stop, or EXIT_REFUSED if memory ran out, which has been
+ * reported. Rank 0 may pass `wrong`, with an entry for each host, to learn what was wrong there. */
+enum exit_status doctor_run_checks(struct session *session, struct doctor_sizes sizes,
+                                   char (*wrong)[NAME_SIZE]);
 
-/* Tests and times every host, the BLAS if one is loaded and the GPUs if they were taken. Writes the
- * findings and a record for each host, but not the setup. It takes seconds. */
-struct examination examination_run(struct session *session, struct examination_sizes sizes);
-
-/* For `run` and `tune`: warns on standard error of those findings that need no measurement, less
- * those that the session gives itself. Only rank 0's sweep is read. */
+/* For `run` and `tune`. Warns on standard error of the findings that need no measurement, except
+ * those that the session reports itself. Only rank 0's sweep is read. */
 void warn_of_hosts(const struct launch *launch, const struct sweep *sweep);
 
 #endif

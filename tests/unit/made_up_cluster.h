@@ -1,4 +1,4 @@
-/* A cluster that exists only as numbers, on which the whole course of `accept` runs. */
+/* A cluster that exists only as numbers, on which all the stages of `accept` run. */
 #ifndef SHAKEDOWN_TESTS_MADE_UP_CLUSTER_H
 #define SHAKEDOWN_TESTS_MADE_UP_CLUSTER_H
 
@@ -11,12 +11,12 @@
 struct made_up {
     struct options options;
     struct verdict verdict;
-    struct room *rooms;
+    struct capacity *capacities;
     struct sizes sizes;
     double *gflops, *links; /* by host: its rate, and the share that its link lets a group reach */
     /* May change the record of any solve, which has passed at the hosts' rate. */
-    void (*meddle)(const struct batch *batch, const struct solve *solve,
-                   struct trial_record *record);
+    void (*inject_fault)(const struct batch *batch, const struct solve *solve,
+                         struct trial_record *record);
     double seconds; /* each round takes 100 */
     int64_t rounds, last_round;
     int rounds_of[STAGE_SYSTEM_BURN_IN + 1];
@@ -28,7 +28,7 @@ static struct made_up made_up;
 static inline struct host_verdict *make_up(int count, int gpus_each, const char *words)
 {
     struct text error;
-    made_up = (struct made_up){.rooms = allocate(count, sizeof *made_up.rooms),
+    made_up = (struct made_up){.capacities = allocate(count, sizeof *made_up.capacities),
                                .gflops = allocate(count, sizeof(double)),
                                .links = allocate(count, sizeof(double)),
                                .last_round = INT64_MAX};
@@ -44,7 +44,8 @@ static inline struct host_verdict *make_up(int count, int gpus_each, const char 
         host->ranks = gpus_each > 0 ? gpus_each : 2;
         host->threads = 64;
         host->first_gpu = i * gpus_each;
-        made_up.rooms[i] = (struct room){240 * GIB, gpus_each > 0 ? 80 * GIB : 0, 1, 32, ISA_AVX2};
+        made_up.capacities[i] =
+            (struct capacity){240 * GIB, gpus_each > 0 ? 80 * GIB : 0, 1, 32, ISA_AVX2};
         made_up.gflops[i] = 1000;
         made_up.links[i] = 0.92;
     }
@@ -64,7 +65,7 @@ static inline int forget_made_up(void **state)
     sizes_free(&made_up.sizes);
     verdict_free(&made_up.verdict);
     options_free(&made_up.options);
-    free(made_up.rooms);
+    free(made_up.capacities);
     free(made_up.gflops);
     free(made_up.links);
     made_up = (struct made_up){0};
@@ -87,20 +88,21 @@ static inline bool run_made_up(void *context, const struct batch *batch)
     made_up.seconds += 100;
     assert_int_equal(batch->round, ++made_up.rounds);
     for (struct solve *solve = batch->solves; solve < batch->solves + batch->count; solve++) {
-        double pace = INFINITY, link = 1;
+        double rank_gflops = INFINITY, link = 1;
         for (const int *host = solve->hosts; host < solve->hosts + solve->host_count; host++) {
             assert_true(solve->gpu >= 0 || !busy[*host]);
             busy[*host] = true;
-            pace = fmin(pace, made_up.gflops[*host] / made_up.verdict.hosts[*host].ranks);
+            rank_gflops =
+                fmin(rank_gflops, made_up.gflops[*host] / made_up.verdict.hosts[*host].ranks);
             link = fmin(link, solve->host_count > 1 ? made_up.links[*host] : 1);
         }
         assert_true(solve->spec.guard && solve->spec.threshold > 0);
         struct trial_record record = record_blank(&solve->spec, TRIAL_PASSED);
-        record.gflops = link * pace * solve->spec.p * solve->spec.q;
-        if (made_up.meddle)
-            made_up.meddle(batch, solve, &record);
+        record.gflops = link * rank_gflops * solve->spec.p * solve->spec.q;
+        if (made_up.inject_fault)
+            made_up.inject_fault(batch, solve, &record);
         solve->wall_seconds = 100;
-        take_result(&made_up.verdict, batch->stage, solve, &record);
+        verdict_add_result(&made_up.verdict, batch->stage, solve, &record);
         record_free(&record);
     }
     free(busy);
@@ -117,7 +119,7 @@ static inline const struct sizes *size_made_up(void)
 {
     struct text error;
     find_kinds(&made_up.verdict);
-    made_up.sizes = (struct sizes){&made_up.options, &made_up.verdict, made_up.rooms, NULL};
+    made_up.sizes = (struct sizes){&made_up.options, &made_up.verdict, made_up.capacities, NULL};
     assert_true(sizes_choose(&made_up.sizes, &error));
     return &made_up.sizes;
 }
@@ -155,7 +157,7 @@ static inline void assert_excluded(const char *expected)
 
 #define MADE_UP_TEST(name) cmocka_unit_test_teardown(name, forget_made_up)
 
-#define MEDDLER(name)                                                                              \
+#define FAULT_INJECTOR(name)                                                                       \
     static void name(const struct batch *batch, const struct solve *solve,                         \
                      struct trial_record *record)
 

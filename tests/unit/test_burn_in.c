@@ -1,8 +1,8 @@
-/* accept's burn-in and its counts of wear, on made-up clusters. */
+/* accept's burn-in and its error counters, on made-up clusters. */
 #include "made_up_cluster.h"
 
 /* All lose 2% of rate and clock after an hour, and host 2 loses a tenth and throttles. */
-MEDDLER(heat_up)
+FAULT_INJECTOR(heat_up)
 {
     double share = made_up.seconds < 3600 ? 1 : has_host(solve, 2) ? 0.9 : 0.98;
     record->gflops *= share;
@@ -19,7 +19,7 @@ static void a_day_shows_drift_and_ends_in_time(void **state)
 {
     (void)state;
     struct host_verdict *hosts = make_up(6, 0, "accept --duration 24h");
-    made_up.meddle = heat_up;
+    made_up.inject_fault = heat_up;
     assert_int_equal(accept_made_up(), EXIT_LIMIT_MISSED);
     assert_between(made_up.verdict.burn_in_seconds, 86400 - 200, 86400);
     assert_excluded("n00002");
@@ -30,7 +30,7 @@ static void a_day_shows_drift_and_ends_in_time(void **state)
     assert_in_range(made_up.rounds_of[STAGE_SYSTEM_BURN_IN], 430, 432);
 }
 
-MEDDLER(collapse_at_the_end)
+FAULT_INJECTOR(collapse_at_the_end)
 {
     if (batch->stage == STAGE_HOST_BURN_IN && made_up.seconds > 3600 && has_host(solve, 2))
         record->gflops /= 2;
@@ -40,12 +40,12 @@ static void a_fall_with_no_time_for_retests_is_told(void **state)
 {
     (void)state;
     make_up(4, 0, "accept --duration 1h");
-    made_up.meddle = collapse_at_the_end;
+    made_up.inject_fault = collapse_at_the_end;
     assert_int_equal(accept_made_up(), EXIT_PASSED);
     assert_verdict_says("ok      its last solve fell short, at 500.00 GFLOP/s\n");
 }
 
-MEDDLER(wear_a_gpu)
+FAULT_INJECTOR(count_gpu_errors)
 {
     if (batch->stage != STAGE_HOST && batch->stage != STAGE_HOST_BURN_IN)
         return;
@@ -65,7 +65,7 @@ static void a_gpus_counts_are_reported(void **state)
 {
     (void)state;
     make_up(1, 2, "accept --duration 1h")->ranks = 3;
-    made_up.meddle = wear_a_gpu;
+    made_up.inject_fault = count_gpu_errors;
     assert_int_equal(accept_made_up(), EXIT_WRONG);
     assert_verdict_says("wrong   its memory lost data; 1 new throttling event on GPU 0000:00:00.0; "
                         "1 new uncorrected memory error on GPU 0000:01:00.0\n");
@@ -73,13 +73,13 @@ static void a_gpus_counts_are_reported(void **state)
 }
 
 /* All have old errors of both kinds. Host 1 corrects more; in round 6, host 2 fails to. */
-MEDDLER(wear_memory)
+FAULT_INJECTOR(count_memory_errors)
 {
     (void)record;
     for (const int *host = solve->hosts; host < solve->hosts + solve->host_count; host++) {
-        struct growth *growth = &made_up.verdict.hosts[*host].growth;
-        growth_read(growth, WEAR_CORRECTED, 9 + (*host == 1 ? (double)batch->round : 0));
-        growth_read(growth, WEAR_UNCORRECTED, 5 + (*host == 2 && batch->round >= 6));
+        struct error_counts *errors = &made_up.verdict.hosts[*host].errors;
+        errors_add_reading(errors, COUNTER_CORRECTED, 9 + (*host == 1 ? (double)batch->round : 0));
+        errors_add_reading(errors, COUNTER_UNCORRECTED, 5 + (*host == 2 && batch->round >= 6));
     }
 }
 
@@ -89,7 +89,7 @@ static void only_a_new_uncorrected_memory_error_rejects(void **state)
     const char *const launches[] = {"accept --duration 450s", "accept --duration 1h"};
     for (int i = 0; i < COUNT_OF(launches); i++) {
         make_up(4, 0, launches[i]);
-        made_up.meddle = wear_memory;
+        made_up.inject_fault = count_memory_errors;
         assert_int_equal(accept_made_up(), EXIT_WRONG);
         assert_excluded("n00002");
         assert_verdict_says("wrong   its memory lost data; 1 new uncorrected memory error\n");
@@ -98,7 +98,7 @@ static void only_a_new_uncorrected_memory_error_rejects(void **state)
     }
 }
 
-MEDDLER(throttle_beside_the_gpus)
+FAULT_INJECTOR(throttle_beside_the_gpus)
 {
     (void)solve;
     record->rank_count = 1;
@@ -111,9 +111,9 @@ static void solves_at_once_count_a_throttle_once(void **state)
 {
     (void)state;
     struct host_verdict *hosts = make_up(2, 4, "accept");
-    made_up.meddle = throttle_beside_the_gpus;
+    made_up.inject_fault = throttle_beside_the_gpus;
     assert_int_equal(accept_made_up(), EXIT_PASSED);
-    assert_near(hosts[1].growth.rise[WEAR_THROTTLES], 1);
+    assert_near(hosts[1].errors.increase[COUNTER_THROTTLES], 1);
 }
 
 static void a_burn_in_with_no_time_for_a_solve_is_refused(void **state)

@@ -1,12 +1,12 @@
 /* Doctor's findings, on made-up hosts. */
-#include "../../src/cmd/doctor/diagnosis.h"
+#include "../../src/cmd/doctor/findings.h"
 #include "seeded.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-static struct checkup checkup;
+static struct doctor_results results;
 
 /* Within 2% of `value`. */
 static double about(uint64_t *seed, double value)
@@ -15,49 +15,50 @@ static double about(uint64_t *seed, double value)
 }
 
 /* Healthy, and alike. Their GPUs are listed as if ranks had been dealt to the hosts in turn. */
-static struct host_checkup *make_hosts(int count, int gpus_each)
+static struct host_results *make_hosts(int count, int gpus_each)
 {
     uint64_t seed = 1;
-    checkup_free(&checkup);
-    checkup = (struct checkup){.complete = true,
-                               .host_count = count,
-                               .gpu_count = count * gpus_each,
-                               .hosts = allocate(count, sizeof *checkup.hosts),
-                               .gpus = allocate((int64_t)count * gpus_each, sizeof *checkup.gpus)};
+    doctor_results_free(&results);
+    results =
+        (struct doctor_results){.complete = true,
+                                .host_count = count,
+                                .gpu_count = count * gpus_each,
+                                .hosts = allocate(count, sizeof *results.hosts),
+                                .gpus = allocate((int64_t)count * gpus_each, sizeof *results.gpus)};
     for (int i = 0; i < count; i++) {
-        struct host_checkup *host = &checkup.hosts[i];
-        *host = host_checkup_blank();
+        struct host_results *host = &results.hosts[i];
+        *host = host_results_blank();
         host->record = (struct host_record){"", {"Model A", 2, 2, 64, 128}, INT64_C(512) << 30, 2};
         host->record.memory_bytes -= between(&seed, 0, 64) << 20;
         snprintf(host->record.name, NAME_SIZE, "n%d", i);
         host->use = (struct core_use){.threads = 64, .cpus = 128};
         host->isa = host->kernel = ISA_AVX512;
         host->n = 8000;
-        host->figures[FIGURE_PEAK] = about(&seed, 4000);
-        host->figures[FIGURE_DGEMM] = about(&seed, 3500);
-        host->figures[FIGURE_MEMORY] = about(&seed, 300);
+        host->metrics[METRIC_PEAK] = about(&seed, 4000);
+        host->metrics[METRIC_DGEMM] = about(&seed, 3500);
+        host->metrics[METRIC_MEMORY] = about(&seed, 300);
         for (int round = 0; round < LINK_ROUNDS; round++)
             if (link_partner(i, count, round) != NO_PARTNER)
                 host->links[round] = (struct link){link_partner(i, count, round), false, 1.5, 24};
     }
-    for (int rank = 0; rank < checkup.gpu_count; rank++) {
-        struct gpu_checkup *gpu = &checkup.gpus[rank];
-        *gpu = (struct gpu_checkup){rank % count, rank, {.name = "GPU A"}, .n = 16384};
+    for (int rank = 0; rank < results.gpu_count; rank++) {
+        struct gpu_results *gpu = &results.gpus[rank];
+        *gpu = (struct gpu_results){rank % count, rank, {.name = "GPU A"}, .n = 16384};
         snprintf(gpu->identity.pci, sizeof gpu->identity.pci, "pci%d", rank / count);
-        for (int figure = HOST_FIGURES; figure < FIGURE_COUNT; figure++)
-            gpu->figures[figure] = about(&seed, 50);
+        for (int metric = HOST_METRICS; metric < METRIC_COUNT; metric++)
+            gpu->metrics[metric] = about(&seed, 50);
     }
-    return checkup.hosts;
+    return results.hosts;
 }
 
 /* As it would be measured at both ends. */
 static void spoil_link(int host, int round, double slowdown, bool damaged)
 {
-    int partner = checkup.hosts[host].links[round].partner;
+    int partner = results.hosts[host].links[round].partner;
     if (partner == NO_PARTNER)
         return;
-    checkup.hosts[host].links[round] = (struct link){partner, damaged, 1.5, 24 / slowdown};
-    checkup.hosts[partner].links[round] = (struct link){host, damaged, 1.5, 24 / slowdown};
+    results.hosts[host].links[round] = (struct link){partner, damaged, 1.5, 24 / slowdown};
+    results.hosts[partner].links[round] = (struct link){host, damaged, 1.5, 24 / slowdown};
 }
 
 static void spoil_links(int host, double slowdown, bool damaged)
@@ -72,10 +73,10 @@ static const char *findings(void)
     static char text[1024];
     FILE *stream = fmemopen(text, sizeof text, "w");
     *text = '\0';
-    diagnose(&checkup);
-    for (int host = 0; host < checkup.host_count; host++)
+    derive_findings(&results);
+    for (int host = 0; host < results.host_count; host++)
         for (int kind = 0; kind < FINDING_KINDS; kind++)
-            if (checkup.findings[host][kind])
+            if (results.findings[host][kind])
                 fprintf(stream, "%sn%d:%s", ftell(stream) > 0 ? " " : "", host,
                         finding_words[kind].key);
     fclose(stream);
@@ -101,7 +102,7 @@ static void healthy_hosts_have_no_findings(void **state)
 static void each_fault_of_a_host_is_found_on_it_alone(void **state)
 {
     (void)state;
-    struct host_checkup *hosts = make_hosts(12, 0);
+    struct host_results *hosts = make_hosts(12, 0);
     hosts[0].wrong_count = 1;
     strcpy(hosts[1].use.contested, "3");
     hosts[1].use.crowded = hosts[2].use.crowded = true;
@@ -120,47 +121,47 @@ static void each_fault_of_a_host_is_found_on_it_alone(void **state)
 
     hosts = make_hosts(1, 1);
     hosts->use.idle_cores = hosts->use.doubled_cores = 1;
-    checkup.on_gpus = true;
+    results.on_gpus = true;
     assert_string_equal(findings(), "");
 }
 
 static void the_few_that_differ_are_named_even_if_they_come_first(void **state)
 {
     (void)state;
-    struct host_checkup *hosts = make_hosts(10000, 0);
+    struct host_results *hosts = make_hosts(10000, 0);
     hosts[0].record.summary.cpus = 64;
     hosts[1].record.memory_bytes -= INT64_C(16) << 30;
     for (int i = 0; i < 10000; i++)
         snprintf(hosts[i].settings.values[SETTING_BIOS], SETTING_SIZE, "1.%d", i != 0 && i != 2);
-    hosts[5000].figures[FIGURE_PEAK] = 3550;
-    hosts[5001].figures[FIGURE_PEAK] = 3650;
-    hosts[9999].figures[FIGURE_MEMORY] = 250;
+    hosts[5000].metrics[METRIC_PEAK] = 3550;
+    hosts[5001].metrics[METRIC_PEAK] = 3650;
+    hosts[9999].metrics[METRIC_MEMORY] = 250;
     assert_string_equal(findings(), "n0:other_hardware n1:other_memory n2:other_settings "
                                     "n5000:slow_arithmetic n9999:slow_memory");
-    assert_string_equal(checkup.findings[2][FINDING_OTHER_SETTINGS],
+    assert_string_equal(results.findings[2][FINDING_OTHER_SETTINGS],
                         "the BIOS version is 1.0, and 1.1 on n1");
 }
 
 static void figures_are_compared_only_between_peers(void **state)
 {
     (void)state;
-    struct host_checkup *hosts = make_hosts(7, 0);
+    struct host_results *hosts = make_hosts(7, 0);
     for (int i = 4; i < 7; i++)
-        hosts[i].figures[FIGURE_MEMORY] = i == 5 ? 80 : 100;
+        hosts[i].metrics[METRIC_MEMORY] = i == 5 ? 80 : 100;
     strcpy(hosts[4].record.summary.cpu_model, "Model B");
     strcpy(hosts[5].record.summary.cpu_model, "Model B");
     hosts[6].use.threads = 8;
-    hosts[0].figures[FIGURE_MEMORY] = NAN;
+    hosts[0].metrics[METRIC_MEMORY] = NAN;
     assert_string_equal(findings(), "n4:other_hardware n5:other_hardware n5:slow_memory");
 }
 
 static void a_lone_host_is_held_to_its_own_peak_unless_the_product_is_small(void **state)
 {
     (void)state;
-    make_hosts(1, 0)->figures[FIGURE_DGEMM] = 1900;
+    make_hosts(1, 0)->metrics[METRIC_DGEMM] = 1900;
     assert_string_equal(findings(), "n0:slow_arithmetic");
-    make_hosts(1, 0)->figures[FIGURE_DGEMM] = 1900;
-    checkup.hosts->n = 1023;
+    make_hosts(1, 0)->metrics[METRIC_DGEMM] = 1900;
+    results.hosts->n = 1023;
     assert_string_equal(findings(), "");
 }
 
@@ -169,9 +170,9 @@ static void a_gpu_of_another_model_is_found_in_any_slot(void **state)
     (void)state;
     for (int slot = 0; slot < 4; slot++) {
         make_hosts(3, 4);
-        strcpy(checkup.gpus[3 * slot + 1].identity.name, "GPU B");
+        strcpy(results.gpus[3 * slot + 1].identity.name, "GPU B");
         assert_string_equal(findings(), "n1:other_hardware");
-        assert_non_null(strstr(checkup.findings[1][FINDING_OTHER_HARDWARE],
+        assert_non_null(strstr(results.findings[1][FINDING_OTHER_HARDWARE],
                                "with 3 x GPU A + 1 x GPU B, where"));
     }
 }
@@ -180,13 +181,13 @@ static void a_gpu_is_named_on_its_host(void **state)
 {
     (void)state;
     make_hosts(3, 2);
-    strcpy(checkup.gpus[3].wrong, "it erred");
-    checkup.gpus[1].figures[FIGURE_GPU_DGEMM] = 44;
-    checkup.gpus[5].figures[FIGURE_UPLOAD] = 25;
+    strcpy(results.gpus[3].wrong, "it erred");
+    results.gpus[1].metrics[METRIC_GPU_DGEMM] = 44;
+    results.gpus[5].metrics[METRIC_UPLOAD] = 25;
     assert_string_equal(findings(), "n0:wrong_gpu n1:slow_gpu n2:slow_gpu_link");
-    assert_string_equal(checkup_wrong(&checkup, 0), "on GPU pci1, it erred");
-    assert_null(checkup_wrong(&checkup, 1));
-    assert_has(checkup.findings[2][FINDING_SLOW_BUS], "on GPU pci1, host-to-device");
+    assert_string_equal(first_wrong_finding(&results, 0), "on GPU pci1, it erred");
+    assert_null(first_wrong_finding(&results, 1));
+    assert_has(results.findings[2][FINDING_SLOW_BUS], "on GPU pci1, host-to-device");
 }
 
 /* ---- Links ---- */
@@ -222,12 +223,12 @@ static void a_bad_host_is_told_from_its_partners(void **state)
             spoil_links(bad, 10, true);
             snprintf(expected, sizeof expected, "n%d:wrong_message n%d:slow_network", bad, bad);
             assert_string_equal(findings(), expected);
-            assert_null(strstr(checkup.findings[bad][FINDING_SLOW_NETWORK], "theirs"));
+            assert_null(strstr(results.findings[bad][FINDING_SLOW_NETWORK], "theirs"));
         }
     }
 }
 
-static void doubt_is_admitted(void **state)
+static void an_uncertain_blame_says_so(void **state)
 {
     (void)state;
     make_hosts(20, 0);
@@ -239,7 +240,7 @@ static void doubt_is_admitted(void **state)
     for (int round = 0; round < LINK_ROUNDS; round++)
         spoil_links(link_partner(5, 20, round), 2, false);
     assert_has(findings(), "n5:slow_network");
-    assert_has(checkup.findings[5][FINDING_SLOW_NETWORK], "may be theirs");
+    assert_has(results.findings[5][FINDING_SLOW_NETWORK], "may be theirs");
 
     make_hosts(2, 0);
     spoil_links(0, 1, true);
@@ -253,13 +254,13 @@ static void a_bad_link_is_told_from_its_ends_and_from_a_shared_cable(void **stat
     spoil_link(7, 2, 4, false);
     spoil_link(8, 2, 2, false);
     assert_string_equal(findings(), "n7:slow_link");
-    assert_has(checkup.findings[7][FINDING_SLOW_LINK], "to n57, network bandwidth is 6.00 GB/s");
+    assert_has(results.findings[7][FINDING_SLOW_LINK], "to n57, network bandwidth is 6.00 GB/s");
 
-    struct host_checkup *hosts = make_hosts(100, 0);
+    struct host_results *hosts = make_hosts(100, 0);
     for (int round = 0; round < LINK_ROUNDS; round++)
         hosts[9].links[round].microseconds = 30;
     assert_string_equal(findings(), "n9:slow_network");
-    assert_has(checkup.findings[9][FINDING_SLOW_NETWORK], "30.00 us, against a median of 1.50");
+    assert_has(results.findings[9][FINDING_SLOW_NETWORK], "30.00 us, against a median of 1.50");
 }
 
 /* ---- Text ---- */
@@ -272,21 +273,21 @@ static int count_lines(const char *text)
     return lines;
 }
 
-static void ten_thousand_sick_hosts_fit_on_a_page(void **state)
+static void ten_thousand_faulty_hosts_fit_on_a_page(void **state)
 {
     (void)state;
-    struct host_checkup *hosts = make_hosts(10000, 0);
+    struct host_results *hosts = make_hosts(10000, 0);
     for (int i = 0; i < 10000; i++) {
         hosts[i].use.doubled_cores = 64;
         hosts[i].busy_cpus = 1 + i;
     }
     hosts[9876].wrong_count = 1;
     strcpy(hosts[9876].wrong, "on CPU 7,\nit erred");
-    diagnose(&checkup);
+    derive_findings(&results);
 
     char text[4096];
     FILE *stream = fmemopen(text, sizeof text, "w");
-    print_checkup(stream, &checkup, false);
+    print_doctor_results(stream, &results, false);
     fclose(stream);
     assert_int_equal(count_lines(text), 5 + 3 + 3 + 11 + 1);
     assert_has(text, "#     n9876: on CPU 7,?it erred\n");
@@ -294,9 +295,9 @@ static void ten_thousand_sick_hosts_fit_on_a_page(void **state)
     assert_has(text, "n14, n15 and 9984 more; --json has each\n");
     assert_has(text, "# doctor: wrong results on 1 of 10000 hosts; 2 warnings\n");
 
-    finding_drop(&checkup, 9876, FINDING_WRONG_HOST);
+    finding_drop(&results, 9876, FINDING_WRONG_HOST);
     stream = fmemopen(text, sizeof text, "w");
-    print_checkup_warnings(stream, &checkup);
+    print_doctor_warnings(stream, &results);
     fclose(stream);
     assert_int_equal(count_lines(text), 2);
     assert_has(text, "# warning: background load on host n0 and 9999 more: ");
@@ -305,7 +306,7 @@ static void ten_thousand_sick_hosts_fit_on_a_page(void **state)
 static int forget(void **state)
 {
     (void)state;
-    checkup_free(&checkup);
+    doctor_results_free(&results);
     return 0;
 }
 
@@ -321,9 +322,9 @@ int main(void)
         cmocka_unit_test(a_gpu_is_named_on_its_host),
         cmocka_unit_test(partners_are_mutual_and_never_the_same),
         cmocka_unit_test(a_bad_host_is_told_from_its_partners),
-        cmocka_unit_test(doubt_is_admitted),
+        cmocka_unit_test(an_uncertain_blame_says_so),
         cmocka_unit_test(a_bad_link_is_told_from_its_ends_and_from_a_shared_cable),
-        cmocka_unit_test(ten_thousand_sick_hosts_fit_on_a_page),
+        cmocka_unit_test(ten_thousand_faulty_hosts_fit_on_a_page),
     };
     return cmocka_run_group_tests(tests, NULL, forget);
 }

@@ -33,9 +33,9 @@ static void ten_thousand_hosts_of_four_kinds(void **state)
     }
     assert_int_equal(judge_after(TRIES), EXIT_LIMIT_MISSED);
     for (int i = 0; i < HOSTS; i++) {
-        assert_int_equal(hosts[i].standing, i % 997 == 0 ? STANDING_SLOW : STANDING_OK);
+        assert_int_equal(hosts[i].status, i % 997 == 0 ? HOST_SLOW : HOST_OK);
         assert_int_equal(hosts[i].score.peers, HOSTS / 4 - 1);
-        assert_int_equal(hosts[i].fuller, -1);
+        assert_int_equal(hosts[i].reference_host, -1);
         if (i % 997 == 0)
             assert_verdict_says(hosts[i].reason);
     }
@@ -65,7 +65,7 @@ static void of_two_the_faster_counts(void **state)
     assert_int_equal(judge_after(TRIES), EXIT_LIMIT_MISSED);
     assert_string_equal(hosts[0].reason, "940.00 GFLOP/s is 6.0% below its peer's, 1000.00 (best "
                                          "of 3 solves in a row)");
-    assert_int_equal(hosts[1].standing, STANDING_OK);
+    assert_int_equal(hosts[1].status, HOST_OK);
     made_up.gflops[1] = 2000;
     judge_after(1);
     assert_near(hosts[0].score.peers_gflops, 1000);
@@ -78,8 +78,8 @@ static void an_outlier_without_retests_is_neither_ok_nor_slow(void **state)
     made_up.gflops[1] = 500;
     made_up.gflops[2] = NAN;
     assert_int_equal(judge_after(TRIES - 1), EXIT_REFUSED);
-    assert_int_equal(hosts[1].standing, STANDING_UNKNOWN);
-    assert_int_equal(hosts[2].standing, STANDING_UNKNOWN);
+    assert_int_equal(hosts[1].status, HOST_UNKNOWN);
+    assert_int_equal(hosts[2].status, HOST_UNKNOWN);
     assert_excluded("");
 }
 
@@ -121,7 +121,7 @@ static void a_lost_gpu_is_remarked_among_two_hosts(void **state)
     hosts[0].ranks = hosts[0].hardware.gpus = 3;
     assert_int_equal(accept_made_up(), EXIT_PASSED);
     assert_verdict_says("lost hardware: 3 of 4 GPUs");
-    assert_int_equal(hosts[1].fuller, -1);
+    assert_int_equal(hosts[1].reference_host, -1);
 }
 
 static void a_slow_majority_is_remarked(void **state)
@@ -140,7 +140,7 @@ static void a_host_with_other_ranks_is_not_condemned(void **state)
     hosts[0].ranks = hosts[1].ranks = 1;
     made_up.gflops[0] = made_up.gflops[4] = 500;
     assert_int_equal(accept_made_up(), EXIT_REFUSED);
-    assert_int_equal(hosts[1].standing, STANDING_OK);
+    assert_int_equal(hosts[1].status, HOST_OK);
     assert_verdict_says("unknown 500.00 GFLOP/s is 50.0% below the median of its peers, 1000.00, "
                         "but it has 1 rank: give all peers as many");
     assert_excluded("n00004");
@@ -159,14 +159,14 @@ static void statuses_take_precedence(void **state)
 {
     (void)state;
     struct host_verdict *hosts = make_up(4, 0, "accept");
-    reject(&hosts[0], STANDING_SLOW, "slow");
+    reject(&hosts[0], HOST_SLOW, "slow");
     assert_int_equal(judge_after(1), EXIT_LIMIT_MISSED);
     made_up.verdict.refusal = (struct text){"no room"};
     assert_int_equal(judge_after(0), EXIT_REFUSED);
-    reject(&hosts[1], STANDING_SILENT, "silent");
+    reject(&hosts[1], HOST_SILENT, "silent");
     assert_int_equal(judge_after(0), EXIT_CUT_SHORT);
-    reject(&hosts[2], STANDING_WRONG, "wrong");
-    reject(&hosts[2], STANDING_SILENT, "silent");
+    reject(&hosts[2], HOST_WRONG, "wrong");
+    reject(&hosts[2], HOST_SILENT, "silent");
     assert_int_equal(judge_after(0), EXIT_WRONG);
 }
 
@@ -181,7 +181,7 @@ static void check_list(const char *names, const char *expected, int expected_lef
     struct verdict verdict = verdict_blank(32, 0, (struct criteria){0});
     for (char *name = strtok(copy, " "); name; name = strtok(NULL, " "), count++) {
         snprintf(verdict.hosts[count].name, NAME_SIZE, "%s", name + (*name == '+'));
-        verdict.hosts[count].standing = *name == '+' ? STANDING_OK : STANDING_SLOW;
+        verdict.hosts[count].status = *name == '+' ? HOST_OK : HOST_SLOW;
     }
     verdict.host_count = count;
     char *list = exclude_list(&verdict, &left_out);
@@ -234,7 +234,7 @@ static void peers_solve_the_same_and_the_system_fits(void **state)
     struct host_verdict *hosts = make_up(4, 0, "accept -m 90%");
     hosts[1].hardware.memory_bytes -= 2 * GIB;
     hosts[3].hardware.memory_bytes *= 4;
-    made_up.rooms[2].available_bytes = 200 * GIB;
+    made_up.capacities[2].available_bytes = 200 * GIB;
     const struct sizes *sizes = size_made_up();
     struct trial_spec host = spec_of_host(sizes, 0), fat = spec_of_host(sizes, 3);
     assert_int_equal(host.n, spec_of_host(sizes, 1).n);
@@ -272,15 +272,15 @@ static void memory_controllers_are_summed(void **state)
     assert_unknown(edac_read(root).uncorrected);
 }
 
-static void growth_outlives_a_reset(void **state)
+static void a_count_survives_a_reset_of_its_counter(void **state)
 {
     (void)state;
-    struct growth growth = {0};
+    struct error_counts errors = {0};
     const double readings[] = {NAN, 100, 102, NAN, 0, 3};
     for (int i = 0; i < COUNT_OF(readings); i++)
-        growth_read(&growth, WEAR_CORRECTED, readings[i]);
-    assert_near(growth.rise[WEAR_CORRECTED], 5);
-    assert_false(growth.known[WEAR_UNCORRECTED]);
+        errors_add_reading(&errors, COUNTER_CORRECTED, readings[i]);
+    assert_near(errors.increase[COUNTER_CORRECTED], 5);
+    assert_false(errors.known[COUNTER_UNCORRECTED]);
 }
 
 int main(void)
@@ -302,7 +302,7 @@ int main(void)
         MADE_UP_TEST(gpus_are_sized_by_their_memory),
         cmocka_unit_test_setup_teardown(memory_controllers_are_summed, make_empty_root,
                                         remove_root),
-        cmocka_unit_test(growth_outlives_a_reset),
+        cmocka_unit_test(a_count_survives_a_reset_of_its_counter),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

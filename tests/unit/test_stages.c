@@ -1,4 +1,4 @@
-/* The course of `accept`, on made-up clusters with a fault each. */
+/* The stages of `accept`, on made-up clusters with a fault each. */
 #include "made_up_cluster.h"
 
 static int count_links(void)
@@ -22,7 +22,7 @@ static void healthy_hosts_take_two_rounds(void **state)
     assert_verdict_says("# verdict: accepted\n");
 }
 
-MEDDLER(stumble_twice)
+FAULT_INJECTOR(stumble_twice)
 {
     if (batch->round <= 2 && has_host(solve, 1))
         record->gflops /= 2;
@@ -32,7 +32,7 @@ static void a_retest_clears_one_host_and_condemns_another(void **state)
 {
     (void)state;
     make_up(8, 0, "accept");
-    made_up.meddle = stumble_twice;
+    made_up.inject_fault = stumble_twice;
     made_up.gflops[5] = 900;
     assert_int_equal(accept_made_up(), EXIT_LIMIT_MISSED);
     assert_excluded("n00005");
@@ -40,7 +40,7 @@ static void a_retest_clears_one_host_and_condemns_another(void **state)
     assert_verdict_says("# for Slurm: --exclude='n00005'\n");
 }
 
-MEDDLER(slow_down_a_gpu)
+FAULT_INJECTOR(slow_down_a_gpu)
 {
     if (batch->stage == STAGE_GPU && solve->gpu == 2)
         record->gflops *= 0.9;
@@ -50,12 +50,12 @@ static void the_gpus_of_a_lone_host_are_peers(void **state)
 {
     (void)state;
     make_up(1, 4, "accept");
-    made_up.meddle = slow_down_a_gpu;
+    made_up.inject_fault = slow_down_a_gpu;
     assert_int_equal(accept_made_up(), EXIT_LIMIT_MISSED);
     assert_verdict_says("slow    GPU 0000:02:00.0: 225.00 GFLOP/s is 10.0% below the median");
 }
 
-MEDDLER(slow_down_lesser_gpus)
+FAULT_INJECTOR(slow_down_lesser_gpus)
 {
     const struct gpu_verdict *gpu = &made_up.verdict.gpus[max64(solve->gpu, 0)];
     if (batch->stage == STAGE_GPU && (*gpu->identity.name == 'A' || gpu->ranks > 1))
@@ -69,7 +69,7 @@ static void gpus_of_other_models_are_not_peers(void **state)
         for (int i = 0; i < 9; i++)
             memcpy(made_up.verdict.gpus[i].identity.name, i == odd || i == 4 ? "A100" : "H100",
                    sizeof "A100");
-        made_up.meddle = slow_down_lesser_gpus;
+        made_up.inject_fault = slow_down_lesser_gpus;
         assert_int_equal(accept_made_up(), EXIT_PASSED);
         assert_int_equal(hosts[0].score.peers, 2);
         assert_int_equal(made_up.verdict.gpus[odd].score.peers, 1);
@@ -80,7 +80,7 @@ static void gpus_of_other_models_are_not_peers(void **state)
     }
 }
 
-MEDDLER(slow_down_the_first_host)
+FAULT_INJECTOR(slow_down_the_first_host)
 {
     if (batch->stage == STAGE_HOST && has_host(solve, 0))
         record->gflops *= 0.5;
@@ -93,9 +93,9 @@ static void a_host_that_one_wrong_gpu_slows_is_rejected(void **state)
         for (int i = 0; i < 9; i++)
             memcpy(made_up.verdict.gpus[i].identity.name, i == odd ? "A100" : "H100",
                    sizeof "A100");
-        made_up.meddle = slow_down_the_first_host;
+        made_up.inject_fault = slow_down_the_first_host;
         assert_int_equal(accept_made_up(), EXIT_LIMIT_MISSED);
-        assert_int_equal(hosts[0].standing, STANDING_SLOW);
+        assert_int_equal(hosts[0].status, HOST_SLOW);
         forget_made_up(state);
     }
 }
@@ -105,12 +105,12 @@ static void a_shared_gpu_is_not_compared_with_one_that_is_not(void **state)
     (void)state;
     make_up(1, 2, "accept")->ranks = 3;
     made_up.verdict.gpus[0].ranks = 2;
-    made_up.meddle = slow_down_lesser_gpus;
+    made_up.inject_fault = slow_down_lesser_gpus;
     assert_int_equal(accept_made_up(), EXIT_PASSED);
     assert_int_equal(made_up.verdict.gpus[0].score.peers, 0);
 }
 
-MEDDLER(lack_memory)
+FAULT_INJECTOR(lack_memory)
 {
     if (batch->stage == STAGE_HOST_BURN_IN && has_host(solve, 2))
         record->status = TRIAL_SKIPPED;
@@ -122,9 +122,9 @@ static void what_cannot_run_is_not_accepted_or_tried_again(void **state)
 {
     (void)state;
     struct host_verdict *hosts = make_up(4, 0, "accept --duration 1h");
-    made_up.meddle = lack_memory;
+    made_up.inject_fault = lack_memory;
     assert_int_equal(accept_made_up(), EXIT_REFUSED);
-    assert_int_equal(hosts[2].standing, STANDING_UNKNOWN);
+    assert_int_equal(hosts[2].status, HOST_UNKNOWN);
     assert_int_equal(made_up.rounds_of[STAGE_SYSTEM_BURN_IN], 1);
     assert_verdict_says("1 host is not judged; a solve on 3 hosts could not run");
 }
@@ -150,7 +150,7 @@ static void more_silent_hosts_than_can_be_named_are_owned_up_to(void **state)
         struct fault fault = {FAULT_SILENT, .culprit_count = silent};
         for (int i = 0; i < silent; i++)
             memcpy(fault.culprits[i].host, hosts[i].name, HOST_NAME_SIZE);
-        take_silence(&made_up.verdict, &fault);
+        verdict_add_silence(&made_up.verdict, &fault);
         assert_int_equal(made_up.verdict.remark_count, silent == MAX_CULPRITS);
         forget_made_up(state);
     }
@@ -198,7 +198,7 @@ static void bad_links_among_ten_thousand_take_few_rounds(void **state)
     assert_excluded("n05000");
 }
 
-MEDDLER(throttle_an_uplink)
+FAULT_INJECTOR(throttle_an_uplink)
 {
     (void)batch;
     if (has_host(solve, 7) && has_host(solve, 8))
@@ -209,7 +209,7 @@ static void a_bad_uplink_blames_no_host(void **state)
 {
     (void)state;
     make_up(32, 0, "accept");
-    made_up.meddle = throttle_an_uplink;
+    made_up.inject_fault = throttle_an_uplink;
     assert_int_equal(accept_made_up(), EXIT_PASSED);
     assert_int_equal(count_links(), 0);
     assert_verdict_says("16 hosts reach only 46% together, but no part of them is to blame; "
@@ -241,7 +241,7 @@ static void unequal_hosts_are_no_bad_network(void **state)
     assert_verdict_says("it could reach only 50.0%");
 }
 
-MEDDLER(fade_after_screening)
+FAULT_INJECTOR(fade_after_screening)
 {
     if (batch->round > 1 && has_host(solve, 3))
         record->gflops /= 2;
@@ -251,7 +251,7 @@ static void a_host_that_fades_is_told_from_a_link(void **state)
 {
     (void)state;
     make_up(8, 0, "accept");
-    made_up.meddle = fade_after_screening;
+    made_up.inject_fault = fade_after_screening;
     assert_int_equal(accept_made_up(), EXIT_LIMIT_MISSED);
     assert_excluded("n00003");
     assert_int_equal(made_up.rounds_of[STAGE_GROUP], 0);
@@ -259,7 +259,7 @@ static void a_host_that_fades_is_told_from_a_link(void **state)
 }
 
 /* In the retest after a poor system, host 0 is wrong while host 1 needs one solve more. */
-MEDDLER(fail_in_the_retest)
+FAULT_INJECTOR(fail_in_the_retest)
 {
     if (batch->round == 3 && has_host(solve, 0))
         record->status = TRIAL_FAILED;
@@ -272,7 +272,7 @@ static void the_system_solves_again_without_a_host_that_left_in_a_retest(void **
     for (int count = 2; count <= 5; count++) {
         make_up(count, 0, "accept");
         made_up.links[0] = 0.5;
-        made_up.meddle = fail_in_the_retest;
+        made_up.inject_fault = fail_in_the_retest;
         assert_int_equal(accept_made_up(), EXIT_WRONG);
         assert_int_equal(made_up.verdict.system.hosts, count - 1);
         assert_int_equal(made_up.rounds_of[STAGE_GROUP], 0);
@@ -281,14 +281,14 @@ static void the_system_solves_again_without_a_host_that_left_in_a_retest(void **
     }
 }
 
-MEDDLER(spoil_the_residual)
+FAULT_INJECTOR(spoil_the_residual)
 {
     (void)batch;
     if (solve->host_count > 1 && has_host(solve, 6))
         record->status = TRIAL_FAILED;
 }
 
-MEDDLER(alarm_the_guard)
+FAULT_INJECTOR(alarm_the_guard)
 {
     spoil_the_residual(batch, solve, record);
     if (record->status == TRIAL_FAILED) {
@@ -301,7 +301,7 @@ static void the_guard_names_the_wrong_host(void **state)
 {
     (void)state;
     make_up(11, 0, "accept");
-    made_up.meddle = alarm_the_guard;
+    made_up.inject_fault = alarm_the_guard;
     assert_int_equal(accept_made_up(), EXIT_WRONG);
     assert_verdict_says(
         "wrong   in a solve on 11 hosts, the guard found a corrupted message at step 17\n");
@@ -313,13 +313,13 @@ static void groups_find_a_wrong_host_that_the_guard_misses(void **state)
 {
     (void)state;
     make_up(11, 0, "accept");
-    made_up.meddle = spoil_the_residual;
+    made_up.inject_fault = spoil_the_residual;
     assert_int_equal(accept_made_up(), EXIT_WRONG);
     assert_excluded("n00006");
     assert_int_equal(made_up.verdict.system.hosts, 10);
 }
 
-MEDDLER(spoil_one_solve)
+FAULT_INJECTOR(spoil_one_solve)
 {
     (void)solve;
     if (batch->round == 2)
@@ -330,7 +330,7 @@ static void a_wrong_result_with_no_culprit_still_rejects(void **state)
 {
     (void)state;
     make_up(4, 0, "accept");
-    made_up.meddle = spoil_one_solve;
+    made_up.inject_fault = spoil_one_solve;
     assert_int_equal(accept_made_up(), EXIT_WRONG);
     assert_excluded("");
     assert_verdict_says("not accepted: 1 solve gave a wrong result\n");

@@ -1,4 +1,5 @@
-/* `accept`: doctor's checks, the stages of stages.h, and a verdict however the run ends. */
+/* `accept` runs doctor's checks and then the stages of stages.h. It gives a verdict however the run
+ * ends. */
 #include "cmd.h"
 
 #include "batches.h"
@@ -11,14 +12,15 @@
 
 struct acceptance {
     struct session session;
-    struct census census;
+    struct inventory inventory;
     struct sizes sizes; /* on rank 0 */
     bool judged;
 };
 
 /* ---- Everything that can refuse ---- */
 
-/* One host that has lost a GPU would otherwise have all of them accepted on their CPUs alone. */
+/* Without this refusal, one host with a missing GPU would get every host accepted on its CPUs
+ * alone. */
 static bool leaves_no_gpu_out(const struct gpus *gpus, struct text *error)
 {
     return !*gpus->warnings[GPUS_UNUSED].text ||
@@ -29,32 +31,33 @@ static bool prepare(struct acceptance *acceptance, const struct options *options
                     struct text *error)
 {
     struct session *session = &acceptance->session;
-    struct census *census = &acceptance->census;
+    struct inventory *inventory = &acceptance->inventory;
     const struct launch *launch = &session->launch;
     if (!session_open_connected(session, options, error))
         return false;
 
-    bool decides = launch->rank == 0;
+    bool is_root = launch->rank == 0;
     enum backend_kind backend = BACKEND_AUTO;
     if (!has_one_value_each(options, ": every host solves the same", error) ||
         !sizes_backend(options, launch->gpus.automatic, &backend, error) ||
         !leaves_no_gpu_out(&launch->gpus, error) ||
         !session_prepare(session, (struct list){&(int64_t){backend}, 1}, error) ||
-        !census_take(census, session, error))
+        !inventory_take(inventory, session, error))
         return false;
 
-    acceptance->sizes = (struct sizes){options, &census->verdict, census->rooms, NULL};
+    acceptance->sizes = (struct sizes){options, &inventory->verdict, inventory->capacities, NULL};
     struct output_request outputs = {.device = OUTPUT_STDOUT, .results_file = options->json};
-    return comm_all_ok(!decides || sizes_choose(&acceptance->sizes, error), error, launch->world) &&
+    return comm_all_ok(!is_root || sizes_choose(&acceptance->sizes, error), error, launch->world) &&
            session_open_outputs(session, outputs, error);
 }
 
 /* ---- The verdict ---- */
 
+/* It judges again after writing the record, because a failed write cuts the run short. */
 static enum exit_status write_verdict(struct acceptance *acceptance)
 {
     struct outputs *outputs = &acceptance->session.outputs;
-    struct verdict *verdict = &acceptance->census.verdict;
+    struct verdict *verdict = &acceptance->inventory.verdict;
     acceptance->judged = true;
     verdict->cut_short |= outputs->text.broken;
     judge_all(verdict);
@@ -69,7 +72,7 @@ static enum exit_status write_verdict(struct acceptance *acceptance)
 static enum exit_status on_fatal_fault(void *context, const struct fault *fault)
 {
     struct acceptance *acceptance = context;
-    struct verdict *verdict = &acceptance->census.verdict;
+    struct verdict *verdict = &acceptance->inventory.verdict;
     if (acceptance->judged)
         return verdict->status;
     if (!verdict->hosts) {
@@ -78,7 +81,7 @@ static enum exit_status on_fatal_fault(void *context, const struct fault *fault)
             memcpy(verdict->hosts[i].name, fault->culprits[i].host, HOST_NAME_SIZE);
         verdict_remark(verdict, "what was known of the other hosts is lost with the silent ones");
     }
-    take_silence(verdict, fault);
+    verdict_add_silence(verdict, fault);
     judge_all(verdict);
     if (verdict->status != EXIT_WRONG && acceptance->session.tally.failed > 0)
         verdict_remark(verdict, "a wrong result came too late for this table; see the errors");
@@ -87,7 +90,7 @@ static enum exit_status on_fatal_fault(void *context, const struct fault *fault)
 
 /* ---- The run ---- */
 
-/* GPUs that are shared, idle or busy bear on the verdict, so it repeats those warnings. */
+/* GPUs that are shared, idle or busy bear on the verdict, so the verdict repeats those warnings. */
 static void write_opening(struct acceptance *acceptance)
 {
     struct session *session = &acceptance->session;
@@ -95,24 +98,28 @@ static void write_opening(struct acceptance *acceptance)
     session_write_opening(session, launch->ranks);
     for (int i = 0; i < GPUS_EMULATING; i++)
         if (*launch->gpus.warnings[i].text)
-            verdict_remark(&acceptance->census.verdict, "%s", launch->gpus.warnings[i].text);
+            verdict_remark(&acceptance->inventory.verdict, "%s", launch->gpus.warnings[i].text);
 }
 
-static void examine(struct acceptance *acceptance)
+static void run_doctor(struct acceptance *acceptance)
 {
     struct session *session = &acceptance->session;
-    struct census *census = &acceptance->census;
-    struct examination examination = {.status = EXIT_REFUSED};
-    struct examination_sizes sizes;
+    struct verdict *verdict = &acceptance->inventory.verdict;
+    char(*wrong)[NAME_SIZE] = allocate(verdict->host_count, sizeof *wrong);
+    enum exit_status status = EXIT_REFUSED;
+    struct doctor_sizes sizes;
     struct text error;
-    if (examination_choose(&session->launch, 0, &sizes, &error))
-        examination = examination_run(session, sizes);
+    if (doctor_choose_sizes(&session->launch, 0, &sizes, &error))
+        status = doctor_run_checks(session, sizes, wrong);
     else
         session_refuse(session, &error);
-    census_take_self_tests(census, &examination.wrong);
-    if (examination.status == EXIT_REFUSED)
-        census->verdict.refusal = text_printf("doctor's checks could not all run");
-    census->verdict.cut_short = session_stop_requested(session);
+    for (int i = 0; i < verdict->host_count; i++)
+        if (*wrong[i])
+            reject(&verdict->hosts[i], HOST_WRONG, "self-test: %s", wrong[i]);
+    free(wrong);
+    if (status == EXIT_REFUSED)
+        verdict->refusal = text_printf("doctor's checks could not all run");
+    verdict->cut_short = session_stop_requested(session);
 }
 
 static double real_seconds(void *context)
@@ -124,24 +131,24 @@ static double real_seconds(void *context)
 static enum exit_status carry_out(struct acceptance *acceptance)
 {
     struct session *session = &acceptance->session;
-    struct census *census = &acceptance->census;
-    bool decides = session->launch.rank == 0;
-    if (decides)
+    struct inventory *inventory = &acceptance->inventory;
+    bool is_root = session->launch.rank == 0;
+    if (is_root)
         write_opening(acceptance);
     session->on_fatal_fault = on_fatal_fault;
     session->context = acceptance;
-    census_share(census);
-    census_read_memory_errors(census);
-    examine(acceptance);
+    back_up_verdict(inventory);
+    inventory_read_memory_errors(inventory);
+    run_doctor(acceptance);
 
-    if (decides) {
-        run_stages(&census->verdict, &acceptance->sizes,
-                   (struct cluster){batch_run, real_seconds, census});
-        batches_end(census);
+    if (is_root) {
+        run_stages(&inventory->verdict, &acceptance->sizes,
+                   (struct cluster){batch_run, real_seconds, inventory});
+        batches_end(inventory);
     } else {
-        batches_follow(census);
+        batches_follow(inventory);
     }
-    enum exit_status status = decides ? write_verdict(acceptance) : EXIT_PASSED;
+    enum exit_status status = is_root ? write_verdict(acceptance) : EXIT_PASSED;
     return session_finish(session, status);
 }
 
@@ -156,6 +163,6 @@ enum exit_status command_accept(const struct options *options)
         session_refuse(&acceptance.session, &error);
     session_close(&acceptance.session);
     sizes_free(&acceptance.sizes);
-    census_free(&acceptance.census);
+    inventory_free(&acceptance.inventory);
     return status;
 }

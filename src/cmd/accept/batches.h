@@ -1,15 +1,19 @@
-/* Solves on parts of the launch, many at once. Rank 0 gives the orders and writes the results. */
+/* Runs many solves at once, each on a part of the launch. Rank 0 assigns the ranks to the solves
+ * and writes the results. */
 #ifndef SHAKEDOWN_CMD_ACCEPT_BATCHES_H
 #define SHAKEDOWN_CMD_ACCEPT_BATCHES_H
 
-#include "census.h"
+#include "inventory.h"
 #include "job/session.h"
 #include "stages.h"
 
-/* Rank 0 calls the first, which is a cluster's `run` with a census as its context, and then the
- * second. Meanwhile the other ranks are in the third. */
-bool batch_run(void *census, const struct batch *batch);
-void batches_end(struct census *census);
-void batches_follow(struct census *census);
+/* Rank 0 alone calls this for each batch. It is the `run` of a struct cluster. */
+bool batch_run(void *inventory, const struct batch *batch);
+
+/* Rank 0 alone calls this after the last batch. */
+void batches_end(struct inventory *inventory);
+
+/* Every other rank calls this. It takes part in each batch, and returns after batches_end. */
+void batches_follow(struct inventory *inventory);
 
 #endif

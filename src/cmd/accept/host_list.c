@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* "node007" is the stem "node" and the number 7 in 3 digits. */
-struct numbered {
+struct numbered_name {
     const char *name;
     int stem, digits;
     int64_t number;
@@ -20,8 +20,7 @@ static bool is_plain(const char *name, size_t bytes)
                                      "0123456789._-") >= bytes;
 }
 
-/* Slurm knows a host by its short name as a rule; but with several domains that may be ambiguous.
- */
+/* Slurm usually knows a host by its short name, but that is ambiguous across several domains. */
 static bool share_a_domain(const struct verdict *verdict)
 {
     const char *domain = strchrnul(verdict->hosts[0].name, '.');
@@ -31,19 +30,19 @@ static bool share_a_domain(const struct verdict *verdict)
     return true;
 }
 
-static struct numbered split(const char *name, int bytes)
+static struct numbered_name split(const char *name, int bytes)
 {
     enum { MAX_DIGITS = 9 };
     int digits = 0;
     while (digits < bytes && isdigit((unsigned char)name[bytes - digits - 1]))
         digits++;
     if (digits == 0 || digits > MAX_DIGITS)
-        return (struct numbered){name, bytes, 0, 0};
-    return (struct numbered){name, bytes - digits, digits,
-                             strtoll(name + bytes - digits, NULL, 10)};
+        return (struct numbered_name){name, bytes, 0, 0};
+    return (struct numbered_name){name, bytes - digits, digits,
+                                  strtoll(name + bytes - digits, NULL, 10)};
 }
 
-static int compare_stems(const struct numbered *a, const struct numbered *b)
+static int compare_stems(const struct numbered_name *a, const struct numbered_name *b)
 {
     int order = strncmp(a->name, b->name, (size_t)min64(a->stem, b->stem));
     order = order ? order : a->stem - b->stem;
@@ -52,19 +51,19 @@ static int compare_stems(const struct numbered *a, const struct numbered *b)
 
 static int compare_names(const void *first, const void *second)
 {
-    const struct numbered *a = first, *b = second;
+    const struct numbered_name *a = first, *b = second;
     int order = compare_stems(a, b);
     order = order ? order : a->digits - b->digits;
     return order ? order : (int)(a->number - b->number);
 }
 
-static bool follows(const struct numbered *a, const struct numbered *b)
+static bool follows(const struct numbered_name *a, const struct numbered_name *b)
 {
     return a->digits == b->digits && b->number - a->number <= 1;
 }
 
-/* Sorted names of one stem, of which some may be equal. Returns the new end. */
-static char *write_stem(char *end, const struct numbered *names, int count)
+/* Writes sorted names that have one stem, and may repeat. Returns the new end of the text. */
+static char *write_stem(char *end, const struct numbered_name *names, int count)
 {
     bool several = compare_names(&names[0], &names[count - 1]) != 0;
     end += sprintf(end, "%.*s%s", names->stem, names->name, several ? "[" : "");
@@ -82,9 +81,9 @@ static char *write_stem(char *end, const struct numbered *names, int count)
 char *exclude_list(const struct verdict *verdict, int *left_out)
 {
     const char *stops = share_a_domain(verdict) ? "." : "";
-    struct numbered *names = allocate(verdict->host_count, sizeof *names);
+    struct numbered_name *names = allocate(verdict->host_count, sizeof *names);
     int count = 0;
-    int64_t room = 1;
+    int64_t size = 1;
     *left_out = 0;
     for (int i = 0; i < verdict->host_count; i++) {
         const char *name = verdict->hosts[i].name;
@@ -95,11 +94,11 @@ char *exclude_list(const struct verdict *verdict, int *left_out)
             names[count++] = split(name, (int)bytes);
         else
             ++*left_out;
-        room += (int64_t)(bytes + strlen("[],"));
+        size += (int64_t)(bytes + strlen("[],"));
     }
     qsort(names, (size_t)count, sizeof *names, compare_names);
 
-    char *list = allocate(room, 1), *end = list;
+    char *list = allocate(size, 1), *end = list;
     for (int first = 0, next = 0; first < count; first = next) {
         while (next < count && compare_stems(&names[first], &names[next]) == 0)
             next++;

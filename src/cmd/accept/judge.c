@@ -36,7 +36,7 @@ static void compare_with_peers(struct verdict *verdict, bool of_gpus)
     for (int i = 0; i < count; i++) {
         const struct host_verdict *host = &hosts[of_gpus ? gpus[i].host : i];
         struct score *score = of_gpus ? &gpus[i].score : &hosts[i].score;
-        if (host->standing == STANDING_SLOW || host->withdrawn)
+        if (host->status == HOST_SLOW || host->withdrawn)
             continue; /* It keeps the figures that its reason quotes. */
         score->peers = medians[i].count - !isnan(score->gflops);
         score->peers_gflops = score->peers > 0 ? medians[i].value : NAN;
@@ -49,69 +49,68 @@ static void compare_with_peers(struct verdict *verdict, bool of_gpus)
 
 /* ---- One host ---- */
 
-/* The worst that any of a host's scores says of it. */
-struct finding {
-    enum { SOUND, DIPPED, UNMEASURED, UNCONFIRMED, SLOW } grade;
+/* How one score of a host, or of one of its GPUs, compares with the peers and the floor. */
+struct assessment {
+    /* Best first. DIPPED: only the latest solve was slow. UNCONFIRMED: every solve was slow, but
+     * there were fewer than TRIES. */
+    enum { FAST_ENOUGH, DIPPED, UNMEASURED, UNCONFIRMED, SLOW } grade;
     char subject[32]; /* "" for the host itself */
     const struct score *score;
     double floor;
 };
 
-static void keep_worse(struct finding *worst, struct finding found, double tolerance)
+static void keep_worse(struct assessment *worst, struct assessment found, double tolerance)
 {
     const struct score *score = found.score;
-    double least = fmax(found.floor, (1 - tolerance) * score->peers_gflops);
+    double min_gflops = fmax(found.floor, (1 - tolerance) * score->peers_gflops);
     if (score->rates.count == 0)
         found.grade = UNMEASURED;
-    else if (score->gflops < least)
+    else if (score->gflops < min_gflops)
         found.grade = score->rates.count >= TRIES ? SLOW : UNCONFIRMED;
-    else if (score->rates.last[0] < least)
+    else if (score->rates.last[0] < min_gflops)
         found.grade = DIPPED;
     if (found.grade > worst->grade)
         *worst = found;
 }
 
-static struct text shortfall_text(const struct finding *finding)
+static struct text shortfall_text(const struct assessment *assessment)
 {
-    const struct score *score = finding->score;
-    struct text words;
-    if (score->gflops < finding->floor)
-        words =
-            text_printf("%.2f GFLOP/s is below the floor of %.10g", score->gflops, finding->floor);
-    else
-        words = text_printf("%.2f GFLOP/s is %.1f%% below %s, %.2f", score->gflops,
-                            100 * (1 - score->gflops / score->peers_gflops),
-                            score->peers == 1 ? "its peer's" : "the median of its peers",
-                            score->peers_gflops);
-    return words;
+    const struct score *score = assessment->score;
+    if (score->gflops < assessment->floor)
+        return text_printf("%.2f GFLOP/s is below the floor of %.10g", score->gflops,
+                           assessment->floor);
+    return text_printf("%.2f GFLOP/s is %.1f%% below %s, %.2f", score->gflops,
+                       100 * (1 - score->gflops / score->peers_gflops),
+                       score->peers == 1 ? "its peer's" : "the median of its peers",
+                       score->peers_gflops);
 }
 
 /* Returns whether another solve is called for. */
 static bool judge_host(const struct verdict *verdict, struct host_verdict *host)
 {
     const struct criteria *criteria = &verdict->criteria;
-    struct finding worst = {.grade = SOUND};
-    /* The GPUs come first: one that is slow says more than the host that it slows. */
+    struct assessment worst = {.grade = FAST_ENOUGH};
+    /* The GPUs come first, because naming a slow GPU says more than naming its host. */
     for (int i = 0; i < host->hardware.gpus; i++) {
         const struct gpu_verdict *gpu = &verdict->gpus[host->first_gpu + i];
-        struct finding found = {.score = &gpu->score};
+        struct assessment found = {.score = &gpu->score};
         snprintf(found.subject, sizeof found.subject, "GPU %s: ", gpu->identity.pci);
         keep_worse(&worst, found, criteria->tolerance);
     }
-    keep_worse(&worst, (struct finding){.score = &host->score, .floor = criteria->min_host_gflops},
+    keep_worse(&worst,
+               (struct assessment){.score = &host->score, .floor = criteria->min_host_gflops},
                criteria->tolerance);
 
-    host->standing = worst.grade < UNMEASURED ? STANDING_OK : STANDING_UNKNOWN;
+    host->status = worst.grade < UNMEASURED ? HOST_OK : HOST_UNKNOWN;
     *host->reason = '\0';
-    /* The launch may be to blame, and not the host. */
+    /* If a slow host has an unusual number of ranks, the launch may be to blame. */
     host->withdrawn = worst.grade == SLOW && host->ranks != host->usual_ranks;
     if (host->withdrawn)
         text_copy(host->reason, sizeof host->reason,
                   text_printf("%s%s, but it has %d rank%s: give all peers as many", worst.subject,
-                              shortfall_text(&worst).text, host->ranks,
-                              host->ranks == 1 ? "" : "s"));
+                              shortfall_text(&worst).text, host->ranks, plural(host->ranks)));
     else if (worst.grade == SLOW)
-        reject(host, STANDING_SLOW, "%s%s (best of %d solves in a row)", worst.subject,
+        reject(host, HOST_SLOW, "%s%s (best of %d solves in a row)", worst.subject,
                shortfall_text(&worst).text, TRIES);
     else if (worst.grade == UNCONFIRMED)
         text_copy(host->reason, sizeof host->reason,
@@ -125,12 +124,12 @@ static bool judge_host(const struct verdict *verdict, struct host_verdict *host)
     return worst.grade == DIPPED || worst.grade == UNCONFIRMED;
 }
 
-/* The solves can be right all the same, if the damage fell outside the matrix. */
-static bool has_lost_data(const struct verdict *verdict, const struct host_verdict *host)
+/* These reject a host even if its solves were right, as the error may have missed the matrix. */
+static bool has_uncorrected_errors(const struct verdict *verdict, const struct host_verdict *host)
 {
-    bool lost = host->growth.rise[WEAR_UNCORRECTED] > 0;
+    bool lost = host->errors.increase[COUNTER_UNCORRECTED] > 0;
     for (int i = 0; i < host->hardware.gpus; i++)
-        lost |= verdict->gpus[host->first_gpu + i].growth.rise[WEAR_UNCORRECTED] > 0;
+        lost |= verdict->gpus[host->first_gpu + i].errors.increase[COUNTER_UNCORRECTED] > 0;
     return lost;
 }
 
@@ -141,40 +140,42 @@ int judge_hosts(struct verdict *verdict)
     int doubtful = 0;
     for (int i = 0; i < verdict->host_count; i++) {
         struct host_verdict *host = &verdict->hosts[i];
-        if (has_lost_data(verdict, host))
-            reject(host, STANDING_WRONG, "its memory lost data");
+        if (has_uncorrected_errors(verdict, host))
+            reject(host, HOST_WRONG, "its memory lost data");
         if (!is_rejected(host) && !host->withdrawn)
             doubtful += judge_host(verdict, host);
     }
     return doubtful;
 }
 
-/* ---- The whole ---- */
+/* ---- The verdict ---- */
 
 static void find_drift(struct score *score)
 {
     if (!score->burnt_in)
         return;
-    score->rate_drift = trend_drift(&score->rates);
-    score->clock_drift = trend_drift(&score->clocks);
+    score->rate_drift = history_drift(&score->rates);
+    score->clock_drift = history_drift(&score->clocks);
 }
 
-static void object(struct verdict *verdict, enum exit_status status, const char *cause)
+/* If the condition holds, adds a reason not to accept. */
+static void add_reason_if(struct verdict *verdict, bool condition, enum exit_status status,
+                          struct text reason)
 {
-    struct text before = verdict->reason;
-    verdict->reason = text_printf("%s%s%s", before.text, *before.text ? "; " : "", cause);
+    if (!condition)
+        return;
+    text_append(&verdict->reason, "%s%s", *verdict->reason.text ? "; " : "", reason.text);
     verdict->status = worse_status(verdict->status, status);
 }
 
-static void object_to_hosts(struct verdict *verdict, enum standing standing,
-                            enum exit_status status, const char *word)
+static void add_reason_for_hosts(struct verdict *verdict, enum host_status host_status,
+                                 enum exit_status status, const char *word)
 {
     int count = 0;
     for (int i = 0; i < verdict->host_count; i++)
-        count += verdict->hosts[i].standing == standing;
-    struct text cause = text_printf("%d %s %s", count, count == 1 ? "host is" : "hosts are", word);
-    if (count > 0)
-        object(verdict, status, cause.text);
+        count += verdict->hosts[i].status == host_status;
+    add_reason_if(verdict, count > 0, status,
+                  text_printf("%d %s %s", count, count == 1 ? "host is" : "hosts are", word));
 }
 
 void judge_all(struct verdict *verdict)
@@ -184,27 +185,22 @@ void judge_all(struct verdict *verdict)
     for (int i = 0; i < verdict->host_count; i++)
         find_drift(&verdict->hosts[i].score);
 
-    struct text cause;
+    int64_t wrong = verdict->wrong_solves;
+    double gflops = verdict->system.score.gflops, min_gflops = verdict->criteria.min_gflops;
     verdict->status = EXIT_PASSED;
     verdict->reason = (struct text){""};
-    object_to_hosts(verdict, STANDING_WRONG, EXIT_WRONG, "wrong");
-    cause = text_printf("%" PRId64 " solve%s gave a wrong result", verdict->wrong_solves,
-                        verdict->wrong_solves == 1 ? "" : "s");
-    if (verdict->wrong_solves > 0)
-        object(verdict, EXIT_WRONG, cause.text);
-    object_to_hosts(verdict, STANDING_SILENT, EXIT_CUT_SHORT, "silent");
-    if (verdict->cut_short)
-        object(verdict, EXIT_CUT_SHORT, "the run was cut short");
-    object_to_hosts(verdict, STANDING_UNKNOWN, EXIT_REFUSED, "not judged");
-    object_to_hosts(verdict, STANDING_SLOW, EXIT_LIMIT_MISSED, "slow");
-
-    double gflops = verdict->system.score.gflops;
-    cause = text_printf("the system's %.2f GFLOP/s is below the floor of %.10g", gflops,
-                        verdict->criteria.min_gflops);
-    if (gflops < verdict->criteria.min_gflops)
-        object(verdict, EXIT_LIMIT_MISSED, cause.text);
-    if (*verdict->refusal.text)
-        object(verdict, EXIT_REFUSED, verdict->refusal.text);
-    if (isnan(gflops) && verdict->status == EXIT_PASSED)
-        object(verdict, EXIT_REFUSED, "the system's rate was not measured");
+    add_reason_for_hosts(verdict, HOST_WRONG, EXIT_WRONG, "wrong");
+    add_reason_if(verdict, wrong > 0, EXIT_WRONG,
+                  text_printf("%" PRId64 " solve%s gave a wrong result", wrong, plural(wrong)));
+    add_reason_for_hosts(verdict, HOST_SILENT, EXIT_CUT_SHORT, "silent");
+    add_reason_if(verdict, verdict->cut_short, EXIT_CUT_SHORT,
+                  text_printf("the run was cut short"));
+    add_reason_for_hosts(verdict, HOST_UNKNOWN, EXIT_REFUSED, "not judged");
+    add_reason_for_hosts(verdict, HOST_SLOW, EXIT_LIMIT_MISSED, "slow");
+    add_reason_if(
+        verdict, gflops < min_gflops, EXIT_LIMIT_MISSED,
+        text_printf("the system's %.2f GFLOP/s is below the floor of %.10g", gflops, min_gflops));
+    add_reason_if(verdict, *verdict->refusal.text, EXIT_REFUSED, verdict->refusal);
+    add_reason_if(verdict, isnan(gflops) && verdict->status == EXIT_PASSED, EXIT_REFUSED,
+                  text_printf("the system's rate was not measured"));
 }

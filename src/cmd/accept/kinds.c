@@ -1,4 +1,5 @@
-/* Hosts are of one kind if they have the same processors, GPUs and amount of memory. */
+/* Hosts are of one kind if they have the same processors and GPUs, and the same memory within 1%.
+ * Nearly equal is not an ordering, so peers_split cannot find the kinds. */
 #include "judge.h"
 
 #include "output/gpu_models.h"
@@ -14,7 +15,8 @@ static int compare_parts(const struct hardware *a, const struct hardware *b)
     return order ? order : b->cores - a->cores;
 }
 
-/* The fullest first, so that a tie in numbers goes to it. */
+/* The host with more hardware comes first, so that of two equally common kinds, the better equipped
+ * one is the reference. */
 static int by_hardware(const void *first, const void *second, void *hosts)
 {
     const struct hardware *a = &((struct host_verdict *)hosts)[*(const int *)first].hardware;
@@ -24,13 +26,13 @@ static int by_hardware(const void *first, const void *second, void *hosts)
                  : (a->memory_bytes < b->memory_bytes) - (a->memory_bytes > b->memory_bytes);
 }
 
-struct kind {
+struct host_kind {
     const struct hardware *hardware;
-    struct span members; /* of the sorted hosts */
+    struct span members; /* positions in the sorted hosts */
     int threads;
 };
 
-static int compare_models(const struct kind *a, const struct kind *b)
+static int compare_models(const struct host_kind *a, const struct host_kind *b)
 {
     int order = strcmp(a->hardware->cpu_model, b->hardware->cpu_model);
     return order ? order : strcmp(a->hardware->gpu_model, b->hardware->gpu_model);
@@ -38,36 +40,37 @@ static int compare_models(const struct kind *a, const struct kind *b)
 
 static int commonest_first(const void *first, const void *second)
 {
-    const struct kind *a = first, *b = second;
+    const struct host_kind *a = first, *b = second;
     int order = compare_models(a, b);
     order = order ? order : (int)(length(b->members) - length(a->members));
     return order ? order : (int)(a->members.begin - b->members.begin);
 }
 
-/* Whether `a` could be a `b` that has lost something. */
-static bool is_lesser(const struct hardware *a, const struct hardware *b)
+/* Whether `a` looks like a `b` that has lost cores, GPUs or memory. */
+static bool lacks_hardware(const struct hardware *a, const struct hardware *b)
 {
     return a->cores <= b->cores && a->gpus <= b->gpus && !has_less_memory(b, a) &&
            (a->cores < b->cores || a->gpus < b->gpus || has_less_memory(a, b));
 }
 
 static int list_kinds(const struct host_verdict *hosts, const int *sorted, int count,
-                      struct kind *kinds)
+                      struct host_kind *kinds)
 {
     int kind_count = 0;
     for (int i = 0; i < count; i++) {
         const struct host_verdict *host = &hosts[sorted[i]];
         if (i == 0 || compare_parts(&host->hardware, kinds[kind_count - 1].hardware) != 0 ||
             has_less_memory(&host->hardware, kinds[kind_count - 1].hardware))
-            kinds[kind_count++] = (struct kind){&host->hardware, span(i, i), 0};
-        struct kind *kind = &kinds[kind_count - 1];
+            kinds[kind_count++] = (struct host_kind){&host->hardware, span(i, i), 0};
+        struct host_kind *kind = &kinds[kind_count - 1];
         kind->members.end++;
         kind->threads = (int)max64(kind->threads, host->threads);
     }
     return kind_count;
 }
 
-/* Boyer and Moore's vote. */
+/* The number of ranks that more than half of the members have, or 0. This is the Boyer-Moore
+ * majority vote. */
 static int majority_ranks(const struct host_verdict *hosts, const int *sorted, struct span members)
 {
     int ranks = 0, lead = 0, votes = 0;
@@ -80,18 +83,19 @@ static int majority_ranks(const struct host_verdict *hosts, const int *sorted, s
     return votes > length(members) / 2 ? ranks : 0;
 }
 
-/* The commonest, so that a host with one GPU of the wrong model keeps its peers. */
+/* A host's GPU model is its commonest one, so that a host with one GPU of the wrong model keeps its
+ * peers. */
 static const char *usual_model(const struct gpu_verdict *gpus, int count)
 {
     const char *usual = "";
-    for (int i = 0, most = 0; i < count; i++) {
+    for (int i = 0, max = 0; i < count; i++) {
         const char *name = gpus[i].identity.name;
         int alike = 0;
         for (int j = 0; j < count; j++)
             alike += strcmp(gpus[j].identity.name, name) == 0;
-        if (alike > most || (alike == most && strcmp(name, usual) < 0)) {
+        if (alike > max || (alike == max && strcmp(name, usual) < 0)) {
             usual = name;
-            most = alike;
+            max = alike;
         }
     }
     return usual;
@@ -117,7 +121,8 @@ static void name_gpus(struct verdict *verdict)
 
 void find_kinds(struct verdict *verdict)
 {
-    enum { COMMON_KINDS = 8 }; /* of one model; to look at all would take quadratic time */
+    /* Only the commonest kinds of a model can be the reference. Trying all would take O(n^2). */
+    enum { COMMON_KINDS = 8 };
     name_gpus(verdict);
     struct host_verdict *hosts = verdict->hosts;
     int count = verdict->host_count;
@@ -125,22 +130,22 @@ void find_kinds(struct verdict *verdict)
     for (int i = 0; i < count; i++)
         sorted[i] = i;
     qsort_r(sorted, (size_t)count, sizeof *sorted, by_hardware, hosts);
-    struct kind *kinds = allocate(count, sizeof *kinds);
+    struct host_kind *kinds = allocate(count, sizeof *kinds);
     int kind_count = list_kinds(hosts, sorted, count, kinds);
     qsort(kinds, (size_t)kind_count, sizeof *kinds, commonest_first);
 
     for (int k = 0, commonest = 0; k < kind_count; k++) {
         if (compare_models(&kinds[k], &kinds[commonest]) != 0)
             commonest = k;
-        int fuller = -1, usual_ranks = majority_ranks(hosts, sorted, kinds[k].members);
-        for (int other = commonest; fuller < 0 && other < min64(k, commonest + COMMON_KINDS);
-             other++)
-            if (is_lesser(kinds[k].hardware, kinds[other].hardware))
-                fuller = sorted[kinds[other].members.begin];
+        int reference_host = -1, usual_ranks = majority_ranks(hosts, sorted, kinds[k].members);
+        for (int other = commonest;
+             reference_host < 0 && other < min64(k, commonest + COMMON_KINDS); other++)
+            if (lacks_hardware(kinds[k].hardware, kinds[other].hardware))
+                reference_host = sorted[kinds[other].members.begin];
         for (int64_t i = kinds[k].members.begin; i < kinds[k].members.end; i++) {
             hosts[sorted[i]].kind = k;
-            hosts[sorted[i]].fuller = fuller;
-            hosts[sorted[i]].usual_threads = kinds[k].threads;
+            hosts[sorted[i]].reference_host = reference_host;
+            hosts[sorted[i]].max_peer_threads = kinds[k].threads;
             hosts[sorted[i]].usual_ranks = usual_ranks;
         }
     }

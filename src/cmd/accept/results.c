@@ -1,4 +1,4 @@
-/* From the record of a trial to what is known of its hosts. */
+/* Adds the record of a trial to what is known of its hosts. */
 #include "stages.h"
 
 #include <inttypes.h>
@@ -15,13 +15,13 @@ static bool is_culprit(const struct host_verdict *host, const struct fault *faul
     return false;
 }
 
-void take_silence(struct verdict *verdict, const struct fault *fault)
+void verdict_add_silence(struct verdict *verdict, const struct fault *fault)
 {
     bool stalled = fault->cause == FAULT_STALLED;
     verdict->cut_short = true;
     for (int i = 0; i < verdict->host_count; i++)
         if (is_culprit(&verdict->hosts[i], fault))
-            reject(&verdict->hosts[i], STANDING_SILENT, "it stopped %s%s%s%s%s",
+            reject(&verdict->hosts[i], HOST_SILENT, "it stopped %s%s%s%s%s",
                    stalled ? "making progress" : "answering",
                    *fault->phase ? ", last seen in phase " : "", fault->phase, stalled ? ": " : "",
                    stalled ? fault->detail.text : "");
@@ -33,16 +33,12 @@ void take_silence(struct verdict *verdict, const struct fault *fault)
 static struct text wrong_result_text(const struct trial_record *record)
 {
     const struct fault *fault = &record->fault;
-    struct text words;
     if (fault_is_wrong_result(fault))
-        words = text_printf("the guard found a corrupted %s at step %" PRId64,
-                            fault_cause_names[fault->cause], fault->step);
-    else if (*record->reason.text)
-        words = record->reason;
-    else
-        words = text_printf("the residual was %.3g, above %g", record->residual,
-                            record->spec.threshold);
-    return words;
+        return text_printf("the guard found a corrupted %s at step %" PRId64,
+                           fault_cause_names[fault->cause], fault->step);
+    if (*record->reason.text)
+        return record->reason;
+    return text_printf("the residual was %.3g, above %g", record->residual, record->spec.threshold);
 }
 
 static void blame(struct verdict *verdict, const struct solve *solve,
@@ -51,12 +47,11 @@ static void blame(struct verdict *verdict, const struct solve *solve,
     struct text cause = wrong_result_text(record);
     struct host_verdict *first = &verdict->hosts[solve->hosts[0]];
     if (solve->gpu >= 0) {
-        reject(first, STANDING_WRONG, "GPU %s: %s", verdict->gpus[solve->gpu].identity.pci,
-               cause.text);
+        reject(first, HOST_WRONG, "GPU %s: %s", verdict->gpus[solve->gpu].identity.pci, cause.text);
         return;
     }
     if (solve->host_count == 1) {
-        reject(first, STANDING_WRONG, "in its own solve, %s", cause.text);
+        reject(first, HOST_WRONG, "in its own solve, %s", cause.text);
         return;
     }
     int named = 0;
@@ -67,14 +62,14 @@ static void blame(struct verdict *verdict, const struct solve *solve,
         doubt = text_printf("; it is one of %d suspects", named);
     for (int i = 0; i < solve->host_count; i++)
         if (is_culprit(&verdict->hosts[solve->hosts[i]], &record->fault))
-            reject(&verdict->hosts[solve->hosts[i]], STANDING_WRONG, "in a solve on %d hosts, %s%s",
+            reject(&verdict->hosts[solve->hosts[i]], HOST_WRONG, "in a solve on %d hosts, %s%s",
                    solve->host_count, cause.text, doubt.text);
 }
 
 /* ---- Sensors ---- */
 
-/* A GPU at its power cap is working as it should. */
-static bool is_in_distress(int64_t throttles)
+/* The power cap does not count, because a GPU at its cap is working as it should. */
+static bool is_abnormal_throttle(int64_t throttles)
 {
     for (int bit = 0; bit < THROTTLE_COUNT; bit++) {
         const char *name = throttle_names[bit];
@@ -87,23 +82,24 @@ static bool is_in_distress(int64_t throttles)
 
 static void take_gpu_sensors(struct gpu_verdict *gpu, const struct gpu_record *seen)
 {
-    growth_read(&gpu->growth, WEAR_CORRECTED, seen->readings[GPU_ECC_CORRECTED]);
-    growth_read(&gpu->growth, WEAR_UNCORRECTED, seen->readings[GPU_ECC_UNCORRECTED]);
+    errors_add_reading(&gpu->errors, COUNTER_CORRECTED, seen->readings[GPU_ECC_CORRECTED]);
+    errors_add_reading(&gpu->errors, COUNTER_UNCORRECTED, seen->readings[GPU_ECC_UNCORRECTED]);
     if (seen->throttles >= 0)
-        growth_add(&gpu->growth, WEAR_THROTTLES, is_in_distress(seen->throttles));
+        errors_add(&gpu->errors, COUNTER_THROTTLES, is_abnormal_throttle(seen->throttles));
 }
 
-/* `ranks` are the host's in the trial. Of those that share a GPU, only the first counts. */
+/* `ranks` are the host's ranks in the trial. A GPU that ranks share is counted once. */
 static void take_sensors(struct verdict *verdict, struct host_verdict *host,
                          const struct solve *solve, const struct trial_record *record,
                          struct span ranks)
 {
-    bool repeats = solve->gpu > host->first_gpu; /* each GPU's solve saw the same processors */
+    /* The solves on a host's GPUs run at once and see the same processors, so only one counts. */
+    bool repeats = solve->gpu > host->first_gpu;
     for (int64_t rank = ranks.begin; !repeats && rank < ranks.end; rank++) {
         const struct sensor_record *sensors = &record->ranks[rank].sensors;
         if (sensors->hosts > 0) {
-            growth_add(&host->growth, WEAR_THROTTLES, sensors->core_throttles);
-            growth_add(&host->growth, WEAR_THROTTLES, sensors->package_throttles);
+            errors_add(&host->errors, COUNTER_THROTTLES, sensors->core_throttles);
+            errors_add(&host->errors, COUNTER_THROTTLES, sensors->package_throttles);
         }
     }
     for (int i = 0; i < host->hardware.gpus; i++) {
@@ -116,7 +112,7 @@ static void take_sensors(struct verdict *verdict, struct host_verdict *host,
     }
 }
 
-/* Of whatever did the work. */
+/* The clock of the CPUs or of the GPUs, whichever did the work. */
 static double clock_ghz(const struct trial_record *record)
 {
     if (record->spec.backend != BACKEND_CUDA)
@@ -129,24 +125,25 @@ static double clock_ghz(const struct trial_record *record)
 
 /* ---- Rates ---- */
 
-double even_gflops(const struct verdict *verdict, const struct solve *solve)
+double attainable_gflops(const struct verdict *verdict, const struct solve *solve)
 {
-    double pace = NAN;
+    double rank_gflops = NAN;
     for (int i = 0; i < solve->host_count; i++) {
         const struct host_verdict *host = &verdict->hosts[solve->hosts[i]];
-        pace = fmin(pace, host->score.gflops / host->ranks);
+        rank_gflops = fmin(rank_gflops, host->score.gflops / host->ranks);
     }
-    return pace * solve->spec.p * solve->spec.q;
+    return rank_gflops * solve->spec.p * solve->spec.q;
 }
 
-/* Hosts only ever leave, so a system of another size is another system, and starts afresh. */
+/* Hosts leave the system but never join it. So a change of size means a different system, whose
+ * score starts afresh. */
 static struct score *system_score(struct verdict *verdict, const struct solve *solve)
 {
     struct system_verdict *system = &verdict->system;
     if (system->hosts != solve->host_count)
         system->score = score_blank();
     *system = (struct system_verdict){.hosts = solve->host_count,
-                                      .even_gflops = even_gflops(verdict, solve),
+                                      .attainable_gflops = attainable_gflops(verdict, solve),
                                       .score = system->score};
     for (int i = 0; i < solve->host_count; i++) {
         system->ranks += verdict->hosts[solve->hosts[i]].ranks;
@@ -162,17 +159,17 @@ static void take_skip(struct verdict *verdict, bool alone, const struct solve *s
     struct host_verdict *host = &verdict->hosts[solve->hosts[0]];
     if (!alone) {
         verdict->refusal = text_printf("a solve on %d host%s could not run: %s", solve->host_count,
-                                       solve->host_count == 1 ? "" : "s", record->reason.text);
+                                       plural(solve->host_count), record->reason.text);
     } else if (!is_rejected(host)) {
         host->withdrawn = true;
-        host->standing = STANDING_UNKNOWN;
+        host->status = HOST_UNKNOWN;
         snprintf(host->reason, sizeof host->reason, "it could not solve: %.230s",
                  record->reason.text);
     }
 }
 
-void take_result(struct verdict *verdict, enum stage stage, struct solve *solve,
-                 const struct trial_record *record)
+void verdict_add_result(struct verdict *verdict, enum stage stage, struct solve *solve,
+                        const struct trial_record *record)
 {
     bool alone = stage == STAGE_GPU || stage == STAGE_HOST || stage == STAGE_HOST_BURN_IN;
     solve->wrong = record->status == TRIAL_FAILED || fault_is_wrong_result(&record->fault);

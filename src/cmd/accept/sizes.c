@@ -7,14 +7,14 @@
 
 /* ---- One trial, chosen as `run` would ---- */
 
-struct request {
+struct size_request {
     int ranks;
     int64_t n;
     int threads;
-    double rank_bytes, gpu_bytes; /* for each rank; N is lowered until they do */
+    double rank_bytes, gpu_bytes; /* limits for each rank; N is lowered to meet them */
 };
 
-static bool fits(const struct request *request, const struct trial_spec *spec)
+static bool fits(const struct size_request *request, const struct trial_spec *spec)
 {
     struct trial_memory memory = grid_memory(spec, request->threads);
     return memory.rank_bytes <= request->rank_bytes && memory.gpu_bytes <= request->gpu_bytes;
@@ -29,7 +29,7 @@ static struct trial_spec guarded(struct trial_spec spec)
 
 static int64_t largest_n(const struct trial_spec *asked, void *context)
 {
-    const struct request *request = context;
+    const struct size_request *request = context;
     struct trial_spec spec = guarded(*asked);
     int64_t fitting = 0, too_large = request->n + 1;
     while (too_large - fitting > 1) {
@@ -39,8 +39,8 @@ static int64_t largest_n(const struct trial_spec *asked, void *context)
     return fitting;
 }
 
-static bool build(const struct options *given, bool on_gpu, struct request request, bool lowered,
-                  struct trial_spec *spec, struct text *error)
+static bool build(const struct options *given, bool on_gpu, struct size_request request,
+                  bool lowered, struct trial_spec *spec, struct text *error)
 {
     struct options options = *given;
     options.sizes = (struct list){&request.n, lowered ? 0 : 1};
@@ -54,8 +54,8 @@ static bool build(const struct options *given, bool on_gpu, struct request reque
     return built;
 }
 
-/* If nothing fits, `spec` is as asked for. */
-static bool choose(const struct sizes *sizes, struct request request, struct trial_spec *spec,
+/* If no N fits, `spec` keeps the N that was asked for. */
+static bool choose(const struct sizes *sizes, struct size_request request, struct trial_spec *spec,
                    struct text *error)
 {
     bool on_gpu = sizes->verdict->gpu_count > 0;
@@ -63,8 +63,8 @@ static bool choose(const struct sizes *sizes, struct request request, struct tri
            (fits(&request, spec) || build(sizes->options, on_gpu, request, true, spec, error));
 }
 
-/* The options have been checked, and a trial that does not fit will say so itself. */
-static struct trial_spec spec_for(const struct sizes *sizes, struct request request)
+/* It ignores errors: the options have been checked, and a trial that cannot fit says so. */
+static struct trial_spec spec_for(const struct sizes *sizes, struct size_request request)
 {
     struct trial_spec spec = {0};
     choose(sizes, request, &spec, &(struct text){""});
@@ -75,8 +75,8 @@ bool sizes_backend(const struct options *options, bool auto_is_cuda, enum backen
                    struct text *error)
 {
     struct trial_spec spec = {0};
-    bool built =
-        build(options, auto_is_cuda, (struct request){.ranks = 1, .n = 1}, false, &spec, error);
+    bool built = build(options, auto_is_cuda, (struct size_request){.ranks = 1, .n = 1}, false,
+                       &spec, error);
     *backend = spec.backend;
     return built;
 }
@@ -88,7 +88,8 @@ static bool is_sized_by_user(const struct options *options)
     return options->sizes.count > 0 || options->memory.bytes > 0 || options->memory.fraction > 0;
 }
 
-/* From the kind of processor and not from a measurement, so that every launch solves the same. */
+/* N comes from the kind of processor and not from a measurement, so that every launch solves the
+ * same problem. */
 static int64_t default_n(const struct host_verdict *host, enum isa isa)
 {
     const double seconds = 15;
@@ -97,26 +98,26 @@ static int64_t default_n(const struct host_verdict *host, enum isa isa)
     return round_up((int64_t)cbrt(1.5e9 * seconds * gflops), WHOLE_BLOCKS);
 }
 
-static struct request request_of_host(const struct sizes *sizes, int index)
+static struct size_request request_of_host(const struct sizes *sizes, int index)
 {
     const double default_share = 0.5, default_gpu_share = 0.8;
     const struct options *options = sizes->options;
     const struct host_verdict *host = &sizes->verdict->hosts[index];
-    const struct room *room = &sizes->rooms[index];
-    struct request request = {host->ranks, MAX_VALUE, room->threads, INFINITY, INFINITY};
+    const struct capacity *capacity = &sizes->capacities[index];
+    struct size_request request = {host->ranks, MAX_VALUE, capacity->threads, INFINITY, INFINITY};
     double bytes = (double)options->memory.bytes, share = options->memory.fraction;
     if (options->sizes.count > 0) {
         request.n = options->sizes.values[0];
     } else if (host->hardware.gpus > 0) {
-        request.gpu_bytes = bytes > 0
-                                ? bytes / room->sharers
-                                : (share > 0 ? share : default_gpu_share) * (double)room->gpu_bytes;
+        request.gpu_bytes =
+            bytes > 0 ? bytes / capacity->sharers
+                      : (share > 0 ? share : default_gpu_share) * (double)capacity->gpu_bytes;
     } else {
         if (bytes == 0)
             bytes = (share > 0 ? share : default_share) * (double)host->hardware.memory_bytes;
         request.rank_bytes = bytes / host->ranks;
         if (!is_sized_by_user(options))
-            request.n = default_n(host, room->isa);
+            request.n = default_n(host, capacity->isa);
     }
     return request;
 }
@@ -127,7 +128,7 @@ bool sizes_choose(struct sizes *sizes, struct text *error)
     sizes->n = allocate(verdict->host_count, sizeof *sizes->n);
     for (int i = 0; i < verdict->host_count; i++) {
         int64_t *n = &sizes->n[verdict->hosts[i].kind];
-        struct request request = request_of_host(sizes, i);
+        struct size_request request = request_of_host(sizes, i);
         struct trial_spec spec = {0};
         if (*n > 0)
             request.n = min64(request.n, *n);
@@ -146,62 +147,63 @@ void sizes_free(struct sizes *sizes)
 struct trial_spec spec_of_host(const struct sizes *sizes, int index)
 {
     const struct host_verdict *host = &sizes->verdict->hosts[index];
-    return spec_for(sizes, (struct request){host->ranks, sizes->n[host->kind],
-                                            sizes->rooms[index].threads, INFINITY, INFINITY});
+    return spec_for(sizes,
+                    (struct size_request){host->ranks, sizes->n[host->kind],
+                                          sizes->capacities[index].threads, INFINITY, INFINITY});
 }
 
 /* ---- A GPU, and a group ---- */
 
-/* Lowers the request's budgets to what a host has. The rest is left for page tables and MPI. */
-static void limit_to_room(struct request *request, const struct sizes *sizes, int host)
+/* Lowers the request's limits to what a host has, leaving 3% for page tables and MPI. */
+static void limit_to_capacity(struct size_request *request, const struct sizes *sizes, int host)
 {
     const double usable = 0.97;
-    const struct room *room = &sizes->rooms[host];
-    request->threads = (int)max64(request->threads, room->threads);
-    request->rank_bytes = fmin(request->rank_bytes, usable * (double)room->available_bytes /
+    const struct capacity *capacity = &sizes->capacities[host];
+    request->threads = (int)max64(request->threads, capacity->threads);
+    request->rank_bytes = fmin(request->rank_bytes, usable * (double)capacity->available_bytes /
                                                         sizes->verdict->hosts[host].ranks);
-    request->gpu_bytes = fmin(request->gpu_bytes, (double)room->gpu_bytes);
+    request->gpu_bytes = fmin(request->gpu_bytes, (double)capacity->gpu_bytes);
 }
 
-/* Peers solve the same, so a GPU that lacks the memory is not given less. */
+/* Peers must solve the same problem, so a GPU that lacks the memory does not get a smaller one. */
 struct trial_spec spec_of_gpu(const struct sizes *sizes, int index)
 {
     const struct gpu_verdict *gpu = &sizes->verdict->gpus[index];
     const struct host_verdict *host = &sizes->verdict->hosts[gpu->host];
     int64_t n = (int64_t)((double)sizes->n[host->kind] / sqrt(host->hardware.gpus));
-    return spec_for(sizes, (struct request){gpu->ranks, max64(n, 1),
-                                            sizes->rooms[gpu->host].threads, INFINITY, INFINITY});
+    return spec_for(sizes, (struct size_request){gpu->ranks, max64(n, 1),
+                                                 sizes->capacities[gpu->host].threads, INFINITY,
+                                                 INFINITY});
 }
 
 /* 127 hosts of two ranks would make a grid of 2 x 127, and look like a bad network. */
-static void leave_ranks_spare(struct request *request)
+static void leave_ranks_spare(struct size_request *request)
 {
-    enum { LONGEST_ASPECT = 16 };
+    enum { MAX_ASPECT_RATIO = 16 };
     for (;; request->ranks--)
         for (int64_t rows = (int64_t)sqrt(request->ranks);
-             rows * rows * LONGEST_ASPECT >= request->ranks; rows--)
+             rows * rows * MAX_ASPECT_RATIO >= request->ranks; rows--)
             if (request->ranks % rows == 0)
                 return;
 }
 
-/* At the same memory for each rank, the time grows as the root of their number. Unless the user has
- * chosen a size, it is held to a few minutes. */
+/* With the same memory for each rank, the time grows as the square root of the number of ranks.
+ * Unless the user has chosen a size, N is capped so that the solve takes a few minutes at most. */
 struct trial_spec spec_of_group(const struct sizes *sizes, const int *hosts, int count)
 {
-    const double longest_in_host_solves = is_sized_by_user(sizes->options) ? INFINITY : 12;
-    struct request request = {.rank_bytes = INFINITY, .gpu_bytes = INFINITY};
-    double squares = INFINITY, cubes = INFINITY; /* of N, for each rank */
+    const double max_time_ratio = is_sized_by_user(sizes->options) ? INFINITY : 12;
+    struct size_request request = {.rank_bytes = INFINITY, .gpu_bytes = INFINITY};
+    double squares = INFINITY, cubes = INFINITY; /* N^2 and N^3 for each rank */
     for (int i = 0; i < count; i++) {
         const struct host_verdict *host = &sizes->verdict->hosts[hosts[i]];
         double n = (double)sizes->n[host->kind];
         squares = fmin(squares, n * n / host->ranks);
         cubes = fmin(cubes, n * n * n / host->ranks);
         request.ranks += host->ranks;
-        limit_to_room(&request, sizes, hosts[i]);
+        limit_to_capacity(&request, sizes, hosts[i]);
     }
     leave_ranks_spare(&request);
-    double n =
-        fmin(sqrt(squares * request.ranks), cbrt(longest_in_host_solves * cubes * request.ranks));
+    double n = fmin(sqrt(squares * request.ranks), cbrt(max_time_ratio * cubes * request.ranks));
     request.n = min64(llround(n), MAX_VALUE);
     return spec_for(sizes, request);
 }

@@ -5,34 +5,34 @@
 #include "verdict.h"
 
 /* What a host had to offer when the launch began. */
-struct room {
+struct capacity {
     int64_t available_bytes;
-    int64_t gpu_bytes; /* the least that any of its ranks has of a GPU */
-    int sharers;       /* the most ranks on any of its GPUs */
-    int threads;       /* the most of any rank */
+    int64_t gpu_bytes; /* the min over its ranks of their share of a GPU */
+    int sharers;       /* the max over its GPUs of the ranks on one */
+    int threads;       /* the max over its ranks */
     enum isa isa;
 };
 
 /* It owns nothing but `n`. */
 struct sizes {
     const struct options *options;
-    const struct verdict *verdict; /* whose hosts have their kinds */
-    const struct room *rooms;      /* by host */
-    int64_t *n;                    /* by kind, of a host's own solve */
+    const struct verdict *verdict;     /* after find_kinds */
+    const struct capacity *capacities; /* by host */
+    int64_t *n;                        /* the N of a host's own solve, by kind */
 };
 
-/* The back end that the options mean. */
+/* Finds the back end that the options select. */
 bool sizes_backend(const struct options *options, bool auto_is_cuda, enum backend_kind *backend,
                    struct text *error);
 
-/* Once the other fields are set: fills `n`. Call sizes_free either way. */
+/* Fills `n` from the other fields. Call sizes_free either way. */
 bool sizes_choose(struct sizes *sizes, struct text *error);
 void sizes_free(struct sizes *sizes);
 
 struct trial_spec spec_of_host(const struct sizes *sizes, int index);
 
-/* These two give each GPU, or rank, as much of the matrix as it had in its host's own solve.
- * A group takes less if that does not fit, and leaves a few ranks spare to have a good grid. */
+/* These two give each GPU or rank as much of the matrix as it had in its host's own solve. A group
+ * gets less if that does not fit, and may leave a few ranks spare to have a good grid. */
 struct trial_spec spec_of_gpu(const struct sizes *sizes, int index);
 struct trial_spec spec_of_group(const struct sizes *sizes, const int *hosts, int count);
 

@@ -1,21 +1,21 @@
-/* The course of an acceptance: which solves run when, and what their results mean. It calls no MPI,
- * so a made-up cluster can stand in for the real one. */
+/* The stages of an acceptance: which solves run when, and what their results mean. This code calls
+ * no MPI, so tests can run it on a made-up cluster. */
 #ifndef SHAKEDOWN_CMD_ACCEPT_STAGES_H
 #define SHAKEDOWN_CMD_ACCEPT_STAGES_H
 
 #include "judge.h"
 #include "sizes.h"
 
-/* On all the ranks of its hosts, in that order, or on those of one GPU. */
+/* A solve runs on all the ranks of its hosts, in the order given, or on the ranks of one GPU. */
 struct solve {
     const int *hosts;
     int host_count;
     int gpu; /* or -1 */
     struct trial_spec spec;
-    /* Set by take_result. */
+    /* Set by verdict_add_result. */
     bool wrong, skipped;
     double gflops;
-    double wall_seconds; /* with generation and check */
+    double wall_seconds; /* including generation and the residual check */
 };
 
 /* Solves that run at once. */
@@ -27,7 +27,8 @@ struct batch {
 };
 
 struct cluster {
-    /* Calls take_result for each solve. False once the launch is to stop. */
+    /* Runs the batch and calls verdict_add_result for each solve. Returns false if the run must
+     * stop. */
     bool (*run)(void *context, const struct batch *batch);
     double (*seconds)(void *context);
     void *context;
@@ -40,14 +41,14 @@ void run_stages(struct verdict *verdict, const struct sizes *sizes, struct clust
 
 /* ---- results.c ---- */
 
-void take_result(struct verdict *verdict, enum stage stage, struct solve *solve,
-                 const struct trial_record *record);
+void verdict_add_result(struct verdict *verdict, enum stage stage, struct solve *solve,
+                        const struct trial_record *record);
 
-/* The watchdog's. */
-void take_silence(struct verdict *verdict, const struct fault *fault);
+/* Rejects the hosts that the watchdog has named. */
+void verdict_add_silence(struct verdict *verdict, const struct fault *fault);
 
-/* What the solve could reach, given that all its ranks get equal shares and so keep the pace of the
- * slowest host's. */
-double even_gflops(const struct verdict *verdict, const struct solve *solve);
+/* The rate that the solve could reach. All its ranks get equal shares, so they all run as fast as
+ * those of the slowest host. */
+double attainable_gflops(const struct verdict *verdict, const struct solve *solve);
 
 #endif

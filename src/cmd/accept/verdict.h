@@ -6,8 +6,8 @@
 
 /* ---- The records. A double that was not measured is NaN. ---- */
 
-/* Best first, but for the unknown. From STANDING_SLOW on, a host is rejected for good. */
-enum standing { STANDING_UNKNOWN, STANDING_OK, STANDING_SLOW, STANDING_WRONG, STANDING_SILENT };
+/* From HOST_SLOW on, a host is rejected for the rest of the run. */
+enum host_status { HOST_UNKNOWN, HOST_OK, HOST_SLOW, HOST_WRONG, HOST_SILENT };
 
 enum stage {
     STAGE_GPU,
@@ -18,33 +18,33 @@ enum stage {
     STAGE_SYSTEM_BURN_IN
 };
 
-/* A host is slow when so many solves in a row were. */
+/* A host is slow only after this many slow solves in a row. */
 enum { TRIES = 3 };
 
-/* The two ends of a series of any length. Zero it to start. */
-struct trend {
+/* The first few and the last few values of a series of any length. Zero it to start. */
+struct history {
     int64_t count;
     double first[TRIES], last[TRIES]; /* last[0] is the latest */
 };
 
 /* The solves of one host, of one GPU or of the system. */
 struct score {
-    struct trend rates, clocks;
-    bool burnt_in; /* some of them were in the burn-in */
+    struct history rates, clocks;
+    bool burnt_in; /* its latest solve was in the burn-in */
     int64_t n;
     double gflops;                  /* the best of the last TRIES */
-    double peers_gflops;            /* what that is compared with */
+    double peers_gflops;            /* the rate that `gflops` is compared with */
     int peers;                      /* the others of its kind that have a rate */
     double rate_drift, clock_drift; /* fractions; NaN without a burn-in */
 };
 
-/* Errors of memory, and times that a processor or a GPU was slowed for its heat or its supply. */
-enum wear { WEAR_CORRECTED, WEAR_UNCORRECTED, WEAR_THROTTLES, WEAR_COUNT };
+/* Memory errors, and the times that a processor or a GPU was throttled for heat or power supply. */
+enum error_counter { COUNTER_CORRECTED, COUNTER_UNCORRECTED, COUNTER_THROTTLES, COUNTER_COUNT };
 
-/* Of counters that may be reset. Zero it to start. */
-struct growth {
-    bool known[WEAR_COUNT];
-    double latest[WEAR_COUNT], rise[WEAR_COUNT];
+/* How far each counter has increased during the run, even across a reset. Zero it to start. */
+struct error_counts {
+    bool known[COUNTER_COUNT];
+    double latest[COUNTER_COUNT], increase[COUNTER_COUNT];
 };
 
 struct hardware {
@@ -53,7 +53,7 @@ struct hardware {
     int64_t memory_bytes;
 };
 
-/* What the kernel keeps for itself differs a little between equal hosts. One DIMM of 48 is 2%. */
+/* The memory that Linux reserves differs a little between equal hosts. One DIMM of 48 is 2%. */
 static inline bool has_less_memory(const struct hardware *a, const struct hardware *b)
 {
     return (double)a->memory_bytes < 0.99 * (double)b->memory_bytes;
@@ -62,47 +62,47 @@ static inline bool has_less_memory(const struct hardware *a, const struct hardwa
 struct host_verdict {
     char name[NAME_SIZE];
     struct hardware hardware;
-    int ranks, threads; /* all of the host's */
-    int first_gpu;      /* among the verdict's */
+    int ranks, threads; /* summed over the host */
+    int first_gpu;      /* an index into the verdict's GPUs */
     int kind;           /* hosts of one kind are peers; counted from 0 */
-    int fuller;         /* a host of a commoner kind that has what this one lacks, or -1 */
-    int usual_threads;  /* the most of any peer */
-    int usual_ranks;    /* of more than half of its kind, or 0 */
-    enum standing standing;
+    int reference_host; /* a host of a commoner kind, with hardware that this one lacks; or -1 */
+    int max_peer_threads;
+    int usual_ranks; /* the ranks that more than half of its kind have, or 0 */
+    enum host_status status;
     bool withdrawn;         /* it cannot be judged, and gets no further solve */
     char reason[NAME_SIZE]; /* why it is not ok, or a doubt, or "" */
     struct score score;
-    double link_efficiency; /* with a sound partner, if that was poor */
-    struct growth growth;
+    double link_efficiency; /* measured with a good partner; NaN unless it was poor */
+    struct error_counts errors;
 };
 
 struct gpu_verdict {
     int host, ranks;
     struct gpu_identity identity;
     struct score score;
-    struct growth growth;
+    struct error_counts errors;
 };
 
 struct system_verdict {
-    int hosts, ranks;   /* in its latest solve, with ... */
-    int spare_ranks;    /* ... those that the grid left over */
-    double sum_gflops;  /* of those hosts, each by itself */
-    double even_gflops; /* the same, if every rank kept the pace of the slowest */
+    int hosts, ranks;         /* in its latest solve */
+    int spare_ranks;          /* those of `ranks` that were left out of the grid */
+    double sum_gflops;        /* the sum of the hosts' own rates */
+    double attainable_gflops; /* the rate if every rank ran as fast as the slowest */
     struct score score;
 };
 
-/* A floor of 0 was not given. */
+/* A floor that the user did not give is 0. */
 struct criteria {
     double tolerance, min_gflops, min_host_gflops;
 };
 
 enum { MAX_REMARKS = 24 };
 
-/* Plain data but for the two arrays, which it owns. */
+/* Plain data, except for the two arrays, which it owns. */
 struct verdict {
     struct criteria criteria;
-    enum exit_status status; /* accepted, if it is EXIT_PASSED */
-    struct text reason;      /* why not, or "" */
+    enum exit_status status; /* EXIT_PASSED means accepted */
+    struct text reason;      /* why it is not accepted, or "" */
     bool cut_short;
     struct text refusal; /* what could not be done, or "" */
     int64_t wrong_solves;
@@ -118,21 +118,47 @@ struct verdict {
 
 static inline bool is_rejected(const struct host_verdict *host)
 {
-    return host->standing >= STANDING_SLOW;
+    return host->status >= HOST_SLOW;
 }
+
+/* ---- verdict.c: collecting measurements, in memory that does not grow with time ---- */
+
+/* A verdict with nothing measured. The caller names the hosts and GPUs, and calls verdict_free. */
+struct verdict verdict_blank(int host_count, int gpu_count, struct criteria criteria);
+void verdict_free(struct verdict *verdict);
+
+/* Adds a remark, unless there are MAX_REMARKS already. */
+PRINTF_LIKE(2) void verdict_remark(struct verdict *verdict, const char *format, ...);
+
+/* Sets the host's status and reason, unless it is already wrong or already has that status. */
+PRINTF_LIKE(3)
+void reject(struct host_verdict *host, enum host_status status, const char *format, ...);
+
+struct score score_blank(void);
+
+/* Adds a solve. The rate or the clock may be NaN. */
+void score_add(struct score *score, int64_t n, double gflops, double ghz);
+
+/* The relative change from the median of the first few values to the median of the last few. It is
+ * NaN with fewer than two values. */
+double history_drift(const struct history *history);
+
+/* errors_add_reading takes a counter's value, and errors_add an increase. Both ignore NaN. */
+void errors_add_reading(struct error_counts *errors, enum error_counter counter, double reading);
+void errors_add(struct error_counts *errors, enum error_counter counter, double increase);
 
 /* ---- Writing ---- */
 
 /* The ranked tables, the remarks, the verdict itself and the hosts to exclude. */
 void print_verdict(FILE *stream, const struct verdict *verdict);
 
-/* As setup_json_line. */
+/* Each returns a line of the results file; free() it. */
 char *verdict_json_line(const struct verdict *verdict);
 char *stage_trial_json_line(const struct trial_record *record, struct trial_memory memory,
                             enum stage stage, int64_t round);
 
-/* The rejected hosts as Slurm lists them, as in "node[01-03,07]", or ""; free() it. It holds only
- * letters, digits and "._-[,]": a name with anything else is counted in `left_out` instead. */
+/* The rejected hosts in Slurm's notation, as in "node[01-03,07]", or ""; free() it. A name with
+ * anything but letters, digits and "._-" is not listed, but counted in `left_out`. */
 char *exclude_list(const struct verdict *verdict, int *left_out);
 
 #endif

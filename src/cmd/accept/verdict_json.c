@@ -33,16 +33,16 @@ static void set_drift(json_t *object, const struct score *score)
 }
 
 /* What a host and a GPU have in common. */
-static void set_unit(json_t *object, const struct score *score, const struct growth *growth)
+static void set_unit(json_t *object, const struct score *score, const struct error_counts *errors)
 {
-    static const char *const names[WEAR_COUNT] = {"new_ecc_corrected", "new_ecc_uncorrected",
-                                                  "new_throttles"};
+    static const char *const names[COUNTER_COUNT] = {"new_ecc_corrected", "new_ecc_uncorrected",
+                                                     "new_throttles"};
     set_score(object, score);
     set(object, "peers", json_integer(score->peers));
     set(object, "peers_gflops", number(score->peers_gflops));
-    for (int wear = 0; wear < WEAR_COUNT; wear++)
-        set(object, names[wear],
-            growth->known[wear] ? whole_number(growth->rise[wear]) : json_null());
+    for (int counter = 0; counter < COUNTER_COUNT; counter++)
+        set(object, names[counter],
+            errors->known[counter] ? whole_number(errors->increase[counter]) : json_null());
 }
 
 static json_t *judged_host_json(const struct verdict *verdict, const struct host_verdict *host)
@@ -52,14 +52,14 @@ static json_t *judged_host_json(const struct verdict *verdict, const struct host
         const struct gpu_verdict *gpu = &verdict->gpus[host->first_gpu + i];
         json_t *object = json_object();
         set(object, "pci", text(gpu->identity.pci));
-        set_unit(object, &gpu->score, &gpu->growth);
+        set_unit(object, &gpu->score, &gpu->errors);
         json_array_append_new(gpus, object);
     }
     json_t *object = json_object();
     set(object, "host", text(host->name));
-    set(object, "status", text_or_null(standing_names[host->standing]));
+    set(object, "status", text_or_null(host_status_names[host->status]));
     set(object, "reason", text_or_null(host_comment(verdict, host).text));
-    set_unit(object, &host->score, &host->growth);
+    set_unit(object, &host->score, &host->errors);
     set_drift(object, &host->score);
     set(object, "link_efficiency", number(host->link_efficiency));
     set(object, "gpus", gpus);

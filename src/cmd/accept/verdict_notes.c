@@ -7,23 +7,23 @@
 #include <string.h>
 
 /* A longer table shows its two ends, every rejected host, and some that have a comment. */
-enum { LONGEST_TABLE = 40, ROWS_AT_EACH_END = 5, MAX_COMMENTED_ROWS = 30 };
+enum { MAX_FULL_TABLE_ROWS = 40, ROWS_AT_EACH_END = 5, MAX_COMMENTED_ROWS = 30 };
 
 /* ---- Tables ---- */
 
 static bool is_at_an_end(int place, int count)
 {
-    return count <= LONGEST_TABLE || place < ROWS_AT_EACH_END ||
+    return count <= MAX_FULL_TABLE_ROWS || place < ROWS_AT_EACH_END ||
            (place < count && place >= count - ROWS_AT_EACH_END);
 }
 
 static int name_width(const struct verdict *verdict)
 {
-    enum { WIDEST = 32 };
+    enum { MAX_WIDTH = 32 };
     int64_t width = strlen("host");
     for (int i = 0; i < verdict->host_count; i++)
         width = max64(width, (int64_t)strlen(verdict->hosts[i].name));
-    return (int)min64(width, WIDEST);
+    return (int)min64(width, MAX_WIDTH);
 }
 
 static void add_score(struct text *row, const struct score *score)
@@ -74,7 +74,7 @@ static void note_host_table(FILE *stream, const struct verdict *verdict)
             hidden_comments += *comment.text != '\0';
             continue;
         }
-        const char *status = standing_names[host->standing];
+        const char *status = host_status_names[host->status];
         struct text row = {""};
         add_score(&row, &host->score);
         text_append(&row, *comment.text ? "  %-7s %s" : "  %s%s", status ? status : "unknown",
@@ -97,9 +97,9 @@ static void note_system(FILE *stream, const struct verdict *verdict)
         note_printf(stream, "system: no rate was measured");
         return;
     }
-    struct text line = {""};
-    text_append(&line, "%.2f GFLOP/s at N=%" PRId64 " on %d host%s", system->score.gflops,
-                system->score.n, system->hosts, plural(system->hosts));
+    struct text line =
+        text_printf("%.2f GFLOP/s at N=%" PRId64 " on %d host%s", system->score.gflops,
+                    system->score.n, system->hosts, plural(system->hosts));
     if (system->hosts < verdict->host_count)
         text_append(&line, " (without %d rejected or not judged)",
                     verdict->host_count - system->hosts);
@@ -109,57 +109,54 @@ static void note_system(FILE *stream, const struct verdict *verdict)
     if (system->spare_ranks > 0)
         note_printf(stream, "system: %d of its %d ranks were left spare, for a better grid",
                     system->spare_ranks, system->ranks);
-    if (system->even_gflops < (1 - verdict->criteria.tolerance) * system->sum_gflops)
+    if (system->attainable_gflops < (1 - verdict->criteria.tolerance) * system->sum_gflops)
         note_printf(stream, "system: at the pace of its slowest rank it could reach only %.1f%%",
-                    100 * system->even_gflops / system->sum_gflops);
+                    100 * system->attainable_gflops / system->sum_gflops);
 }
 
 static struct text drift_text(double drift)
 {
-    struct text words = {"unknown"};
-    if (isfinite(drift))
-        words = text_printf("%+.1f%%", 100 * drift);
-    return words;
+    return isfinite(drift) ? text_printf("%+.1f%%", 100 * drift) : text_printf("unknown");
 }
 
 static void note_drift(FILE *stream, const struct verdict *verdict, bool of_clock)
 {
     const struct score *system = &verdict->system.score;
-    double least = NAN, most = NAN;
+    double min = NAN, max = NAN;
     for (int i = 0; i < verdict->host_count; i++) {
         const struct score *score = &verdict->hosts[i].score;
-        least = fmin(least, of_clock ? score->clock_drift : score->rate_drift);
-        most = fmax(most, of_clock ? score->clock_drift : score->rate_drift);
+        min = fmin(min, of_clock ? score->clock_drift : score->rate_drift);
+        max = fmax(max, of_clock ? score->clock_drift : score->rate_drift);
     }
     note_printf(stream, "drift of the %s: system %s; hosts %s%s%s", of_clock ? "clock" : "rate",
                 drift_text(of_clock ? system->clock_drift : system->rate_drift).text,
-                drift_text(least).text, most > least ? " to " : "",
-                most > least ? drift_text(most).text : "");
+                drift_text(min).text, max > min ? " to " : "",
+                max > min ? drift_text(max).text : "");
 }
 
-struct wear_sum {
-    int known[WEAR_COUNT];
-    double rise[WEAR_COUNT];
+struct error_totals {
+    int known[COUNTER_COUNT];
+    double increase[COUNTER_COUNT];
 };
 
-static void add_wear(struct wear_sum *sum, const struct growth *growth)
+static void add_to_totals(struct error_totals *sum, const struct error_counts *errors)
 {
-    for (int wear = 0; wear < WEAR_COUNT; wear++) {
-        sum->known[wear] += growth->known[wear];
-        sum->rise[wear] += growth->rise[wear];
+    for (int counter = 0; counter < COUNTER_COUNT; counter++) {
+        sum->known[counter] += errors->known[counter];
+        sum->increase[counter] += errors->increase[counter];
     }
 }
 
-static void note_wear(FILE *stream, const char *unit, int count, const struct wear_sum *sum)
+static void note_totals(FILE *stream, const char *unit, int count, const struct error_totals *sum)
 {
-    static const char *const names[WEAR_COUNT] = {"corrected memory errors", "uncorrected",
-                                                  "throttling"};
+    static const char *const names[COUNTER_COUNT] = {"corrected memory errors", "uncorrected",
+                                                     "throttling"};
     struct text line = {""};
-    for (int wear = 0; wear < WEAR_COUNT; wear++) {
-        text_append(&line, "%s %s ", wear > 0 ? "," : "", names[wear]);
-        text_append(&line, sum->known[wear] > 0 ? "+%.0f" : "unknown", sum->rise[wear]);
-        if (sum->known[wear] > 0 && sum->known[wear] < count)
-            text_append(&line, " (unknown on %d)", count - sum->known[wear]);
+    for (int counter = 0; counter < COUNTER_COUNT; counter++) {
+        text_append(&line, "%s %s ", counter > 0 ? "," : "", names[counter]);
+        text_append(&line, sum->known[counter] > 0 ? "+%.0f" : "unknown", sum->increase[counter]);
+        if (sum->known[counter] > 0 && sum->known[counter] < count)
+            text_append(&line, " (unknown on %d)", count - sum->known[counter]);
     }
     if (count > 0)
         note_printf(stream, "counts of %d %s%s:%s", count, unit, plural(count), line.text);
@@ -173,13 +170,13 @@ static void note_burn_in(FILE *stream, const struct verdict *verdict)
         note_drift(stream, verdict, false);
         note_drift(stream, verdict, true);
     }
-    struct wear_sum hosts = {0}, gpus = {0};
+    struct error_totals hosts = {0}, gpus = {0};
     for (int i = 0; i < verdict->host_count; i++)
-        add_wear(&hosts, &verdict->hosts[i].growth);
+        add_to_totals(&hosts, &verdict->hosts[i].errors);
     for (int i = 0; i < verdict->gpu_count; i++)
-        add_wear(&gpus, &verdict->gpus[i].growth);
-    note_wear(stream, "host", verdict->host_count, &hosts);
-    note_wear(stream, "GPU", verdict->gpu_count, &gpus);
+        add_to_totals(&gpus, &verdict->gpus[i].errors);
+    note_totals(stream, "host", verdict->host_count, &hosts);
+    note_totals(stream, "GPU", verdict->gpu_count, &gpus);
 }
 
 /* ---- The end ---- */
@@ -192,23 +189,23 @@ static void note_count(FILE *stream, int count, const char *what)
 
 static void note_remarks(FILE *stream, const struct verdict *verdict)
 {
-    int peerless = 0, lesser = 0, linked = 0, ahead = 0;
+    int peerless = 0, lacking = 0, linked = 0, ahead = 0;
     for (int i = 0; i < verdict->host_count; i++) {
         const struct host_verdict *host = &verdict->hosts[i];
-        peerless += host->standing == STANDING_OK && host->score.peers == 0;
-        lesser += host->fuller >= 0;
+        peerless += host->status == HOST_OK && host->score.peers == 0;
+        lacking += host->reference_host >= 0;
         ahead += outruns_peers(verdict, host);
         linked += isfinite(host->link_efficiency) ? 1 : 0;
     }
     note_count(stream, peerless, "had no peer, and only the floors to meet");
-    note_count(stream, lesser, "may have lost memory, cores or a GPU");
+    note_count(stream, lacking, "may have lost memory, cores or a GPU");
     note_count(stream, ahead, "ran far above the median, so most of the others may be slow");
     note_count(stream, linked, "may have a bad link");
     for (int i = 0; i < verdict->remark_count; i++)
         note_printf(stream, "remark: %s", verdict->remarks[i].text);
 }
 
-/* Not a note, which would cut a long list short. */
+/* The list is not written as a note, because a note has a maximum length. */
 static void write_exclusion(FILE *stream, const struct verdict *verdict)
 {
     int left_out = 0;

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-const char *const standing_names[] = {NULL, "ok", "slow", "wrong", "silent"};
+const char *const host_status_names[] = {NULL, "ok", "slow", "wrong", "silent"};
 
 /* ---- Rankings ---- */
 
@@ -15,7 +15,7 @@ static int fastest_first(const void *first, const void *second, void *context)
     return order ? order : a - b;
 }
 
-/* Frees the rates. */
+/* It frees `rates`. */
 static int *rank_by(double *rates, int count)
 {
     int *ranking = allocate(count, sizeof *ranking);
@@ -54,9 +54,9 @@ static struct text *next_clause(struct text *line)
 }
 
 static void add_losses(struct text *line, const struct host_verdict *host,
-                       const struct host_verdict *fuller)
+                       const struct host_verdict *reference_host)
 {
-    const struct hardware *has = &host->hardware, *usual = &fuller->hardware;
+    const struct hardware *has = &host->hardware, *usual = &reference_host->hardware;
     text_append(next_clause(line), "it may have lost hardware:");
     if (has->cores < usual->cores)
         text_append(line, " %d of %d cores,", has->cores, usual->cores);
@@ -65,21 +65,23 @@ static void add_losses(struct text *line, const struct host_verdict *host,
     if (has_less_memory(has, usual))
         text_append(line, " %s of %s,", bytes_text((double)has->memory_bytes).text,
                     bytes_text((double)usual->memory_bytes).text);
-    double share = host->score.gflops /
-                   (fuller->score.peers > 0 ? fuller->score.peers_gflops : fuller->score.gflops);
+    double share =
+        host->score.gflops / (reference_host->score.peers > 0 ? reference_host->score.peers_gflops
+                                                              : reference_host->score.gflops);
     if (isfinite(share))
         text_append(line, " and %.0f%% of the rate,", 100 * share);
-    text_append(line, " against hosts such as %s", fuller->name);
+    text_append(line, " against hosts such as %s", reference_host->name);
 }
 
-static void add_growth(struct text *line, const char *gpu, const struct growth *growth)
+static void add_errors(struct text *line, const char *gpu, const struct error_counts *errors)
 {
-    static const char *const names[WEAR_COUNT] = {"corrected memory error",
-                                                  "uncorrected memory error", "throttling event"};
-    for (int wear = 0; wear < WEAR_COUNT; wear++)
-        if (growth->rise[wear] > 0)
-            text_append(next_clause(line), "%.0f new %s%s%s%s", growth->rise[wear], names[wear],
-                        plural((int64_t)growth->rise[wear]), *gpu ? " on GPU " : "", gpu);
+    static const char *const names[COUNTER_COUNT] = {
+        "corrected memory error", "uncorrected memory error", "throttling event"};
+    for (int counter = 0; counter < COUNTER_COUNT; counter++)
+        if (errors->increase[counter] > 0)
+            text_append(next_clause(line), "%.0f new %s%s%s%s", errors->increase[counter],
+                        names[counter], plural((int64_t)errors->increase[counter]),
+                        *gpu ? " on GPU " : "", gpu);
 }
 
 static void add_drift(struct text *line, const char *what, double drift, double tolerance)
@@ -97,16 +99,15 @@ struct text host_comment(const struct verdict *verdict, const struct host_verdic
 {
     const struct criteria *criteria = &verdict->criteria;
     const struct score *score = &host->score;
-    struct text line = {""};
-    text_append(&line, "%s", host->reason);
-    if (host->standing == STANDING_OK && score->peers == 0)
+    struct text line = text_printf("%s", host->reason);
+    if (host->status == HOST_OK && score->peers == 0)
         text_append(next_clause(&line), "no peer, so judged by the floors alone%s",
                     criteria->min_host_gflops > 0 ? "" : " (no --min-host-gflops was given)");
-    if (host->fuller >= 0)
-        add_losses(&line, host, &verdict->hosts[host->fuller]);
-    if (host->threads < host->usual_threads)
+    if (host->reference_host >= 0)
+        add_losses(&line, host, &verdict->hosts[host->reference_host]);
+    if (host->threads < host->max_peer_threads)
         text_append(next_clause(&line), "it was given %d thread%s, and a peer %d", host->threads,
-                    plural(host->threads), host->usual_threads);
+                    plural(host->threads), host->max_peer_threads);
     if (outruns_peers(verdict, host))
         text_append(next_clause(&line), "far above the median, so most of its peers may be slow");
     if (isfinite(host->link_efficiency))
@@ -116,10 +117,10 @@ struct text host_comment(const struct verdict *verdict, const struct host_verdic
             100 * host->link_efficiency);
     add_drift(&line, "rate", score->rate_drift, criteria->tolerance);
     add_drift(&line, "clock", score->clock_drift, criteria->tolerance);
-    add_growth(&line, "", &host->growth);
+    add_errors(&line, "", &host->errors);
     for (int i = 0; i < host->hardware.gpus; i++) {
         const struct gpu_verdict *gpu = &verdict->gpus[host->first_gpu + i];
-        add_growth(&line, gpu->identity.pci, &gpu->growth);
+        add_errors(&line, gpu->identity.pci, &gpu->errors);
     }
     return line;
 }

@@ -5,14 +5,14 @@
 #include "output.h"
 #include "verdict.h"
 
-/* NULL for STANDING_UNKNOWN. */
-extern const char *const standing_names[STANDING_SILENT + 1];
+/* The name of HOST_UNKNOWN is NULL. */
+extern const char *const host_status_names[HOST_SILENT + 1];
 
-/* The hosts, or the GPUs, by number: fastest first, and those with no rate last. free() it. */
+/* The indices of the hosts or the GPUs, fastest first, and those with no rate last. free() them. */
 int *rank_hosts(const struct verdict *verdict);
 int *rank_gpus(const struct verdict *verdict);
 
-/* So far above the median that its peers would be slow beside it. */
+/* Whether the host is so far above the median that its peers would be slow beside it. */
 bool outruns_peers(const struct verdict *verdict, const struct host_verdict *host);
 
 /* Why a host is not ok, and whatever else should be known of it; or "". */

@@ -13,7 +13,7 @@ static bool has_usable_options(const struct options *options, struct text *error
     return options->ceilings.count <= 1 || fail(error, "doctor takes one level with --isa");
 }
 
-/* The native kernels are tested whatever is asked for, and so are the GPUs that were taken. */
+/* Only the BLAS is optional. The native kernels and the GPUs that were taken are always tested. */
 static enum backend_kind cpu_backend(const struct options *options)
 {
     return options->blas || list_has(options->backends, BACKEND_BLAS) ? BACKEND_BLAS : BACKEND_AUTO;
@@ -21,7 +21,7 @@ static enum backend_kind cpu_backend(const struct options *options)
 
 /* The outputs come last, so that a refusal leaves them alone. */
 static bool prepare(struct session *session, const struct options *options,
-                    struct examination_sizes *sizes, struct text *error)
+                    struct doctor_sizes *sizes, struct text *error)
 {
     const struct launch *launch = &session->launch;
     if (!session_open_connected(session, options, error) || !has_usable_options(options, error))
@@ -30,7 +30,7 @@ static bool prepare(struct session *session, const struct options *options,
     int64_t backend = cpu_backend(options);
     int64_t n = options->sizes.count > 0 ? options->sizes.values[0] : 0;
     return session_prepare(session, (struct list){&backend, 1}, error) &&
-           examination_choose(launch, n, sizes, error) &&
+           doctor_choose_sizes(launch, n, sizes, error) &&
            session_open_outputs(session, (struct output_request){.results_file = options->json},
                                 error);
 }
@@ -46,20 +46,20 @@ static enum exit_status audit(struct session *session)
     return found.breaches > 0 ? EXIT_LIMIT_MISSED : EXIT_PASSED;
 }
 
-static enum exit_status carry_out(struct session *session, struct examination_sizes sizes)
+static enum exit_status carry_out(struct session *session, struct doctor_sizes sizes)
 {
     if (session->launch.rank == 0)
         session_write_opening(session, session->launch.ranks);
-    struct examination result = examination_run(session, sizes);
+    enum exit_status status = doctor_run_checks(session, sizes, NULL);
     if (session->launch.ceiling.audited)
-        result.status = worse_status(result.status, audit(session));
-    return session_finish(session, result.status);
+        status = worse_status(status, audit(session));
+    return session_finish(session, status);
 }
 
 enum exit_status command_doctor(const struct options *options)
 {
     struct session session;
-    struct examination_sizes sizes;
+    struct doctor_sizes sizes;
     struct text error = {""};
     enum exit_status status = EXIT_REFUSED;
     if (prepare(&session, options, &sizes, &error))

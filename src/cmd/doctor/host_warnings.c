@@ -1,32 +1,32 @@
 #include "cmd/doctor.h"
 
 #include "comm.h"
-#include "diagnosis.h"
-#include "survey.h"
+#include "findings.h"
+#include "host_info.h"
 
-/* Smaller trials take milliseconds: they test an installation, and have no score to explain. */
+/* A smaller trial takes milliseconds. It tests an installation, and has no score to explain. */
 static bool has_a_score(const struct sweep *sweep)
 {
-    enum { SMALLEST_SCORING_N = 1000 };
+    enum { MIN_SCORING_N = 1000 };
     for (int64_t i = 0; i < sweep->sizes.count; i++)
-        if (sweep->sizes.values[i] >= SMALLEST_SCORING_N)
+        if (sweep->sizes.values[i] >= MIN_SCORING_N)
             return true;
     return false;
 }
 
-static void write_warnings(struct checkup *checkup, const struct sweep *sweep)
+static void write_warnings(struct doctor_results *results, const struct sweep *sweep)
 {
-    checkup->on_gpus = true;
+    results->on_gpus = true;
     for (int64_t i = 0; i < sweep->backends.count; i++)
-        checkup->on_gpus &= sweep->backends.values[i] == BACKEND_CUDA;
-    diagnose(checkup);
-    for (int host = 0; host < checkup->host_count; host++) {
-        if (checkup->hosts[host].use.crowded) { /* the session has said so */
-            finding_drop(checkup, host, FINDING_OVERLAP);
-            finding_drop(checkup, host, FINDING_CROWDED);
+        results->on_gpus &= sweep->backends.values[i] == BACKEND_CUDA;
+    derive_findings(results);
+    for (int host = 0; host < results->host_count; host++) {
+        if (results->hosts[host].use.crowded) { /* The session has already warned of this. */
+            finding_drop(results, host, FINDING_OVERLAP);
+            finding_drop(results, host, FINDING_CROWDED);
         }
     }
-    print_checkup_warnings(stderr, checkup);
+    print_doctor_warnings(stderr, results);
 }
 
 void warn_of_hosts(const struct launch *launch, const struct sweep *sweep)
@@ -35,9 +35,9 @@ void warn_of_hosts(const struct launch *launch, const struct sweep *sweep)
     comm_broadcast(&wanted, sizeof wanted, 0, launch->world);
     if (!wanted)
         return;
-    struct host_checkup mine = survey_host(launch);
-    struct checkup checkup = survey_gather(&mine, launch);
+    struct host_results mine = read_host_info(launch);
+    struct doctor_results results = gather_host_results(&mine, launch);
     if (launch->rank == 0)
-        write_warnings(&checkup, sweep);
-    checkup_free(&checkup);
+        write_warnings(&results, sweep);
+    doctor_results_free(&results);
 }

@@ -1,48 +1,48 @@
 /* Doctor's text. Hosts with the same finding share a line, and the results file has the rest. */
-#include "checkup.h"
 #include "output.h"
+#include "results.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-const char *checkup_wrong(const struct checkup *checkup, int host)
+const char *first_wrong_finding(const struct doctor_results *results, int host)
 {
     for (int kind = 0; kind < WRONG_FINDINGS; kind++)
-        if (checkup->findings[host][kind])
-            return checkup->findings[host][kind];
+        if (results->findings[host][kind])
+            return results->findings[host][kind];
     return NULL;
 }
 
-/* ---- Figures ---- */
+/* ---- Metrics ---- */
 
-struct reading {
+struct metric_value {
     double value;
     const char *host, *gpu;
 };
 
 static int by_value(const void *left, const void *right)
 {
-    const struct reading *a = left, *b = right;
+    const struct metric_value *a = left, *b = right;
     return (a->value > b->value) - (a->value < b->value);
 }
 
-static void add_reading(struct text *line, const char *before, const struct reading *reading)
+static void add_reading(struct text *line, const char *before, const struct metric_value *reading)
 {
     text_append(line, ", %s %.2f (%s%s%s)", before, reading->value, reading->host,
                 *reading->gpu ? " GPU " : "", reading->gpu);
 }
 
-static void note_figure(FILE *stream, const struct checkup *checkup, enum figure figure)
+static void note_metric(FILE *stream, const struct doctor_results *results, enum metric metric)
 {
-    bool of_gpu = figure >= HOST_FIGURES;
-    int count = of_gpu ? checkup->gpu_count : checkup->host_count, known = 0;
-    struct reading *readings = allocate(count, sizeof *readings);
+    bool of_gpu = metric >= HOST_METRICS;
+    int count = of_gpu ? results->gpu_count : results->host_count, known = 0;
+    struct metric_value *readings = allocate(count, sizeof *readings);
     for (int i = 0; i < count; i++) {
-        const struct host_checkup *host = &checkup->hosts[of_gpu ? checkup->gpus[i].host : i];
+        const struct host_results *host = &results->hosts[of_gpu ? results->gpus[i].host : i];
         readings[known] =
-            (struct reading){of_gpu ? checkup->gpus[i].figures[figure] : host->figures[figure],
-                             host->record.name, of_gpu ? checkup->gpus[i].identity.pci : ""};
+            (struct metric_value){of_gpu ? results->gpus[i].metrics[metric] : host->metrics[metric],
+                                  host->record.name, of_gpu ? results->gpus[i].identity.pci : ""};
         known += isfinite(readings[known].value);
     }
     qsort(readings, (size_t)known, sizeof *readings, by_value);
@@ -53,118 +53,121 @@ static void note_figure(FILE *stream, const struct checkup *checkup, enum figure
     else
         text_append(&line, "%s%.2f %s", known > 1 ? "median " : "",
                     (readings[(known - 1) / 2].value + readings[known / 2].value) / 2,
-                    figure_words[figure].unit);
+                    metric_words[metric].unit);
     if (known > 1) {
         add_reading(&line, "lowest", &readings[0]);
         add_reading(&line, "highest", &readings[known - 1]);
     }
     if (known > 0 && known < count)
         text_append(&line, "; unknown on %d", count - known);
-    note_printf(stream, "%s: %s", figure_words[figure].name, line.text);
+    note_printf(stream, "%s: %s", metric_words[metric].name, line.text);
     free(readings);
 }
 
-static bool applies(const struct checkup *checkup, enum figure figure)
+static bool applies(const struct doctor_results *results, enum metric metric)
 {
-    if (figure == FIGURE_BLAS_DGEMM)
-        return checkup->with_blas;
-    if (figure == FIGURE_LATENCY || figure == FIGURE_NETWORK)
-        return checkup->host_count > 1;
-    return figure < HOST_FIGURES || checkup->gpu_count > 0;
+    if (metric == METRIC_BLAS_DGEMM)
+        return results->with_blas;
+    if (metric == METRIC_LATENCY || metric == METRIC_NETWORK)
+        return results->host_count > 1;
+    return metric < HOST_METRICS || results->gpu_count > 0;
 }
 
 /* ---- Findings ---- */
 
 /* The hosts that have one kind of finding. */
-struct roll {
+struct affected_hosts {
     int count;
     int *hosts; /* free() them */
 };
 
-static struct roll roll_of(const struct checkup *checkup, enum finding_kind kind)
+static struct affected_hosts hosts_with(const struct doctor_results *results,
+                                        enum finding_kind kind)
 {
-    struct roll roll = {0, allocate(checkup->host_count, sizeof *roll.hosts)};
-    for (int host = 0; host < checkup->host_count; host++)
-        if (checkup->findings[host][kind])
-            roll.hosts[roll.count++] = host;
-    return roll;
+    struct affected_hosts list = {0, allocate(results->host_count, sizeof *list.hosts)};
+    for (int host = 0; host < results->host_count; host++)
+        if (results->findings[host][kind])
+            list.hosts[list.count++] = host;
+    return list;
 }
 
-/* Names the hosts whose finding is `text`, or all if that is NULL, and takes them off the roll. */
-static struct text call_roll(const struct checkup *checkup, enum finding_kind kind,
-                             struct roll *roll, const char *text)
+/* Removes from the list the hosts whose finding is `text`, or all if that is NULL, and returns
+ * their names. */
+static struct text take_names(const struct doctor_results *results, enum finding_kind kind,
+                              struct affected_hosts *list, const char *text)
 {
     struct text names = {""};
-    int called = 0, left = 0;
-    for (int i = 0; i < roll->count; i++) {
-        int host = roll->hosts[i];
-        if (text && strcmp(checkup->findings[host][kind], text) != 0)
-            roll->hosts[left++] = host;
-        else if (called++ < MAX_HOSTS_NAMED)
-            text_append(&names, "%s%s", called > 1 ? ", " : "", checkup->hosts[host].record.name);
+    int taken = 0, left = 0;
+    for (int i = 0; i < list->count; i++) {
+        int host = list->hosts[i];
+        if (text && strcmp(results->findings[host][kind], text) != 0)
+            list->hosts[left++] = host;
+        else if (taken++ < MAX_HOSTS_NAMED)
+            text_append(&names, "%s%s", taken > 1 ? ", " : "", results->hosts[host].record.name);
     }
-    if (called > MAX_HOSTS_NAMED)
-        text_append(&names, " and %d more", called - MAX_HOSTS_NAMED);
-    roll->count = left;
+    if (taken > MAX_HOSTS_NAMED)
+        text_append(&names, " and %d more", taken - MAX_HOSTS_NAMED);
+    list->count = left;
     return names;
 }
 
-/* Returns whether there was any. */
-static bool note_findings(FILE *stream, const struct checkup *checkup, enum finding_kind kind)
+/* Returns whether any host has this kind of finding. */
+static bool note_findings(FILE *stream, const struct doctor_results *results,
+                          enum finding_kind kind)
 {
-    struct roll roll = roll_of(checkup, kind);
-    bool any = roll.count > 0;
+    struct affected_hosts list = hosts_with(results, kind);
+    bool any = list.count > 0;
     if (any)
         note_printf(stream, "%s: %s, on %d host%s", kind < WRONG_FINDINGS ? "error" : "warning",
-                    finding_words[kind].title, roll.count, plural(roll.count));
-    for (int lines = 0; roll.count > 0 && lines < MAX_HOSTS_NAMED; lines++) {
-        const char *text = checkup->findings[roll.hosts[0]][kind];
-        note_printf(stream, "    %s: %s", call_roll(checkup, kind, &roll, text).text, text);
+                    finding_words[kind].title, list.count, plural(list.count));
+    for (int lines = 0; list.count > 0 && lines < MAX_HOSTS_NAMED; lines++) {
+        const char *text = results->findings[list.hosts[0]][kind];
+        note_printf(stream, "    %s: %s", take_names(results, kind, &list, text).text, text);
     }
-    if (roll.count > 0)
+    if (list.count > 0)
         note_printf(stream, "    also %s; --json has each",
-                    call_roll(checkup, kind, &roll, NULL).text);
+                    take_names(results, kind, &list, NULL).text);
     if (any)
         note_printf(stream, "    what to do: %s", finding_words[kind].remedy);
-    free(roll.hosts);
+    free(list.hosts);
     return any;
 }
 
-void print_checkup(FILE *stream, const struct checkup *checkup, bool quiet)
+void print_doctor_results(FILE *stream, const struct doctor_results *results, bool quiet)
 {
-    for (enum figure figure = 0; figure < FIGURE_COUNT && !quiet; figure++)
-        if (applies(checkup, figure))
-            note_figure(stream, checkup, figure);
+    for (enum metric metric = 0; metric < METRIC_COUNT && !quiet; metric++)
+        if (applies(results, metric))
+            note_metric(stream, results, metric);
 
     int warnings = 0, wrong = 0;
     for (enum finding_kind kind = 0; kind < FINDING_KINDS; kind++)
-        warnings += note_findings(stream, checkup, kind) && kind >= WRONG_FINDINGS;
-    for (int host = 0; host < checkup->host_count; host++)
-        wrong += checkup_wrong(checkup, host) != NULL;
+        warnings += note_findings(stream, results, kind) && kind >= WRONG_FINDINGS;
+    for (int host = 0; host < results->host_count; host++)
+        wrong += first_wrong_finding(results, host) != NULL;
 
     struct text tests = {""};
     if (wrong > 0)
-        text_append(&tests, "wrong results on %d of %d host%s%s", wrong, checkup->host_count,
-                    plural(checkup->host_count), checkup->complete ? "" : ", and ");
-    if (!checkup->complete)
+        text_append(&tests, "wrong results on %d of %d host%s%s", wrong, results->host_count,
+                    plural(results->host_count), results->complete ? "" : ", and ");
+    if (!results->complete)
         text_append(&tests, "not every self-test ran");
     else if (wrong == 0)
-        text_append(&tests, "every self-test was right on %d host%s", checkup->host_count,
-                    plural(checkup->host_count));
+        text_append(&tests, "every self-test was right on %d host%s", results->host_count,
+                    plural(results->host_count));
     note_printf(stream, "doctor: %s; %d warning%s", tests.text, warnings, plural(warnings));
 }
 
-void print_checkup_warnings(FILE *stream, const struct checkup *checkup)
+void print_doctor_warnings(FILE *stream, const struct doctor_results *results)
 {
     for (enum finding_kind kind = 0; kind < FINDING_KINDS; kind++) {
-        struct roll roll = roll_of(checkup, kind);
+        struct affected_hosts list = hosts_with(results, kind);
         struct text others = {""};
-        if (roll.count > 1)
-            text_append(&others, " and %d more", roll.count - 1);
-        if (roll.count > 0)
+        if (list.count > 1)
+            text_append(&others, " and %d more", list.count - 1);
+        if (list.count > 0)
             note_printf(stream, "warning: %s on host %s%s: %s; %s", finding_words[kind].title,
-                        checkup->hosts[roll.hosts[0]].record.name, others.text,
-                        checkup->findings[roll.hosts[0]][kind], finding_words[kind].remedy);
-        free(roll.hosts);
+                        results->hosts[list.hosts[0]].record.name, others.text,
+                        results->findings[list.hosts[0]][kind], finding_words[kind].remedy);
+        free(list.hosts);
     }
 }

@@ -1,18 +1,18 @@
-/* What doctor's figures, settings and findings are called, and what to do about each finding. The
+/* What doctor's metrics, settings and findings are called, and what to do about each finding. The
  * keys are those of the results file. */
-#include "checkup.h"
+#include "results.h"
 
-const struct figure_words figure_words[FIGURE_COUNT] = {
-    [FIGURE_PEAK] = {"peak_gflops", "FMA peak", "GFLOP/s"},
-    [FIGURE_DGEMM] = {"dgemm_gflops", "DGEMM", "GFLOP/s"},
-    [FIGURE_BLAS_DGEMM] = {"blas_dgemm_gflops", "DGEMM on the BLAS", "GFLOP/s"},
-    [FIGURE_MEMORY] = {"memory_gbytes_per_second", "memory bandwidth", "GB/s"},
-    [FIGURE_LATENCY] = {"latency_microseconds", "network latency", "us"},
-    [FIGURE_NETWORK] = {"network_gbytes_per_second", "network bandwidth", "GB/s"},
-    [FIGURE_GPU_PEAK] = {"peak_gflops", "GPU peak (sustained cuBLAS)", "GFLOP/s"},
-    [FIGURE_GPU_DGEMM] = {"dgemm_gflops", "GPU DGEMM", "GFLOP/s"},
-    [FIGURE_UPLOAD] = {"upload_gbytes_per_second", "host-to-device bandwidth", "GB/s"},
-    [FIGURE_DOWNLOAD] = {"download_gbytes_per_second", "device-to-host bandwidth", "GB/s"},
+const struct metric_words metric_words[METRIC_COUNT] = {
+    [METRIC_PEAK] = {"peak_gflops", "FMA peak", "GFLOP/s"},
+    [METRIC_DGEMM] = {"dgemm_gflops", "DGEMM", "GFLOP/s"},
+    [METRIC_BLAS_DGEMM] = {"blas_dgemm_gflops", "DGEMM on the BLAS", "GFLOP/s"},
+    [METRIC_MEMORY] = {"memory_gbytes_per_second", "memory bandwidth", "GB/s"},
+    [METRIC_LATENCY] = {"latency_microseconds", "network latency", "us"},
+    [METRIC_NETWORK] = {"network_gbytes_per_second", "network bandwidth", "GB/s"},
+    [METRIC_GPU_PEAK] = {"peak_gflops", "GPU peak (sustained cuBLAS)", "GFLOP/s"},
+    [METRIC_GPU_DGEMM] = {"dgemm_gflops", "GPU DGEMM", "GFLOP/s"},
+    [METRIC_UPLOAD] = {"upload_gbytes_per_second", "host-to-device bandwidth", "GB/s"},
+    [METRIC_DOWNLOAD] = {"download_gbytes_per_second", "device-to-host bandwidth", "GB/s"},
 };
 
 const struct setting_words setting_words[SETTING_COUNT] = {

@@ -1,13 +1,13 @@
-/* What bears on a host's score apart from its hardware: its settings and its load. All of it is
- * plain data. Files are read below `root`: "" for this host. */
-#ifndef SHAKEDOWN_CMD_DOCTOR_CONDITION_H
-#define SHAKEDOWN_CMD_DOCTOR_CONDITION_H
+/* A host's settings and load, which bear on its score as its hardware does. All of it is plain
+ * data. Files are read below `root`, which is "" except in tests. */
+#ifndef SHAKEDOWN_CMD_DOCTOR_HOST_STATE_H
+#define SHAKEDOWN_CMD_DOCTOR_HOST_STATE_H
 
 #include "machine.h"
 
 /* ---- Settings ---- */
 
-enum setting {
+enum host_setting {
     SETTING_DRIVER, /* these three are cpufreq's */
     SETTING_GOVERNOR,
     SETTING_PREFERENCE,
@@ -22,7 +22,7 @@ enum { SETTING_SIZE = 64 };
 
 struct host_settings {
     char values[SETTING_COUNT][SETTING_SIZE]; /* "" if unknown */
-    bool saves_power;  /* one of the CPUs does; cpufreq's values are then the first such CPU's */
+    bool saves_power;  /* on any CPU; the cpufreq values are then those of the first such CPU */
     double swap_bytes; /* in use; NaN if unknown */
 };
 
@@ -30,7 +30,7 @@ struct host_settings host_settings_read(const char *root, const struct cpu_mask 
 
 /* ---- Load ---- */
 
-/* Since the host started, summed over some CPUs. All 0 if unknown. */
+/* Ticks since the host started, summed over some CPUs. All are 0 if unknown. */
 struct cpu_ticks {
     int cpus;
     int64_t busy, all;

@@ -1,70 +1,70 @@
 /* What `doctor` learned of a launch, and how that is written. A double that was not measured is
  * NaN. */
-#ifndef SHAKEDOWN_CMD_DOCTOR_CHECKUP_H
-#define SHAKEDOWN_CMD_DOCTOR_CHECKUP_H
+#ifndef SHAKEDOWN_CMD_DOCTOR_RESULTS_H
+#define SHAKEDOWN_CMD_DOCTOR_RESULTS_H
 
 #include "checks/link.h"
-#include "condition.h"
+#include "host_state.h"
 #include "machine/core_use.h"
 #include "output.h"
 
 /* ---- What was gathered. Plain data. ---- */
 
-enum figure {
-    /* A host's, with all its ranks at work. */
-    FIGURE_PEAK,
-    FIGURE_DGEMM,
-    FIGURE_BLAS_DGEMM,
-    FIGURE_MEMORY,
-    /* The best of its links. */
-    FIGURE_LATENCY,
-    FIGURE_NETWORK,
-    HOST_FIGURES,
-    /* A GPU's. */
-    FIGURE_GPU_PEAK = HOST_FIGURES,
-    FIGURE_GPU_DGEMM,
-    FIGURE_UPLOAD,
-    FIGURE_DOWNLOAD,
-    FIGURE_COUNT
+enum metric {
+    /* These are measured on a host with all its ranks at work. */
+    METRIC_PEAK,
+    METRIC_DGEMM,
+    METRIC_BLAS_DGEMM,
+    METRIC_MEMORY,
+    /* These are those of the host's best link. */
+    METRIC_LATENCY,
+    METRIC_NETWORK,
+    HOST_METRICS,
+    /* These are measured on each GPU. */
+    METRIC_GPU_PEAK = HOST_METRICS,
+    METRIC_GPU_DGEMM,
+    METRIC_UPLOAD,
+    METRIC_DOWNLOAD,
+    METRIC_COUNT
 };
 
-struct figure_words {
+struct metric_words {
     const char *key, *name, *unit;
 };
-extern const struct figure_words figure_words[FIGURE_COUNT];
+extern const struct metric_words metric_words[METRIC_COUNT];
 
 struct setting_words {
     const char *key, *name;
 };
 extern const struct setting_words setting_words[SETTING_COUNT];
 
-struct host_checkup {
+struct host_results {
     struct host_record record;
     struct host_settings settings;
     struct core_use use;
-    double busy_cpus; /* of use.cpus, with other processes */
+    double busy_cpus; /* how many of use.cpus other processes kept busy */
     enum isa isa;     /* the widest that the processor has and the ceiling allows */
     enum isa kernel;  /* the widest that was tested, and the one that was timed */
     enum isa blas_isa;
     char blas_kernel[32];
-    int first_gpu, gpu_count; /* in the checkup */
+    int first_gpu, gpu_count; /* its range in doctor_results.gpus */
     int64_t n;                /* of its first rank's DGEMM on the CPUs; 0 if there was none */
-    int wrong_count;          /* how many self-tests failed, its GPUs' aside */
+    int wrong_count;          /* how many self-tests failed, not counting those on GPUs */
     char wrong[NAME_SIZE];    /* what the first of them found */
-    double figures[HOST_FIGURES];
+    double metrics[HOST_METRICS];
     struct link links[LINK_ROUNDS];
 };
 
-/* As one rank found it, so a GPU that is shared has several. */
-struct gpu_checkup {
+/* What one rank found on its GPU. A GPU that ranks share has several of these. */
+struct gpu_results {
     int host, rank;
     struct gpu_identity identity;
     int64_t n;
     char wrong[NAME_SIZE];        /* or "" */
-    double figures[FIGURE_COUNT]; /* from HOST_FIGURES on */
+    double metrics[METRIC_COUNT]; /* from HOST_METRICS on */
 };
 
-/* ---- What follows from it ---- */
+/* ---- The findings ---- */
 
 /* In the order of the report. */
 enum finding_kind {
@@ -98,29 +98,29 @@ struct finding_words {
 extern const struct finding_words finding_words[FINDING_KINDS];
 
 /* It owns all that it points to. */
-struct checkup {
+struct doctor_results {
     bool complete; /* every self-test ran */
     bool on_gpus;  /* the CPUs are not meant to do the work */
     bool with_blas;
     int host_count, gpu_count;
-    struct host_checkup *hosts; /* in the order of the setup record's */
-    struct gpu_checkup *gpus;   /* by host */
-    /* By host and kind: what was seen, without the host's name, or NULL. */
+    struct host_results *hosts; /* by host number */
+    struct gpu_results *gpus;   /* by host */
+    /* By host and kind: the text of the finding, without the host's name, or NULL. */
     char *(*findings)[FINDING_KINDS];
 };
 
 /* The first of a host's findings that is a wrong result, or NULL. */
-const char *checkup_wrong(const struct checkup *checkup, int host);
+const char *first_wrong_finding(const struct doctor_results *results, int host);
 
 /* ---- Writing it. The text is as long for 10,000 hosts as for 10. ---- */
 
-/* The figures, unless `quiet`; the findings with their remedies; and a conclusion. */
-void print_checkup(FILE *stream, const struct checkup *checkup, bool quiet);
+/* Prints the metrics unless `quiet`, then the findings with their remedies, then a conclusion. */
+void print_doctor_results(FILE *stream, const struct doctor_results *results, bool quiet);
 
 /* One warning for each kind of finding. */
-void print_checkup_warnings(FILE *stream, const struct checkup *checkup);
+void print_doctor_warnings(FILE *stream, const struct doctor_results *results);
 
-/* As setup_json_line: the record of one host. */
-char *checkup_json_line(const struct checkup *checkup, int host);
+/* The line of the results file for one host; free() it. */
+char *doctor_json_line(const struct doctor_results *results, int host);
 
 #endif

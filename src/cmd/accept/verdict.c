@@ -1,4 +1,4 @@
-#include "judge.h"
+#include "verdict.h"
 
 #include "base/order.h"
 
@@ -13,15 +13,15 @@ struct verdict verdict_blank(int host_count, int gpu_count, struct criteria crit
 {
     struct verdict verdict = {
         .criteria = criteria,
-        .system = {.sum_gflops = NAN, .even_gflops = NAN, .score = score_blank()},
+        .system = {.sum_gflops = NAN, .attainable_gflops = NAN, .score = score_blank()},
         .burn_in_seconds = NAN,
         .host_count = host_count,
         .gpu_count = gpu_count,
         .hosts = allocate(host_count, sizeof *verdict.hosts),
         .gpus = allocate(gpu_count, sizeof *verdict.gpus)};
     for (int i = 0; i < host_count; i++)
-        verdict.hosts[i] =
-            (struct host_verdict){.fuller = -1, .score = score_blank(), .link_efficiency = NAN};
+        verdict.hosts[i] = (struct host_verdict){
+            .reference_host = -1, .score = score_blank(), .link_efficiency = NAN};
     for (int i = 0; i < gpu_count; i++)
         verdict.gpus[i].score = score_blank();
     return verdict;
@@ -45,11 +45,11 @@ void verdict_remark(struct verdict *verdict, const char *format, ...)
     va_end(arguments);
 }
 
-void reject(struct host_verdict *host, enum standing standing, const char *format, ...)
+void reject(struct host_verdict *host, enum host_status status, const char *format, ...)
 {
-    if (host->standing == STANDING_WRONG || host->standing == standing)
+    if (host->status == HOST_WRONG || host->status == status)
         return;
-    host->standing = standing;
+    host->status = status;
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(host->reason, sizeof host->reason, format, arguments);
@@ -58,21 +58,21 @@ void reject(struct host_verdict *host, enum standing standing, const char *forma
 
 /* ---- Series ---- */
 
-static void trend_add(struct trend *trend, double value)
+static void history_add(struct history *history, double value)
 {
     if (!isfinite(value))
         return;
-    if (trend->count < TRIES)
-        trend->first[trend->count] = value;
-    memmove(trend->last + 1, trend->last, (TRIES - 1) * sizeof *trend->last);
-    trend->last[0] = value;
-    trend->count++;
+    if (history->count < TRIES)
+        history->first[history->count] = value;
+    memmove(history->last + 1, history->last, (TRIES - 1) * sizeof *history->last);
+    history->last[0] = value;
+    history->count++;
 }
 
-double trend_drift(const struct trend *trend)
+double history_drift(const struct history *history)
 {
-    struct trend ends = *trend;
-    int64_t few = min64(TRIES, trend->count / 2);
+    struct history ends = *history;
+    int64_t few = min64(TRIES, history->count / 2);
     return median_of(ends.last, few) / median_of(ends.first, few) - 1;
 }
 
@@ -84,8 +84,8 @@ struct score score_blank(void)
 
 void score_add(struct score *score, int64_t n, double gflops, double ghz)
 {
-    trend_add(&score->rates, gflops);
-    trend_add(&score->clocks, ghz);
+    history_add(&score->rates, gflops);
+    history_add(&score->clocks, ghz);
     score->n = n;
     score->gflops = NAN;
     for (int i = 0; i < min64(TRIES, score->rates.count); i++)
@@ -94,19 +94,20 @@ void score_add(struct score *score, int64_t n, double gflops, double ghz)
 
 /* ---- Counters ---- */
 
-void growth_add(struct growth *growth, enum wear wear, double rise)
+void errors_add(struct error_counts *errors, enum error_counter counter, double increase)
 {
-    if (isnan(rise))
+    if (isnan(increase))
         return;
-    growth->known[wear] = true;
-    growth->rise[wear] += rise;
+    errors->known[counter] = true;
+    errors->increase[counter] += increase;
 }
 
-/* A sum of counters that falls has been reset, perhaps in part: count on from there. */
-void growth_read(struct growth *growth, enum wear wear, double reading)
+/* If a sum of counters falls, some of them were reset. Counting goes on from the new value. */
+void errors_add_reading(struct error_counts *errors, enum error_counter counter, double reading)
 {
     if (isnan(reading))
         return;
-    growth_add(growth, wear, growth->known[wear] ? fmax(reading - growth->latest[wear], 0) : 0);
-    growth->latest[wear] = reading;
+    errors_add(errors, counter,
+               errors->known[counter] ? fmax(reading - errors->latest[counter], 0) : 0);
+    errors->latest[counter] = reading;
 }

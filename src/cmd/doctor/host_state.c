@@ -1,5 +1,5 @@
 /* A host's settings and load, as Linux shows them. */
-#include "condition.h"
+#include "host_state.h"
 
 #include "base/files.h"
 #include "machine/mask.h"
@@ -16,7 +16,7 @@ static void read_line(const char *directory, const char *name, char value[SETTIN
     text_copy(value, SETTING_SIZE, sysfs_line(directory, name));
 }
 
-static bool is(const struct host_settings *settings, enum setting setting, const char *value)
+static bool is(const struct host_settings *settings, enum host_setting setting, const char *value)
 {
     return strcmp(settings->values[setting], value) == 0;
 }
@@ -89,7 +89,8 @@ struct host_settings host_settings_read(const char *root, const struct cpu_mask 
 
 /* ---- Load ---- */
 
-/* The later columns are left out: stolen time is not this host's, and a guest's is in USER. */
+/* The later columns are left out, because stolen time is not this host's load, and a guest's time
+ * is already in USER. */
 static void add_ticks(struct cpu_ticks *ticks, char *columns)
 {
     enum { USER, NICE, SYSTEM, IDLE, IO_WAIT, IRQ, SOFT_IRQ, COLUMNS };

@@ -1,0 +1,206 @@
+/* A poor group is cut into parts, and each poor part again, down to pairs. The hosts that are then
+ * still in doubt are each paired with one that has done well. */
+#include "bisect.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum suspicion { UNTRIED, SUSPECT, CLEARED, CULPRIT };
+
+struct poor_group {
+    struct host_group group;
+    bool explained; /* one of its parts did badly too */
+};
+
+struct bisection {
+    struct host_group whole;
+    group_solver *solve;
+    void *context;
+    struct bisect_result found;
+    enum suspicion *states;  /* by position in `whole` */
+    struct poor_group *poor; /* a tree, level by level, with fewer nodes than there are hosts */
+    int poor_count;
+    double best[32];          /* the best efficiency so far, by log2 of a group's size */
+    struct host_group *round; /* the groups of the current round */
+};
+
+int part_size(int count, int taken)
+{
+    int max = taken == 0 ? count - 1 : count - taken;
+    return 1 << ilogb(max);
+}
+
+static bool solve_round(struct bisection *search, int count)
+{
+    if (count > 0 && !search->solve(search->context, search->round, count))
+        return false;
+    for (int i = 0; i < count; i++) {
+        double *best = &search->best[ilogb(search->round[i].count)];
+        *best = fmax(*best, search->round[i].efficiency);
+    }
+    return true;
+}
+
+/* A fault slows a small group less than a large one, so a group is also compared with the best of
+ * its size. An efficiency of NaN is neither good nor poor. */
+static double min_efficiency(const struct bisection *search, const struct host_group *group)
+{
+    return fmax(POOR_EFFICIENCY, 0.9 * fmin(search->best[ilogb(group->count)], 1));
+}
+
+static void mark(struct bisection *search, const struct host_group *group, enum suspicion state)
+{
+    for (int i = 0; i < group->count; i++)
+        search->states[group->hosts - search->whole.hosts + i] = state;
+    search->found.any_good |= state == CLEARED;
+}
+
+/* ---- Parts ---- */
+
+static bool solve_parts(struct bisection *search, struct span level, int *parents)
+{
+    int count = 0;
+    for (int parent = (int)level.begin; parent < level.end; parent++) {
+        struct host_group group = search->poor[parent].group;
+        for (int taken = 0; taken < group.count; taken += part_size(group.count, taken)) {
+            struct host_group part = {group.hosts + taken, part_size(group.count, taken), NAN};
+            if (part.count == 1) {
+                mark(search, &part, SUSPECT);
+            } else {
+                parents[count] = parent;
+                search->round[count++] = part;
+            }
+        }
+    }
+    if (!solve_round(search, count))
+        return false;
+    for (int i = 0; i < count; i++) {
+        const struct host_group *part = &search->round[i];
+        if (part->efficiency >= min_efficiency(search, part)) {
+            mark(search, part, CLEARED);
+            continue;
+        }
+        search->poor[parents[i]].explained = true;
+        if (!isnan(part->efficiency))
+            search->poor[search->poor_count++] = (struct poor_group){*part, false};
+    }
+    return true;
+}
+
+static bool descend(struct bisection *search)
+{
+    int *parents = allocate(search->whole.count, sizeof *parents);
+    bool going = true;
+    for (struct span level = span(0, 1); going && length(level) > 0;
+         level = span(level.end, search->poor_count))
+        going = solve_parts(search, level, parents);
+    free(parents);
+    return going;
+}
+
+/* ---- Pairs ---- */
+
+/* Fills `pairs` with positions, the suspect first. Its partner is the nearest free host that has
+ * been cleared, which is likely to be on the same switch. If there is none, the partner is another
+ * suspect, and a different one in each turn. */
+static int choose_pairs(const struct bisection *search, int turn, int (*pairs)[2])
+{
+    const enum suspicion *states = search->states;
+    int *waiting =
+        allocate(search->whole.count, sizeof *waiting); /* unpaired, and all in one state */
+    int waiters = 0, count = 0;
+    for (int i = 0; i < search->whole.count; i++) {
+        if (states[i] != SUSPECT && states[i] != CLEARED)
+            continue;
+        if (waiters == 0 || states[waiting[0]] == states[i]) {
+            waiting[waiters++] = i;
+        } else {
+            pairs[count][states[i] == CLEARED] = i;
+            pairs[count++][states[i] != CLEARED] = waiting[--waiters];
+        }
+    }
+    for (int i = 0; i + 1 < waiters && states[waiting[0]] == SUSPECT; i += 2) {
+        pairs[count][0] = waiting[(turn + i + 1) % waiters];
+        pairs[count++][1] = waiting[(turn + i + 2) % waiters];
+    }
+    free(waiting);
+    return count;
+}
+
+static void judge_pair(struct bisection *search, const int pair[2], const struct host_group *solved)
+{
+    struct bisect_result *found = &search->found;
+    double min = min_efficiency(search, solved);
+    if (solved->efficiency >= min) {
+        search->states[pair[0]] = search->states[pair[1]] = CLEARED;
+        found->any_good = true;
+    } else if (solved->efficiency < min && search->states[pair[1]] == CLEARED) {
+        search->states[pair[0]] = CULPRIT;
+        found->culprits[found->culprit_count++] =
+            (struct host_group){&search->whole.hosts[pair[0]], 1, solved->efficiency};
+    }
+}
+
+static bool try_suspects(struct bisection *search)
+{
+    enum { TURNS = 4 }; /* enough for three hosts, where a good pair must be found first */
+    int(*pairs)[2] = allocate(search->whole.count, sizeof *pairs);
+    int(*hosts)[2] = allocate(search->whole.count, sizeof *hosts);
+    bool going = true;
+    for (int turn = 0; going && turn < TURNS && search->whole.count > 2; turn++) {
+        int count = choose_pairs(search, turn, pairs);
+        for (int i = 0; i < count; i++) {
+            hosts[i][0] = search->whole.hosts[pairs[i][0]];
+            hosts[i][1] = search->whole.hosts[pairs[i][1]];
+            search->round[i] = (struct host_group){hosts[i], 2, NAN};
+        }
+        going = solve_round(search, count);
+        for (int i = 0; going && i < count; i++)
+            judge_pair(search, pairs[i], &search->round[i]);
+    }
+    free(hosts);
+    free(pairs);
+    return going;
+}
+
+/* ---- The search ---- */
+
+static void list_weak_groups(struct bisection *search)
+{
+    for (int i = 0; i < search->poor_count; i++) {
+        struct poor_group poor = search->poor[i];
+        const enum suspicion *states = &search->states[poor.group.hosts - search->whole.hosts];
+        for (int host = 0; !poor.explained && host < poor.group.count; host++)
+            poor.explained = states[host] == CULPRIT;
+        if (!poor.explained)
+            search->found.weak[search->found.weak_count++] = poor.group;
+    }
+}
+
+struct bisect_result bisect(struct host_group whole, group_solver *solve, void *context)
+{
+    struct bisection search = {
+        .whole = whole,
+        .solve = solve,
+        .context = context,
+        .found = {.culprits = allocate(whole.count, sizeof(struct host_group)),
+                  .weak = allocate(whole.count, sizeof(struct host_group))},
+        .states = allocate(whole.count, sizeof *search.states),
+        .poor = allocate(whole.count, sizeof *search.poor),
+        .poor_count = 1,
+        .round = allocate(whole.count, sizeof *search.round)};
+    search.poor[0].group = whole;
+    search.found.complete = descend(&search) && try_suspects(&search);
+    if (search.found.complete)
+        list_weak_groups(&search);
+    free(search.round);
+    free(search.poor);
+    free(search.states);
+    return search.found;
+}
+
+void bisect_result_free(struct bisect_result *result)
+{
+    free(result->culprits);
+    free(result->weak);
+}

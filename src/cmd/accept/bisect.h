@@ -1,0 +1,40 @@
+/* Finds the hosts or the groups of hosts that make a system slow or wrong. It calls no MPI. */
+#ifndef SHAKEDOWN_CMD_ACCEPT_BISECT_H
+#define SHAKEDOWN_CMD_ACCEPT_BISECT_H
+
+#include "base.h"
+
+/* A solve is poor below this share of the rate that its hosts' own solves promise. */
+#define POOR_EFFICIENCY 0.8
+
+struct host_group {
+    const int *hosts;
+    int count;
+    double efficiency; /* NaN if it could not be measured */
+};
+
+/* Solves on all the groups at once, and sets their efficiencies. No two groups share a host.
+ * Returning false ends the search. */
+typedef bool group_solver(void *context, struct host_group *groups, int count);
+
+struct bisect_result {
+    bool complete;
+    bool any_good; /* some group did well */
+    /* Each culprit is one host that did badly with a partner that did well without it. */
+    int culprit_count;
+    struct host_group *culprits;
+    /* A weak group did badly, although none of its parts and hosts is to blame. */
+    int weak_count;
+    struct host_group *weak;
+};
+
+/* `whole` is a group of two or more hosts that has done badly. The search takes O(log n) rounds.
+ * The result points into `whole`'s hosts. */
+struct bisect_result bisect(struct host_group whole, group_solver *solve, void *context);
+void bisect_result_free(struct bisect_result *result);
+
+/* The size of a group's next part, when `taken` of its hosts are in earlier parts. It is a power of
+ * two, because a part of 13 hosts would be slow for its grid alone. */
+int part_size(int count, int taken);
+
+#endif
