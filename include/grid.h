@@ -16,7 +16,8 @@ struct axis {
 
 int owner_of(struct axis axis, int64_t global);
 
-/* How many of my indices lie before `global`: its local index, if it is mine. */
+/* How many of my indices lie before `global`, as numroc counts them. If `global` is mine, that is
+ * its local index. */
 int64_t local_index(struct axis axis, int64_t global);
 struct span local_span(struct axis axis, struct span global);
 int64_t global_index(struct axis axis, int64_t local);
@@ -25,7 +26,7 @@ struct position {
     struct axis rows, columns;
 };
 
-/* Where a rank below p * q sits. */
+/* The place in the grid of a rank below p * q. */
 struct position position_of(const struct trial_spec *spec, int rank);
 
 /* ---- Communicators ---- */

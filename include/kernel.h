@@ -7,13 +7,13 @@
 
 /* ---- Panels ---- */
 
-/* Rows in a tile. It is the same for every kernel, so hosts that differ can share panels. */
+/* The rows in a micro-panel of L. It is the same for every kernel, so that hosts with different
+ * instruction sets can share panels. */
 enum { MR = 8 };
 
-/* A matrix stored as tiles of MR rows, in each of which a column is contiguous. Rows that fill
- * up the last tile are zero. Packed means column_stride == MR; column-major, micro_panel_stride ==
- * MR.
- */
+/* A matrix stored as micro-panels of MR rows, in each of which a column is contiguous. The last
+ * micro-panel is padded with zeros. The native back end packs it as BLIS does, with column_stride
+ * == MR. A column-major matrix has micro_panel_stride == MR. */
 struct packed_panel {
     double *data;
     int64_t rows, columns, micro_panel_stride, column_stride;
@@ -50,7 +50,8 @@ struct elimination {
     double scale;
 };
 
-/* The first row with the largest magnitude, NaN aside. With magnitude 0, there is none. */
+/* The result of idamax: the first row with the largest magnitude, NaN aside. A magnitude of 0 means
+ * that there is none. */
 struct amax {
     double magnitude;
     int64_t row;
@@ -58,7 +59,7 @@ struct amax {
 
 /* ---- Strips of U ---- */
 
-/* `rows` x `columns`, stored as slivers of kernel->nr columns, each row-major. */
+/* A strip is some columns of U12, packed as row-major micro-panels of kernel->nr columns. */
 struct strip {
     double *data;
     int64_t rows, columns;
@@ -67,15 +68,16 @@ struct strip {
 /* Every kernel's nr divides this. */
 enum { MAX_NR = 24 };
 
-/* Rows stored in a sliver: whole tiles, and one more so that slivers fall in different sets. */
+/* The rows that a micro-panel of U takes up. They are a multiple of MR and one more, so that
+ * successive micro-panels fall in different cache sets. */
 static inline int64_t micro_panel_rows(int64_t rows)
 {
     return round_up(rows, MR) + 1;
 }
 
-/* ---- Weighted sums ---- */
+/* ---- Checksums, for the guard ---- */
 
-/* Of one row: the sum of a(j) w(j), and the sum of their magnitudes. */
+/* For one row a and weights w: the sum of the terms a(j) w(j), and the sum of their magnitudes. */
 struct row_checksum {
     double sum, size;
 };
@@ -92,13 +94,14 @@ struct kernel {
 
     /* U(row, :) = from */
     void (*pack_row)(const double *from, struct strip u, int64_t row);
-    /* U = L \ U for the unit lower triangle of the packed L; also into `copy` if that has data. */
+    /* U = L \ U for the unit lower triangle of L. U is also stored in `copy`, if that has data. */
     void (*trsm)(struct packed_panel l, struct strip u, struct view copy);
     /* C -= L U, for a packed L */
     void (*gemm)(struct packed_panel l, struct strip u, struct view c);
 
     /* to = from */
     void (*pack_panel)(struct view from, struct packed_panel to);
+    /* scal, gemm and idamax in one pass over the rows */
     struct amax (*eliminate)(struct packed_panel a, const struct elimination *step);
     /* For each i of `rows` in turn: A(i, columns) -= A(i, from:i) A(from:i, columns) */
     void (*panel_trsm)(struct view a, struct span rows, struct span columns, int64_t from);
@@ -106,13 +109,15 @@ struct kernel {
     /* y -= A x */
     void (*gemv)(struct view a, const double *x, double *y);
 
-    /* sums = A w; the same for one row of a strip; and products += L x, with |L| for the sizes. */
+    /* sums = A w */
     void (*checksum_rows)(struct view a, const double *weights, struct row_checksum *sums);
+    /* Returns U(row, :) w. */
     struct row_checksum (*checksum_packed_row)(struct strip u, int64_t row, const double *weights);
+    /* products += L x, with |L| for the sizes */
     void (*checksum_packed_panel)(struct packed_panel l, const struct checksum_pair *x,
                                   struct checksum_pair *products);
 
-    /* As memcpy, but in this level's instructions. Both ends are aligned like doubles. */
+    /* As memcpy, but in this instruction set. `to` and `from` are aligned like doubles. */
     void (*window_copy)(void *to, const void *from, int64_t bytes);
 
     /* Keeps the arithmetic units full and returns the flops done. NULL in plain C, whose speed
@@ -120,7 +125,7 @@ struct kernel {
     double (*fma_peak)(int64_t rounds);
 };
 
-/* NULL if this build has none for that level. The caller checks that the processor can run it. */
+/* NULL if this build has no kernel for `isa`. The caller checks that the processor can run it. */
 const struct kernel *kernel_for(enum isa isa);
 
 /* Whether this build has any kernel but the one in plain C. Only x86 does. */

@@ -1,5 +1,5 @@
-/* Solves [A|b] by LU with partial pivoting. All ranks of the grid call each of these, from the
- * leaders of their teams, unless it is pure. */
+/* Solves [A|b] by LU with partial pivoting, as HPL_pdgesv does. All ranks of the grid call each
+ * function, from the leaders of their teams, unless it is marked pure or local. */
 #ifndef SHAKEDOWN_LU_H
 #define SHAKEDOWN_LU_H
 
@@ -23,8 +23,8 @@ struct lu_shape {
     struct variant variant;
     const struct backend *backend;
     int threads;
-    int agreed_threads; /* the fewest of any rank; messages are cut by this, so all ranks match */
-    bool guarded;       /* the solve checks itself, and raises a halt when a check fails */
+    int min_threads; /* the minimum over ranks; it fixes the size of messages */
+    bool guarded;    /* the solve checks itself, and raises a halt when a check fails */
     struct gpu_method gpu;
     /* Once no more than `tail_order` columns are left, a block is cut into panels of `tail_nb`. */
     int64_t tail_order, tail_nb;
@@ -36,7 +36,9 @@ struct lu_shape {
 int64_t lu_bytes(const struct lu_shape *shape);
 struct device_shape lu_device_shape(const struct lu_shape *shape);
 
-/* Told of each panel on every rank, in order, once it has been applied there. */
+/* Every rank's observer is told of each panel, in order, once the panel has been applied there.
+ * Only tests read pivot_rows, which is getrf's ipiv counted from 0: they compare it with
+ * LAPACK's. */
 struct lu_observer {
     void (*panel_done)(void *context, struct span columns, const int64_t *pivot_rows);
     void *context;
@@ -54,23 +56,23 @@ struct lu_result {
 
 struct lu;
 
-/* Allocates and touches all that the solve needs; NULL if memory ran out. Local. What it is given
- * must last until lu_close. */
+/* Local. Allocates and touches all that the solve needs, or returns NULL if memory ran out. The
+ * grid, the team, the device and the matrix must last until lu_close. */
 struct lu *lu_open(const struct lu_shape *shape, const struct grid *grid, struct team *team,
                    struct device *device);
 void lu_close(struct lu *lu);
 
-/* Before lu_solve, on a matrix that it spoils: some steps of a solve, so that a device's libraries
- * have loaded the kernels for each size. It leaves out no step once `order` columns are left. */
+/* Runs some steps of a solve before lu_solve, so that a device's libraries have loaded their
+ * kernels for each size. It spoils the matrix. It skips no step among the last `order` columns. */
 void lu_warm_up(struct lu *lu, int64_t order);
 
-/* Once for each solver. It leaves U in the matrix; L is not kept. */
+/* Call this once for each solver. It leaves U in the matrix; L is not kept. */
 struct lu_result lu_solve(struct lu *lu, struct lu_observer observer);
 
-/* Waits for a device's slot, in the one way that anything here waits. */
+/* Local. Waits until a slot of the device is free, and keeps messages moving meanwhile. */
 void lu_await_slot(const struct backend *backend, struct device *device, int slot);
 
-/* Local. The same, but false if a request to stop has made it abandon the device. */
+/* As lu_await_slot, but returns false if a request to stop made it drop the device's work. */
 bool lu_await_unless_stopped(const struct backend *backend, struct device *device, int slot);
 
 #endif

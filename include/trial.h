@@ -8,11 +8,11 @@
 
 #include <mpi.h>
 
-/* What one rank brings to its trials. Zero the fields that are not set. */
+/* One rank's resources for its trials. Zero the fields that are not set. */
 struct worker {
     const struct placement *placement;
-    enum isa
-        isa; /* of the native kernel, unless a trial's ceiling is lower; the processor has it */
+    /* The native kernel to use, unless a trial's ceiling is lower. The processor must have it. */
+    enum isa isa;
     const char *host;
     const char *sensor_root; /* "" on the one rank that reads its host's sensors, or else NULL */
     enum shm shm;            /* MPI's own way between the ranks of this host */
@@ -20,13 +20,14 @@ struct worker {
     void (*progress)(void *context, double share_done, double seconds);
     void *context;
     struct sampling *sampling; /* set by trial_sample alone */
-    /* Kept by trial_run from one trial to the next. */
+    /* trial_run keeps the measured peak here from one trial to the next. */
     double peak_gflops;
     int peak_ranks; /* how many ranks were at work while it was measured */
     enum isa peak_isa;
 };
 
-/* Resolves BACKEND_AUTO to a back end on the CPU. Whoever has taken GPUs asks for cuda by name. */
+/* Resolves BACKEND_AUTO to a back end on the CPU. A caller that has taken GPUs names cuda
+ * itself. */
 enum backend_kind trial_backend(enum backend_kind asked);
 
 /* Local. Loads what the back end needs, before its first trial. */

@@ -15,8 +15,8 @@ enum { RANDOM_COUNT = 1048573 };
 
 static int64_t shrink;
 static struct timed_stream urgent, bulk, other_bulk; /* of the highest and the lowest priority */
-static struct solver solver;                         /* on the first */
-static cublasHandle_t blas, other_blas;              /* on the others */
+static struct solver solver;                         /* on `urgent` */
+static cublasHandle_t blas, other_blas;              /* on `bulk` and `other_bulk` */
 static double *random_numbers;
 
 static int64_t shrunk(int64_t size)
@@ -140,8 +140,8 @@ static void enqueue_product(cublasHandle_t handle, struct product p)
                      p.a, (int)lda_of(p), p.b, (int)odd_stride(p.n), &one, p.c, (int)p.ldc));
 }
 
-/* The seconds of one product, in a run of at least `least_seconds` after about as long again. */
-static double product_seconds(struct product p, double least_seconds)
+/* The seconds of one product, in a run of at least `min_seconds` after about as long again. */
+static double product_seconds(struct product p, double min_seconds)
 {
     enqueue_product(blas, p);
     for (int64_t count = 1;; count *= 2) {
@@ -150,16 +150,16 @@ static double product_seconds(struct product p, double least_seconds)
             enqueue_product(blas, p);
         mark_end(bulk);
         double seconds = marked_seconds(bulk);
-        if (!(seconds < least_seconds))
+        if (!(seconds < min_seconds))
             return seconds / (double)count;
     }
 }
 
-static void print_product(const char *name, struct product p, double least_seconds)
+static void print_product(const char *name, struct product p, double min_seconds)
 {
     printf("%-14s %6ld %6ld %6ld %6ld", name, p.m, p.n, p.k, p.ldc);
     if (open_product(&p)) {
-        print_figure(2e-12 * (double)(p.m * p.n * p.k) / product_seconds(p, least_seconds));
+        print_figure(2e-12 * (double)(p.m * p.n * p.k) / product_seconds(p, min_seconds));
         MUST(cudaFree(p.a));
     } else {
         printf(" does not fit");

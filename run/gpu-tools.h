@@ -24,12 +24,12 @@ static inline void insist(int status, const char *call)
     exit(1);
 }
 
-/* Returns 0 unless the text is a whole number from 1 to `most`. */
-static inline int64_t count_in(const char *text, int64_t most)
+/* Returns 0 unless the text is a whole number from 1 to `max`. */
+static inline int64_t count_in(const char *text, int64_t max)
 {
     char *rest = NULL;
     int64_t count = strtol(text, &rest, 10);
-    return count >= 1 && count <= most && !*rest ? count : 0;
+    return count >= 1 && count <= max && !*rest ? count : 0;
 }
 
 static inline void take_gpu(void)

@@ -4,22 +4,24 @@
 
 #include "base.h"
 
-/* The BLAS's own account of itself, or NULL if it gives none or none has been loaded. */
+/* The BLAS's version string, or NULL if it gives none or no BLAS has been loaded. */
 const char *blas_description(void);
 
 /* The file that its DGEMM came from, or NULL if none has been loaded. */
 const char *blas_file(void);
 
-/* The level of the kernel that it chose, and its name for it or ""; ISA_UNKNOWN if it is silent. */
+/* The instruction set of the kernel that the BLAS chose, or ISA_UNKNOWN if it does not tell.
+ * `kernel` gets the BLAS's name for that kernel, or "". */
 enum isa blas_level(const char **kernel);
 
-/* Before the blas back end is first prepared: the library to load in place of the build's own. */
+/* Names the library to load in place of the build's own. Call it before the back end is
+ * prepared. */
 void blas_choose(const char *library);
 
-/* Before any BLAS is in the process: holds it to a ceiling that this processor has. */
+/* Limits the BLAS to a ceiling that this processor has. Call it before any BLAS is loaded. */
 void blas_hold(enum isa ceiling);
 
-/* Once it is loaded. False if the user's own setting chose a kernel above the ceiling. */
+/* After the BLAS is loaded: false if the user's own setting chose a kernel above the ceiling. */
 bool blas_agrees_with_ceiling(struct text *error);
 
 #endif

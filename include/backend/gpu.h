@@ -29,13 +29,14 @@ void gpu_assign(const struct gpu_offer *offers, int ranks, int *choices);
 
 /* What a GPU needs of the layers above. */
 struct gpu_hooks {
-    /* On the team's leader. `abandon` ends the job, after a CUDA call has failed. `await` polls
-     * until `done`, and attends to the other ranks and the watchdog meanwhile. */
+    /* The team's leader calls these. `abandon` ends the job after a CUDA call has failed. `await`
+     * polls until `done`, and serves the other ranks and the watchdog meanwhile. */
     void (*abandon)(const struct text *cause);
     void (*warn)(const struct text *warning);
     void (*await)(bool (*done)(void *context), void *context);
 
-    /* On any thread. `leave` ends the process, while the leader is stuck in a CUDA call. */
+    /* Any thread may call these. `leave` ends the process while the leader is stuck in a CUDA
+     * call. */
     bool (*is_stopping)(void);
     void (*leave)(const struct text *cause);
 };
@@ -46,10 +47,10 @@ struct gpu_claim {
     struct gpu_hooks hooks;
 };
 
-/* Once, after a survey. False if the GPU cannot be used. */
+/* Call this once, after gpu_survey. It returns false if the GPU cannot be used. */
 bool gpu_take(struct gpu_claim claim, struct text *error);
 
-/* Of the GPU that was taken: the memory that trials may have now. */
+/* The memory that trials may have now on the GPU that was taken. */
 int64_t gpu_free_bytes(void);
 
 /* The driver, the libraries and their arithmetic, or NULL if no GPU has been taken. */

@@ -14,8 +14,7 @@ struct jump {
     uint64_t multiplier, increment;
 };
 
-/* A matrix of the benchmark's random numbers, as a state for each column and a jump for each row.
- */
+/* A matrix of random numbers, given by a state for each column and a jump for each row. */
 struct entries {
     const struct jump *row_jumps;
     const uint64_t *column_states;

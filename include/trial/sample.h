@@ -1,17 +1,16 @@
-/* The time of a part of a solve. It is not checked, and is never a result. */
+/* Times some steps of a solve, for tuning. The solution is not checked, and is never a result. */
 #ifndef SHAKEDOWN_TRIAL_SAMPLE_H
 #define SHAKEDOWN_TRIAL_SAMPLE_H
 
 #include "trial.h"
 
 struct sampling {
-    /* Timed after the first, which fills the pipeline; DEPTH + 1 more panels must follow them, to
-     * keep it full. 0: the whole solve. */
+    /* How many steps to time, or 0 for the whole solve. One untimed step fills the pipeline before
+     * them, and DEPTH + 1 more panels must follow them to keep it full. */
     int64_t steps;
     double deadline; /* on this rank's clock_seconds */
-    /* Set by a sample that is taken: the seconds for one operation, if all ranks went at the pace
-     * of the busiest one's update. NaN on GPUs, where phases overlap, and if nothing was updated.
-     */
+    /* A result: the seconds for one flop, if all ranks updated as fast as the busiest one. It is
+     * NaN if nothing was updated, and on GPUs, where the phases overlap. */
     double update_pace;
 };
 

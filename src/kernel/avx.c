@@ -5,7 +5,7 @@
 
 typedef __m256d vector;
 enum { LANES = 4, FUSED = false };
-enum { UPDATE_ROWS = 4, UPDATE_VECTORS = 3, PANEL_COLUMNS = 4, PANEL_TILES = 1 };
+enum { UPDATE_ROWS = 4, UPDATE_VECTORS = 3, PANEL_COLUMNS = 4, MICRO_PANELS = 1 };
 
 static inline vector broadcast(double value)
 {

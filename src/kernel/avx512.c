@@ -5,7 +5,7 @@
 
 typedef __m512d vector;
 enum { LANES = 8, FUSED = true };
-enum { UPDATE_ROWS = 8, UPDATE_VECTORS = 3, PANEL_COLUMNS = 8, PANEL_TILES = 3 };
+enum { UPDATE_ROWS = 8, UPDATE_VECTORS = 3, PANEL_COLUMNS = 8, MICRO_PANELS = 3 };
 
 static inline vector broadcast(double value)
 {

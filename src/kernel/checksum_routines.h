@@ -1,4 +1,4 @@
-/* Weighted sums, for the guard. They read each entry once, and so run at the speed of memory. */
+/* The guard's checksums. They read each entry once, and so run at the speed of memory. */
 #ifndef SHAKEDOWN_KERNEL_CHECKSUM_ROUTINES_H
 #define SHAKEDOWN_KERNEL_CHECKSUM_ROUTINES_H
 
@@ -20,9 +20,9 @@ SPECIALISED double sum_of_lanes(vector value)
     return sum;
 }
 
-/* One row, which lies in runs of NR entries, `gap` apart. What is `ahead` is requested. */
-SPECIALISED struct row_checksum weigh_row(const double *row, int64_t columns, int64_t gap,
-                                          int64_t ahead, const double *weights)
+/* The row lies in runs of NR entries, `gap` apart. It prefetches `ahead` entries further on. */
+SPECIALISED struct row_checksum checksum_row(const double *row, int64_t columns, int64_t gap,
+                                             int64_t ahead, const double *weights)
 {
     vector sums[UPDATE_VECTORS] = {0}, sizes[UPDATE_VECTORS] = {0};
     for (; columns >= NR; columns -= NR, row += gap, weights += NR) {
@@ -47,18 +47,18 @@ SPECIALISED struct row_checksum weigh_row(const double *row, int64_t columns, in
 static void checksum_rows(struct view a, const double *weights, struct row_checksum *sums)
 {
     for (int64_t i = 0; i < a.rows; i++)
-        sums[i] = weigh_row(row_of(a, i), a.columns, NR, a.stride, weights);
+        sums[i] = checksum_row(row_of(a, i), a.columns, NR, a.stride, weights);
 }
 
 static struct row_checksum checksum_packed_row(struct strip u, int64_t row, const double *weights)
 {
-    return weigh_row(u.data + row * NR, u.columns, NR * micro_panel_rows(u.rows), NR, weights);
+    return checksum_row(u.data + row * NR, u.columns, NR * micro_panel_rows(u.rows), NR, weights);
 }
 
-/* The rows of one vector, which start at `entries`. */
-SPECIALISED void weigh_lanes(const double *entries, int64_t stride, int64_t ahead,
-                             struct span columns, const struct checksum_pair *x, int64_t rows,
-                             struct checksum_pair *products)
+/* products += L x for the LANES rows that start at `entries`. */
+SPECIALISED void checksum_lanes(const double *entries, int64_t stride, int64_t ahead,
+                                struct span columns, const struct checksum_pair *x, int64_t rows,
+                                struct checksum_pair *products)
 {
     vector sums[2] = {0}, sizes[2] = {0};
     for (int64_t j = columns.begin; j < columns.end; j++) {
@@ -80,7 +80,7 @@ SPECIALISED void weigh_lanes(const double *entries, int64_t stride, int64_t ahea
     }
 }
 
-/* Of a column-major panel, only as many columns at a time as the processor can stream. */
+/* A column-major panel is read only as many columns at a time as the processor can stream. */
 static void checksum_packed_panel(struct packed_panel l, const struct checksum_pair *x,
                                   struct checksum_pair *products)
 {
@@ -90,8 +90,8 @@ static void checksum_packed_panel(struct packed_panel l, const struct checksum_p
     int64_t ahead = packed ? l.micro_panel_stride : (int64_t)LINES_AHEAD * LINE;
     for (int64_t j = 0; j < l.columns; j += width)
         for (int64_t i = 0; i < l.rows; i += LANES)
-            weigh_lanes(packed_entry(l, i, 0), l.column_stride, ahead,
-                        span(j, min64(j + width, l.columns)), x, l.rows - i, products + i);
+            checksum_lanes(packed_entry(l, i, 0), l.column_stride, ahead,
+                           span(j, min64(j + width, l.columns)), x, l.rows - i, products + i);
 }
 
 #endif

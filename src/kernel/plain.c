@@ -5,7 +5,7 @@
 
 typedef double vector;
 enum { LANES = 1, FUSED = false };
-enum { UPDATE_ROWS = 4, UPDATE_VECTORS = 4, PANEL_COLUMNS = 2, PANEL_TILES = 1 };
+enum { UPDATE_ROWS = 4, UPDATE_VECTORS = 4, PANEL_COLUMNS = 2, MICRO_PANELS = 1 };
 
 static inline vector broadcast(double value)
 {

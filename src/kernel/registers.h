@@ -45,11 +45,11 @@ SPECIALISED void prefetch_far(const double *base, int64_t offset)
     __builtin_prefetch(base + offset, 0, 2);
 }
 
-struct shape {
+struct block_shape {
     int64_t scalars, vectors;
 };
 
-struct sums {
+struct accumulators {
     vector at[MR][MAX_VECTORS];
 };
 
@@ -59,7 +59,7 @@ SPECIALISED int64_t vector_offset(int64_t v, int64_t gap)
     return v * LANES / MR * gap + v * LANES % MR;
 }
 
-SPECIALISED void clear_sums(struct sums *sums, struct shape shape)
+SPECIALISED void clear_sums(struct accumulators *sums, struct block_shape shape)
 {
     UNROLLED
     for (int64_t s = 0; s < shape.scalars; s++) {
@@ -75,8 +75,8 @@ SPECIALISED void clear_sums(struct sums *sums, struct shape shape)
 #endif
 
 /* sums(s, v) += scalars(s) vectors(v) */
-SPECIALISED void add_outer_product(struct sums *sums, struct shape shape, const double *scalars,
-                                   const double *vectors, int64_t gap)
+SPECIALISED void add_outer_product(struct accumulators *sums, struct block_shape shape,
+                                   const double *scalars, const double *vectors, int64_t gap)
 {
     vector loaded[MAX_VECTORS];
     UNROLLED
@@ -95,7 +95,7 @@ SPECIALISED void add_outer_product(struct sums *sums, struct shape shape, const 
 }
 
 /* c(s, v) -= sums(s, v) */
-SPECIALISED void subtract_sums(const struct sums *sums, struct shape shape, double *c,
+SPECIALISED void subtract_sums(const struct accumulators *sums, struct block_shape shape, double *c,
                                int64_t stride, int64_t gap)
 {
     UNROLLED

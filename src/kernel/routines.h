@@ -4,7 +4,7 @@
  *   vector, LANES                   a register of doubles; +, - and * work on it
  *   FUSED                           whether multiply_add is one instruction
  *   UPDATE_ROWS x UPDATE_VECTORS    the block of C held in registers; the rows divide MR
- *   PANEL_TILES x PANEL_COLUMNS     the same in a panel
+ *   MICRO_PANELS x PANEL_COLUMNS    the block of a panel held in registers
  *   broadcast(value), multiply_add(a, b, c) = a b + c
  *   larger_magnitude(entries, best) = max(|entries|, best), and best where an entry is NaN
  *

@@ -1,4 +1,4 @@
-/* Packing, solving and updating with a strip of U. Vectors run along the rows of U and C. */
+/* Packing, trsm and gemm on a strip of U. Vectors run along the rows of U and C. */
 #ifndef SHAKEDOWN_KERNEL_STRIP_ROUTINES_H
 #define SHAKEDOWN_KERNEL_STRIP_ROUTINES_H
 
@@ -33,20 +33,21 @@ static void pack_row(const double *from, struct strip u, int64_t row)
     }
 }
 
-/* Memory to ask for while a block is computed: lines from `next`, `step` doubles apart. */
-struct upcoming {
+/* What to prefetch while a block is computed: cache lines from `next`, `step` doubles apart. */
+struct prefetch_run {
     const double *next;
     int64_t step;
 };
 
-enum { BURST = 4 }; /* outer products between two requests to memory */
+enum { BURST = 4 }; /* outer products between two prefetches */
 
-SPECIALISED void add_burst(struct sums *sums, struct shape shape, const double *l, const double *u)
+SPECIALISED void add_burst(struct accumulators *sums, struct block_shape shape, const double *l,
+                           const double *u)
 {
     enum { ROWS_AHEAD = 8 };
     UNROLLED
     for (int64_t k = 0; k < BURST; k++) {
-        /* Without FMA, a request's slot is worth more than the time that it saves. */
+        /* Without FMA, a prefetch costs more issue time than it saves. */
         if (FUSED) {
             UNROLLED
             for (int64_t j = round_up(k * NR, LINE); j < (k + 1) * NR; j += LINE)
@@ -56,13 +57,13 @@ SPECIALISED void add_burst(struct sums *sums, struct shape shape, const double *
     }
 }
 
-/* C -= L U for one block of registers. C is requested first, a row at a time, and then whatever
+/* C -= L U for one block of registers. C is prefetched first, a row at a time, and then whatever
  * comes next, so that all of it arrives while the sums are built. */
 SPECIALISED void gemm_micro_kernel(int64_t vectors, int64_t depth, const double *l, const double *u,
-                                   struct view c, struct upcoming upcoming)
+                                   struct view c, struct prefetch_run upcoming)
 {
-    struct shape shape = {UPDATE_ROWS, vectors};
-    struct sums sums;
+    struct block_shape shape = {UPDATE_ROWS, vectors};
+    struct accumulators sums;
     clear_sums(&sums, shape);
     const double *l_end = l + depth * MR;
     for (int64_t i = 0; i < UPDATE_ROWS && depth >= BURST; i++, depth -= BURST) {
@@ -84,9 +85,9 @@ SPECIALISED void gemm_micro_kernel(int64_t vectors, int64_t depth, const double 
     subtract_sums(&sums, shape, c.data, c.stride, MR);
 }
 
-/* The same where C is smaller than a block. It rounds as a whole block does. */
+/* The micro-kernel for a C that is smaller than a block. It rounds as a whole block does. */
 static __attribute__((noinline)) void gemm_edge(int64_t depth, const double *l, const double *u,
-                                                struct view c, struct upcoming upcoming)
+                                                struct view c, struct prefetch_run upcoming)
 {
     double entries[UPDATE_ROWS * NR] = {0};
     struct view whole = {entries, UPDATE_ROWS, NR, NR};
@@ -103,20 +104,20 @@ static __attribute__((noinline)) void gemm_edge(int64_t depth, const double *l, 
             row_of(c, i)[j] += row_of(whole, i)[j];
 }
 
-/* A tile of L stays near the core while the strip streams past it from L2; the requests for the
- * next tile are spread over that time. */
+/* A micro-panel of L stays in L1 while the strip streams past it from L2. The prefetches for the
+ * next micro-panel are spread over that time. */
 static void gemm(struct packed_panel l, struct strip u, struct view c)
 {
     int64_t blocks = divide_up(c.columns, NR) * (MR / UPDATE_ROWS);
     int64_t share = divide_up(l.micro_panel_stride, max64(blocks, 1));
     int64_t step = divide_up(share, max64(u.rows / BURST - UPDATE_ROWS, 1));
-    for (int64_t tile = 0; tile < c.rows; tile += MR) {
-        struct upcoming upcoming = {packed_entry(l, tile + MR, 0), step};
+    for (int64_t top = 0; top < c.rows; top += MR) {
+        struct prefetch_run upcoming = {packed_entry(l, top + MR, 0), step};
         for (int64_t j = 0; j < c.columns; j += NR) {
-            for (int64_t i = tile; i < min64(tile + MR, c.rows); i += UPDATE_ROWS) {
+            for (int64_t i = top; i < min64(top + MR, c.rows); i += UPDATE_ROWS) {
                 struct view part = block(c, span(i, min64(i + UPDATE_ROWS, c.rows)),
                                          span(j, min64(j + NR, c.columns)));
-                const double *l_rows = packed_entry(l, tile, 0) + (i - tile);
+                const double *l_rows = packed_entry(l, top, 0) + (i - top);
                 if (part.rows == UPDATE_ROWS && part.columns == NR)
                     gemm_micro_kernel(UPDATE_VECTORS, u.rows, l_rows, micro_panel_at(u, j), part,
                                       upcoming);
@@ -157,7 +158,7 @@ static void trsm(struct packed_panel l, struct strip u, struct view copy)
             if (rows < UPDATE_ROWS)
                 memset(row_of(part, rows), 0, (size_t)(UPDATE_ROWS - rows) * NR * sizeof(double));
             gemm_micro_kernel(UPDATE_VECTORS, i, l_rows, micro_panel_at(u, j), part,
-                              (struct upcoming){l_rows, 0});
+                              (struct prefetch_run){l_rows, 0});
             substitute_block(rows, l_rows + i * MR, part.data);
             for (int64_t r = 0; r < rows && copy.data; r++)
                 copy_micro_panel_row(row_of(copy, i + r) + j, row_of(part, r), u.columns - j);

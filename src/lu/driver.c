@@ -1,3 +1,4 @@
+/* The right-looking LU with look-ahead, and the hooks that move it along while the leader waits. */
 #include "solver.h"
 
 #include "comm/stop.h"
@@ -24,35 +25,36 @@ static void stop_if_agreed(struct lu *lu, int64_t k)
     }
 }
 
-/* Panel k is factorised while the rest of the matrix is still `depth` panels behind. An update is
- * swap; U12 = L11 \ A12; A22 -= L21 U12, and goes on in the background. */
+/* Panel k is factorised (getrf) while the trailing matrix is still `depth` panels behind. An update
+ * is laswp; U12 = L11 \ A12 (trsm); A22 -= L21 U12 (gemm). update_begin only queues one: it is
+ * carried out by `advance` below, during any wait. */
 static void factorise(struct lu *lu)
 {
     for (int64_t k = 0; k <= lu->panel_count + lu->depth; k++) {
         stop_if_agreed(lu, k);
         int64_t oldest = k - lu->depth;
-        update_begin(lu, oldest, columns_after(lu, min64(k, lu->panel_count - 1)), BULK);
+        update_begin(lu, oldest, columns_after(lu, min64(k, lu->panel_count - 1)), TRAILING);
         for (int64_t j = max64(oldest, 0); j < k && has_panel(lu, k); j++)
-            update_begin(lu, j, panel_columns(lu, k), URGENT);
+            update_begin(lu, j, panel_columns(lu, k), LOOKAHEAD);
         update_end(lu, oldest - 1);
         factor_and_send(lu, k);
     }
 }
 
-/* MPI may copy one message while it is asked about another, so a pass is charged as a whole. */
+/* MPI may copy one message while it is asked about another, so a pass is timed as a whole. */
 static bool advance(void *context)
 {
     struct lu *lu = context;
     /* After a signal, what is under way need only drain. The guard needs its last checks. */
     if (halt_forbids(lu->widths.count - 1) && stop_cause())
         lu->dropped_work = lu->backend->abandon(lu->device);
-    guard_charge(lu);
+    guard_timer_flush(lu);
     double start = team_poll_monitor(lu->team, 0);
-    bool relayed = panel_bcast_advance(lu), swapped = update_advance(lu);
-    if (relayed || swapped)
-        team_timer_add(lu->team, 0, relayed ? PHASE_BROADCAST : PHASE_SWAP,
-                       start + guard_charge(lu));
-    return relayed || swapped;
+    bool broadcast = panel_bcast_advance(lu), swapped = update_advance(lu);
+    if (broadcast || swapped)
+        team_timer_add(lu->team, 0, broadcast ? PHASE_BROADCAST : PHASE_SWAP,
+                       start + guard_timer_flush(lu));
+    return broadcast || swapped;
 }
 
 static bool work(void *context)

@@ -10,17 +10,17 @@ static int64_t widest_panel(const struct lu_shape *shape)
     return max64(min64(shape->matrix.at.columns.nb, shape->matrix.n), 1);
 }
 
-/* A roll cuts a piece into P messages, so pieces widen with P to keep those long, until their room
- * would cost more than it gains. A wide update is cut into at least MIN_PIECES, so no room is
- * kept for more than that share. */
-int64_t widest_piece(const struct lu_shape *shape)
+/* The ring allgather cuts a column block into P messages, so blocks widen with P to keep those
+ * messages long, up to a limit on their memory. A wide update is cut into at least
+ * MIN_COLUMN_BLOCKS, so no block needs room for more than that share of the columns. */
+int64_t widest_column_block(const struct lu_shape *shape)
 {
     enum { MAX_WIDENING = 3 };
-    int64_t columns = shape->backend->update_columns(shape->agreed_threads, &shape->gpu) *
+    int64_t columns = shape->backend->update_columns(shape->min_threads, &shape->gpu) *
                       min64(divide_up(shape->matrix.at.rows.size, 8), MAX_WIDENING);
-    int64_t share =
-        round_up(divide_up(shape->matrix.local.columns, MIN_PIECES), shape->backend->column_unit);
-    columns = min64(columns, max64(share, (int64_t)2 * NARROWEST_PIECE));
+    int64_t share = round_up(divide_up(shape->matrix.local.columns, MIN_COLUMN_BLOCKS),
+                             shape->backend->column_unit);
+    columns = min64(columns, max64(share, (int64_t)2 * MIN_BLOCK_WIDTH));
     return max64(min64(max64(columns, widest_panel(shape)), shape->matrix.local.columns), 1);
 }
 
@@ -112,7 +112,7 @@ static struct guard *divide_guard(const struct lu_shape *shape, struct arena *ar
     for (struct guard_step *step = guard.steps; step < guard.steps + step_count; step++) {
         step->pivot_rows = arena_take(&pivots, width, sizeof *step->pivot_rows);
         step->panel = arena_take(&sums, rows, sizeof *step->panel);
-        step->swept = arena_take(&sums, rows, sizeof *step->swept);
+        step->scanned = arena_take(&sums, rows, sizeof *step->scanned);
         step->u = arena_take(&sums, width, sizeof *step->u);
         step->staged = arena_take(&sums, 2 * width, sizeof *step->staged);
     }
@@ -138,16 +138,16 @@ static struct lu divide(const struct lu_shape *shape, struct arena *arena)
     lu.panels = arena_take(arena, lu.depth + 1, sizeof *lu.panels);
     lu.panel_memory = arena_take(arena, lu.depth + 1, (size_t)panel_bytes(shape));
     for (int slot = 0; slot < SLOTS && lu.rows.size > 1; slot++) {
-        int64_t columns = slot == LOOKAHEAD_SLOT ? width : widest_piece(shape);
-        lu.pieces[slot].staged.data = arena_take(arena, 2 * width * columns, sizeof(double));
+        int64_t columns = slot == LOOKAHEAD_SLOT ? width : widest_column_block(shape);
+        lu.column_blocks[slot].staged.data = arena_take(arena, 2 * width * columns, sizeof(double));
     }
     lu.diagonal =
         (struct view){arena_take(arena, width * stride, sizeof(double)), width, width, stride};
-    for (int64_t i = 0; i < COUNT_OF(lu.ballots); i++)
-        lu.ballots[i] = arena_take(arena, 1,
-                                   sizeof(struct pivot_candidate) + (size_t)width * sizeof(double) +
-                                       PIVOT_CHECKSUM_BYTES);
-    lu.candidates = arena_take(arena, shape->threads, sizeof *lu.candidates);
+    for (int64_t i = 0; i < COUNT_OF(lu.pivot_candidates); i++)
+        lu.pivot_candidates[i] = arena_take(
+            arena, 1,
+            sizeof(struct pivot_candidate) + (size_t)width * sizeof(double) + PIVOT_CHECKSUM_BYTES);
+    lu.thread_amax = arena_take(arena, shape->threads, sizeof *lu.thread_amax);
     lu.plan_scratch = arena_take(arena, 4 * width, sizeof *lu.plan_scratch);
     lu.y = arena_take(arena, lu.a.rows, sizeof(double));
     lu.x = arena_take(arena, lu.a.columns, sizeof(double));
@@ -167,7 +167,7 @@ struct device_shape lu_device_shape(const struct lu_shape *shape)
     return (struct device_shape){.threads = shape->threads,
                                  .rows = shape->matrix.local.rows,
                                  .panel_columns = widest_panel(shape),
-                                 .update_columns = widest_piece(shape),
+                                 .update_columns = widest_column_block(shape),
                                  .columns = shape->matrix.local.columns,
                                  .panels = depth_of(shape) + 1,
                                  .factorises = shape->panel_method == PANEL_ON_DEVICE,

@@ -1,13 +1,13 @@
-/* The factorisation of one panel, by one process column and a gang of threads on each rank.
+/* getrf on one panel, by one process column and some threads of each rank, as in HPL_pdfact.
  *
- * Every rank keeps its own copy of the diagonal block's rows in front of its rows below, so a swap
- * needs only the pivot row, which comes with the election. A row that has been chosen moves to
- * `finished`, and zeros take its place: the kernels can then always work on whole tiles. */
+ * Every rank keeps its own copy of the diagonal block's rows in front of its rows below. A swap
+ * then needs only the pivot row, which arrives with the pivot search. A chosen row moves to
+ * `finished` and zeros take its place, so the kernels can always work on whole micro-panels. */
 #include "solver.h"
 
 #include <math.h>
 
-struct factoring {
+struct panel_work {
     struct lu *lu;
     struct panel *panel;
     struct span columns;  /* global */
@@ -17,24 +17,24 @@ struct factoring {
     double scale; /* of the latest pivot's column */
 };
 
-/* One thread's view. All threads walk through the same recursion. */
-struct member {
-    struct factoring *shared;
+/* One thread's part. All threads walk through the same recursion. */
+struct panel_thread {
+    struct panel_work *shared;
     int thread;
     struct span rows; /* its own, of panel->all, below the diagonal block */
     double since;
 };
 
-static void charge(struct member *me)
+static void add_seconds(struct panel_thread *me)
 {
     me->since = team_timer_add(me->shared->lu->team, me->thread, PHASE_PANEL, me->since);
 }
 
-static void meet(struct member *me)
+static void barrier(struct panel_thread *me)
 {
     if (me->shared->threads == 1)
         return;
-    charge(me);
+    add_seconds(me);
     team_barrier(me->shared->lu->team);
     me->since = clock_seconds();
 }
@@ -46,7 +46,7 @@ static int64_t first_row_below(const struct panel *panel)
     return panel->all.rows - panel->l21.rows;
 }
 
-static int64_t global_row(const struct factoring *f, int64_t row)
+static int64_t global_row(const struct panel_work *f, int64_t row)
 {
     const struct lu *lu = f->lu;
     return row < first_row_below(f->panel)
@@ -54,8 +54,8 @@ static int64_t global_row(const struct factoring *f, int64_t row)
                : global_index(lu->rows, lu->a.rows - (f->panel->all.rows - row));
 }
 
-/* The inverse, or NO_ROW if another process row has it. */
-static int64_t panel_row(const struct factoring *f, int64_t global)
+/* The inverse of global_row, or NO_ROW if another process row has that row. */
+static int64_t panel_row(const struct panel_work *f, int64_t global)
 {
     const struct lu *lu = f->lu;
     if (global < f->columns.end)
@@ -65,22 +65,22 @@ static int64_t panel_row(const struct factoring *f, int64_t global)
     return f->panel->all.rows - (lu->a.rows - local_index(lu->rows, global));
 }
 
-/* With nothing to offer, a rank offers the diagonal row itself. */
-static void fill_ballot(const struct factoring *f, int64_t j, struct pivot_candidate *ballot)
+/* This rank's best row for column j. If it has no nonzero entry, it offers the diagonal row. */
+static void fill_candidate(const struct panel_work *f, int64_t j, struct pivot_candidate *candidate)
 {
     struct amax best = {0, j};
     for (int thread = 0; thread < f->threads; thread++)
-        if (f->lu->candidates[thread].magnitude > best.magnitude)
-            best = f->lu->candidates[thread];
-    ballot->magnitude = best.magnitude;
-    ballot->row = global_row(f, best.row);
+        if (f->lu->thread_amax[thread].magnitude > best.magnitude)
+            best = f->lu->thread_amax[thread];
+    candidate->magnitude = best.magnitude;
+    candidate->row = global_row(f, best.row);
     struct packed_panel all = f->panel->all;
     const double *row = packed_entry(all, best.row, 0);
     for (int64_t c = 0; c < all.columns; c++)
-        ballot->entries[c] = row[c * all.column_stride];
+        candidate->entries[c] = row[c * all.column_stride];
 }
 
-static void swap_in(const struct factoring *f, int64_t j, const struct pivot_candidate *pivot)
+static void swap_in(const struct panel_work *f, int64_t j, const struct pivot_candidate *pivot)
 {
     struct packed_panel all = f->panel->all;
     int64_t vacated = panel_row(f, pivot->row);
@@ -93,18 +93,19 @@ static void swap_in(const struct factoring *f, int64_t j, const struct pivot_can
     }
 }
 
-static void choose_pivot(struct member *leader, int64_t j)
+/* The idamax results are reduced down the process column with MAXLOC, as in HPL_pdmxswp. */
+static void choose_pivot(struct panel_thread *leader, int64_t j)
 {
-    /* Reading the clock and polling cost as much as a short column, so not for each of them. */
+    /* Reading the clock and polling cost as much as a short column, so most columns skip them. */
     enum { COLUMNS_PER_POLL = 8 };
-    struct factoring *f = leader->shared;
+    struct panel_work *f = leader->shared;
     struct lu *lu = f->lu;
-    struct pivot_candidate *pivot = lu->ballots[0];
-    fill_ballot(f, j, pivot);
+    struct pivot_candidate *pivot = lu->pivot_candidates[0];
+    fill_candidate(f, j, pivot);
     if (lu->rows.size > 1 || j % COLUMNS_PER_POLL == 0) {
-        charge(leader);
+        add_seconds(leader);
         comm_poll(&(struct waiting){.impatient = true});
-        pivot = pivot_allreduce(pivot, lu->ballots[1], f->finished.columns,
+        pivot = pivot_allreduce(pivot, lu->pivot_candidates[1], f->finished.columns,
                                 guard_checksum_error(lu, f->panel->step), lu->grid->column);
         leader->since = clock_seconds();
     }
@@ -120,13 +121,13 @@ static void choose_pivot(struct member *leader, int64_t j)
 
 /* ---- The three operations of the recursion ---- */
 
-/* Brings `columns` up to date with the pivots of `done`, the last of which was just chosen, and
- * leaves this thread's candidate for the first of them. */
-static void eliminate(struct member *me, struct span done, struct span columns)
+/* A(:, columns) -= A(:, done) U(done, columns), after the last pivot's column is scaled. It leaves
+ * this thread's idamax of the first of `columns` in lu->thread_amax. */
+static void eliminate(struct panel_thread *me, struct span done, struct span columns)
 {
-    const struct factoring *f = me->shared;
+    const struct panel_work *f = me->shared;
     const struct lu *lu = f->lu;
-    meet(me);
+    barrier(me);
     struct elimination step = {done, columns, f->finished, f->scale};
     struct amax best = lu->shape.kernel->eliminate(packed_rows(f->panel->all, me->rows), &step);
     best.row += me->rows.begin;
@@ -137,16 +138,17 @@ static void eliminate(struct member *me, struct span done, struct span columns)
         if (after_owner(lu, lu->rows, f->panel->step) == 0 && top.magnitude >= best.magnitude)
             best = (struct amax){top.magnitude, rows.begin + top.row};
     }
-    lu->candidates[me->thread] = best;
+    lu->thread_amax[me->thread] = best;
 }
 
-/* U(rows, columns), from the rows of U since `from`. Small blocks are not worth a meeting. */
-static void panel_trsm(struct member *me, struct span rows, struct span columns, int64_t from)
+/* Solves for U(rows, columns), from the rows of U since `from`. A few columns are not worth a
+ * barrier, so the leader does those alone. */
+static void panel_trsm(struct panel_thread *me, struct span rows, struct span columns, int64_t from)
 {
     enum { MIN_SHARED_COLUMNS = 32 };
-    const struct factoring *f = me->shared;
+    const struct panel_work *f = me->shared;
     if (length(columns) >= MIN_SHARED_COLUMNS) {
-        meet(me);
+        barrier(me);
         columns = share_of(columns, me->thread, f->threads, MR);
     } else if (me->thread != 0) {
         return;
@@ -155,16 +157,16 @@ static void panel_trsm(struct member *me, struct span rows, struct span columns,
         f->lu->shape.kernel->panel_trsm(f->finished, rows, columns, from);
 }
 
-static void pivot(struct member *me, int64_t j)
+static void pivot(struct panel_thread *me, int64_t j)
 {
-    meet(me);
+    barrier(me);
     if (me->thread == 0)
         choose_pivot(me, j);
 }
 
 /* Factorises columns in parts, in one of the three orders. Down to NBMIN there are NDIV parts, in
  * RFACT's order; below that the parts are single columns, in PFACT's. */
-static void factor(struct member *me, struct span columns)
+static void factor(struct panel_thread *me, struct span columns)
 {
     const struct variant *variant = &me->shared->lu->shape.variant;
     if (length(columns) == 1) {
@@ -195,9 +197,9 @@ static void factor(struct member *me, struct span columns)
 
 /* ---- The whole panel ---- */
 
-static void factor_as_member(void *context, int thread)
+static void factor_on_thread(void *context, int thread)
 {
-    struct factoring *f = context;
+    struct panel_work *f = context;
     const struct lu *lu = f->lu;
     const struct panel *panel = f->panel;
     int64_t width = f->finished.columns, offset = lu->a.rows - panel->all.rows;
@@ -205,8 +207,8 @@ static void factor_as_member(void *context, int thread)
     struct span below = span(first_row_below(panel), panel->all.rows);
     struct span load = span(below.begin / MR / 2 * MR, below.end);
     struct span share = share_of(load, thread, f->threads, MR);
-    struct member me = {f, thread, span(max64(share.begin, below.begin), share.end),
-                        clock_seconds()};
+    struct panel_thread me = {f, thread, span(max64(share.begin, below.begin), share.end),
+                              clock_seconds()};
 
     if (!f->packed)
         lu->shape.kernel->pack_panel(block(lu->a,
@@ -218,7 +220,7 @@ static void factor_as_member(void *context, int thread)
     eliminate(&me, span(0, 0), span(0, 1));
     factor(&me, span(0, width));
     eliminate(&me, span(width, width), span(width, width));
-    charge(&me);
+    add_seconds(&me);
 }
 
 static void share_diagonal(const struct lu *lu, int64_t k, struct view diagonal)
@@ -243,8 +245,8 @@ void panel_getrf(struct lu *lu, struct panel *panel, int64_t threads, bool packe
     enum { MIN_ROWS_PER_THREAD = 256 };
     threads = max64(min64(threads, panel->l21.rows / MIN_ROWS_PER_THREAD), 1);
     struct span columns = panel_columns(lu, panel->step), all = span(0, length(columns));
-    struct factoring f = {lu,           panel,  columns, block(lu->diagonal, all, all),
-                          (int)threads, packed, 1};
+    struct panel_work f = {lu,           panel,  columns, block(lu->diagonal, all, all),
+                           (int)threads, packed, 1};
     /* No rows, except in the process row that has the diagonal block. */
     struct view home =
         block(lu->a, local_span(lu->rows, columns), local_span(lu->columns, columns));
@@ -255,7 +257,7 @@ void panel_getrf(struct lu *lu, struct panel *panel, int64_t threads, bool packe
     share_diagonal(lu, panel->step, f.finished);
 
     panel->header->breakdown = -1;
-    team_parallel(lu->team, f.threads, factor_as_member, &f);
+    team_parallel(lu->team, f.threads, factor_on_thread, &f);
 
     start = clock_seconds();
     lu->shape.kernel->pack_panel(f.finished, panel->l11);

@@ -10,11 +10,11 @@ void factor_and_send(struct lu *lu, int64_t k)
     int me = after_owner(lu, lu->columns, k);
     if (me == 0) {
         update_await(lu, k - 1, panel_columns(lu, k));
-        guard_weigh_panel(lu, panel);
+        guard_checksum_panel(lu, panel);
         lu->panel_ops->factor(lu, panel);
-        guard_enclose(lu, panel);
+        guard_attach_checksums(lu, panel);
     }
-    guard_charge(lu);
+    guard_timer_flush(lu);
     double start = clock_seconds();
     panel->broadcast = (struct transfer){
         .route = route_of_broadcast(lu->shape.variant.broadcast, lu->columns.size, me, bytes),
@@ -30,13 +30,13 @@ void factor_and_send(struct lu *lu, int64_t k)
         UNPOISON(panel->header, bytes);
     transfer_start(&panel->broadcast);
     lu->panels_begun = k + 1;
-    team_timer_add(lu->team, 0, PHASE_BROADCAST, start + guard_charge(lu));
+    team_timer_add(lu->team, 0, PHASE_BROADCAST, start + guard_timer_flush(lu));
 }
 
 bool panel_bcast_advance(struct lu *lu)
 {
     bool moved = false;
-    for (int64_t k = lu->panels_settled; k < lu->panels_begun; k++) {
+    for (int64_t k = lu->panels_sent; k < lu->panels_begun; k++) {
         struct panel *panel = panel_of(lu, k);
         moved |= transfer_advance(&panel->broadcast);
         if (!panel->ready && transfer_arrived(&panel->broadcast)) {
@@ -44,15 +44,15 @@ bool panel_bcast_advance(struct lu *lu)
             lu->panel_ops->upload(lu, panel);
             moved = panel->ready = true;
         }
-        if (k == lu->panels_settled && transfer_finished(&panel->broadcast))
-            lu->panels_settled++;
+        if (k == lu->panels_sent && transfer_finished(&panel->broadcast))
+            lu->panels_sent++;
     }
     return moved;
 }
 
 void panel_bcast_await(struct lu *lu, int64_t k)
 {
-    for (struct waiting waiting = {0}; lu->panels_settled <= k;)
+    for (struct waiting waiting = {0}; lu->panels_sent <= k;)
         comm_poll(&waiting);
 }
 

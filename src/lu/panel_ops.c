@@ -55,7 +55,7 @@ static void upload_all(const struct lu *lu, const struct panel *panel)
 
 /* ---- The device factorises the panel ---- */
 
-/* LAPACK's pivots become global rows. One that is out of range, as a column of NaN might give,
+/* getrf's ipiv becomes global rows. A pivot that is out of range, as a column of NaN might give,
  * must not move anything. */
 static void fill_header(struct panel_header *header, struct span columns, int64_t n,
                         const double *diagonal)

@@ -1,17 +1,17 @@
-/* A panel's swaps, one after another, come to this: each row of U12 comes from some row of the
- * matrix, and each of those that lies below the diagonal block is refilled by a row of that block.
- * So a row is read once and written once, and the swaps need no order. */
+/* laswp as a permutation. A panel's swaps, one after another, come to this: each row of U12 comes
+ * from some row of the matrix, and each such row below the diagonal block is refilled by a row of
+ * that block. So a row is read once and written once, and the moves need no order. */
 #include "solver.h"
 
 #include <string.h>
 
-/* Global rows. `refills[i]` is the row that takes the place of `sources[i]`, or NO_ROW. */
+/* These are global rows. `refills[i]` takes the place of `sources[i]`, or is NO_ROW. */
 struct net_moves {
     int64_t *sources, *refills;
 };
 
-/* The first row of U12 that swaps with `pivot`, now that row i does. `table` is a hash table of
- * such rows, whose keys are their sources. */
+/* Records that row i of U12 swaps with `pivot`, and returns the first row that did so. `table` is a
+ * hash table of such rows, whose keys are their sources. */
 static int64_t first_swap(int64_t *table, int64_t size, const int64_t *sources, int64_t i,
                           int64_t pivot)
 {
@@ -49,15 +49,15 @@ static int group_of(const struct lu *lu, int64_t k, int64_t row)
     return after_owner(lu, owner, k);
 }
 
-/* Ranks each row of U12 within its group, and finds where the groups begin. */
+/* Gives each row of U12 its offset within its group, and finds where the groups begin. */
 static void group_rows(const struct lu *lu, struct panel *panel, const int64_t *sources,
-                       int64_t *ranks)
+                       int64_t *offsets)
 {
     int64_t *cuts = panel->plan.u_cuts;
     int groups = lu->rows.size;
     memset(cuts, 0, (size_t)(groups + 1) * sizeof *cuts);
     for (int64_t i = 0; i < panel->l11.rows; i++)
-        ranks[i] = cuts[group_of(lu, panel->step, sources[i]) + 1]++;
+        offsets[i] = cuts[group_of(lu, panel->step, sources[i]) + 1]++;
     for (int group = 0; group < groups; group++)
         cuts[group + 1] += cuts[group];
     /* Each row that another group gives up is replaced, and the first group replaces its own. */
@@ -69,18 +69,19 @@ void plan_rows(const struct lu *lu, struct panel *panel, const int64_t *pivot_ro
 {
     struct row_plan *plan = &panel->plan;
     int64_t width = panel->l11.rows;
-    int64_t *table = lu->plan_scratch + 2 * width, *ranks = table; /* one after the other */
+    int64_t *table = lu->plan_scratch + 2 * width,
+            *offsets = table; /* the table is done with by then */
     struct net_moves net = {lu->plan_scratch, lu->plan_scratch + width};
     compose_swaps(panel_columns(lu, panel->step), pivot_rows, table, net);
-    group_rows(lu, panel, net.sources, ranks);
+    group_rows(lu, panel, net.sources, offsets);
 
     int me = after_owner(lu, lu->rows, panel->step);
     for (int64_t i = 0; i < 2 * width; i++)
         plan->gathered[i] = NO_ROW;
     for (int64_t i = 0; i < width; i++) {
         int group = group_of(lu, panel->step, net.sources[i]);
-        int64_t staged = plan->u_cuts[group] + ranks[i];
-        int64_t displaced = width + plan->displaced_cuts[group] + ranks[i];
+        int64_t staged = plan->u_cuts[group] + offsets[i];
+        int64_t displaced = width + plan->displaced_cuts[group] + offsets[i];
         row_index refill = net.refills[i] == NO_ROW ? NO_ROW
                            : me == 0                ? local_index(lu->rows, net.refills[i])
                                                     : ~displaced;

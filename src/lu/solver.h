@@ -1,6 +1,5 @@
-/* The state of a solve, and the steps that the driver puts together. A panel is a block of NB
- * columns from the diagonal down, or in the tail a part of one; steps with no such panel do
- * nothing. */
+/* The state of a solve, and the steps that the driver puts together. A panel is NB columns from the
+ * diagonal down, or fewer in the tail. A step does nothing if k is not the number of a panel. */
 #ifndef SHAKEDOWN_LU_SOLVER_H
 #define SHAKEDOWN_LU_SOLVER_H
 
@@ -10,8 +9,8 @@
 
 /* ---- Panels ---- */
 
-/* A panel travels as this header followed by its tiles: the diagonal block, padded to whole tiles,
- * and then the process row's part of L21. */
+/* A panel travels as this header followed by L: the diagonal block, padded to a multiple of MR
+ * rows, and then the process row's part of L21. */
 struct panel_header {
     int64_t breakdown;    /* as in struct lu_result */
     int64_t pivot_rows[]; /* global */
@@ -30,7 +29,7 @@ struct row_plan {
 
 struct panel {
     int64_t step;
-    bool ready; /* it is here, and its row plan is made */
+    bool ready; /* it has arrived, and its row plan is made */
     struct panel_header *header;
     struct prediction *sums; /* for the rows of L11 and then of L21 */
     struct packed_panel all, l11, l21;
@@ -58,34 +57,35 @@ extern const struct panel_ops panel_ops[PANEL_METHODS];
 /* ---- Updates ---- */
 
 /* A panel to apply to some local columns. */
-struct request {
+struct update_request {
     int64_t step;
     struct span columns;
 };
 
-enum piece_stage { PIECE_FREE, PIECE_GATHERING, PIECE_EXCHANGING, PIECE_UPDATING, PIECE_SWEEPING };
+enum update_stage { BLOCK_FREE, BLOCK_GATHERING, BLOCK_EXCHANGING, BLOCK_UPDATING, BLOCK_SCANNING };
 
-/* Part of a request, on its way through one of the device's slots. */
-struct piece {
-    enum piece_stage stage;
-    struct request request;
+/* Some columns of a request, on their way through one of the device's slots. */
+struct column_block {
+    enum update_stage stage;
+    struct update_request request;
     struct view staged;
     struct transfer u_rows, displaced_rows;
 };
 
-/* Requests wait here in order. Their pieces take the lane's slots in turn, on every rank alike. */
-enum lane_kind { URGENT, BULK, LANES };
-enum { LANE_REQUESTS = 2 };
-enum { MIN_PIECES = 3, NARROWEST_PIECE = 10 * MAX_NR };
-struct lane {
-    struct request requests[LANE_REQUESTS];
+/* The next panel's columns are updated ahead of the trailing matrix. Each kind of update has its
+ * own queue, whose column blocks take their slots in the same order on every rank. */
+enum update_kind { LOOKAHEAD, TRAILING, UPDATE_KINDS };
+enum { MAX_REQUESTS = 2 };
+enum { MIN_COLUMN_BLOCKS = 3, MIN_BLOCK_WIDTH = 10 * MAX_NR };
+struct update_queue {
+    struct update_request requests[MAX_REQUESTS];
     int waiting;
-    int64_t piece_columns; /* of the first request; 0 until it has begun */
-    int64_t pieces_begun;
+    int64_t block_width; /* of the first request; 0 until it has begun */
+    int64_t blocks_begun;
 };
 
 /* Tags on the column communicator; those on the row communicator are all for panels. */
-enum { DIAGONAL_TAG = FIRST_FREE_TAG, FIRST_PIECE_TAG };
+enum { DIAGONAL_TAG = FIRST_FREE_TAG, FIRST_SWAP_TAG };
 
 struct lu {
     struct lu_shape shape;
@@ -102,13 +102,15 @@ struct lu {
     void *memory;
     struct panel *panels; /* depth + 1, used in turn */
     char *panel_memory;
-    int64_t panels_begun, panels_settled; /* broadcasts still going on lie between these */
-    struct lane lanes[LANES];
-    struct piece pieces[SLOTS];
+    int64_t panels_begun, panels_sent; /* broadcasts still going on lie between these */
+    struct update_queue queues[UPDATE_KINDS];
+    struct column_block column_blocks[SLOTS];
 
     struct view diagonal; /* room for one diagonal block, on the host */
-    struct pivot_candidate *ballots[2];
-    struct amax *candidates; /* by thread */
+    /* These are for the pivot search: the two buffers of its allreduce, and each thread's
+     * idamax. */
+    struct pivot_candidate *pivot_candidates[2];
+    struct amax *thread_amax;
     int64_t *plan_scratch;
     double *y, *x; /* by local row, and by local column */
 
@@ -123,8 +125,8 @@ static inline bool has_panel(const struct lu *lu, int64_t k)
     return k >= 0 && k < lu->panel_count;
 }
 
-/* Global. */
-static inline struct span block_columns(const struct lu *lu, int64_t block)
+/* The global columns of one of the matrix's blocks of NB. */
+static inline struct span cyclic_block(const struct lu *lu, int64_t block)
 {
     int64_t nb = lu->columns.nb;
     return span(min64(block * nb, lu->n), min64((block + 1) * nb, lu->n));
@@ -136,18 +138,18 @@ static inline int64_t block_of(const struct lu *lu, int64_t k)
     return k < whole ? k : whole + (k - whole) / lu->widths.parts;
 }
 
-/* Global. They are also the rows of its diagonal block. */
+/* The global columns of panel k, which are also the rows of its diagonal block. */
 static inline struct span panel_columns(const struct lu *lu, int64_t k)
 {
     const struct panel_widths *widths = &lu->widths;
-    struct span block = block_columns(lu, block_of(lu, k));
+    struct span block = cyclic_block(lu, block_of(lu, k));
     if (k < widths->whole_blocks)
         return block;
     int64_t begin = block.begin + (k - widths->whole_blocks) % widths->parts * widths->tail_nb;
     return span(min64(begin, block.end), min64(begin + widths->tail_nb, block.end));
 }
 
-/* Global, and with b. */
+/* The global columns to the right of panel k, with b. */
 static inline struct span columns_after(const struct lu *lu, int64_t k)
 {
     return span(panel_columns(lu, k).end, lu->n + 1);
@@ -164,68 +166,82 @@ static inline int panel_owner(const struct lu *lu, struct axis axis, int64_t k)
     return (int)(block_of(lu, k) % axis.size);
 }
 
-/* My process row or column, counted from that one. */
+/* My process row or column, counted from panel_owner. */
 static inline int after_owner(const struct lu *lu, struct axis axis, int64_t k)
 {
     return (axis.me + axis.size - panel_owner(lu, axis, k)) % axis.size;
 }
 
-/* driver.c */
-void update_end(struct lu *lu, int64_t k); /* waits for all of step k, and frees its panel */
-struct progress_hooks progress_hooks_of(struct lu *lu); /* what goes on while the leader waits */
+/* ---- driver.c ---- */
 
-/* memory.c: points the panel of step k at its memory, and returns the bytes of its message. */
+/* Waits for all of step k, and frees its panel. */
+void update_end(struct lu *lu, int64_t k);
+
+/* The hooks that keep broadcasts and updates going while the leader waits. */
+struct progress_hooks progress_hooks_of(struct lu *lu);
+
+/* ---- memory.c ---- */
+
+/* Points the panel of step k at its memory, and returns the bytes of its message. */
 int64_t panel_lay_out(const struct lu *lu, int64_t k, struct panel *panel);
-int64_t widest_piece(const struct lu_shape *shape);
+int64_t widest_column_block(const struct lu_shape *shape);
 
-/* panel.c: getrf on the first `threads` threads of the team, at most. If `packed` is set, the rows
- * below the diagonal block are in panel->l21 already. */
+/* ---- panel.c ---- */
+
+/* Factorises a panel on at most `threads` threads. If `packed` is set, the rows below the diagonal
+ * block are in panel->l21 already. */
 void panel_getrf(struct lu *lu, struct panel *panel, int64_t threads, bool packed);
 
-/* warm_up.c */
-void warm_up_own_panels(struct lu *lu);
+/* ---- panel_bcast.c ---- */
 
-/* relay.c */
 void factor_and_send(struct lu *lu, int64_t k);
 bool panel_bcast_advance(struct lu *lu);
 void panel_bcast_await(struct lu *lu, int64_t k); /* until it has arrived and been passed on */
 void panel_bcast_retire(struct lu *lu, int64_t k);
 
-/* row_plan.c */
-void plan_rows(const struct lu *lu, struct panel *panel, const int64_t *pivot_rows);
+/* ---- update.c ---- */
 
-/* update.c: an update starts once its panel is here and earlier ones have left its columns. */
-void update_begin(struct lu *lu, int64_t k, struct span columns, enum lane_kind kind);
+/* Queues an update. It starts once its panel is here and earlier updates have left its columns. */
+void update_begin(struct lu *lu, int64_t k, struct span columns, enum update_kind kind);
 bool update_advance(struct lu *lu);
+
 /* Waits until no update with a panel up to k is left on those columns. */
 void update_await(struct lu *lu, int64_t k, struct span columns);
-/* While the urgent slot is free: exchanges rows as an update would, and waits for them. */
+
+/* Exchanges rows as an update would, and waits for them. The look-ahead slot must be free. */
 void update_exchange(struct lu *lu, const struct panel *panel, struct view staged);
 
-/* substitute.c */
-void back_substitute(struct lu *lu);
+/* ---- row_plan.c, substitute.c and warm_up.c ---- */
 
-/* ---- The guard. With none, these do nothing; the first and guard_collect_piece need one. ---- */
+void plan_rows(const struct lu *lu, struct panel *panel, const int64_t *pivot_rows);
+void back_substitute(struct lu *lu);
+void warm_up_own_panels(struct lu *lu);
+
+/* ---- guard/: call guard_open and guard_collect_scan only when the guard is on. The other
+ * functions do nothing when it is off. ---- */
 
 void guard_open(struct lu *lu);
 void guard_begin(struct lu *lu);
 void guard_check(struct lu *lu, int64_t k); /* each step in turn, once its updates are done */
 void guard_end(struct lu *lu);
 
-/* Before and after a panel is factorised, and on every rank once it has arrived. */
-void guard_weigh_panel(struct lu *lu, const struct panel *panel);
-void guard_enclose(struct lu *lu, struct panel *panel);
+/* The owners of a panel call these before and after they factorise it. */
+void guard_checksum_panel(struct lu *lu, const struct panel *panel);
+void guard_attach_checksums(struct lu *lu, struct panel *panel);
+
+/* The pivots of a panel that has arrived. Under the guard, they are the majority of its copies. */
 const int64_t *guard_pivot_rows(const struct lu *lu, const struct panel *panel);
 
-/* Before and after a piece's arithmetic. If the second queues a sweep, the third takes it in. */
+/* guard_update comes before a column block's arithmetic, and guard_queue_scan after it. If that
+ * returns true, call guard_collect_scan once the slot is free again. */
 void guard_update(struct lu *lu, int slot, struct update *update);
-bool guard_sweep_piece(struct lu *lu, int slot);
-void guard_collect_piece(struct lu *lu, int slot);
+bool guard_queue_scan(struct lu *lu, int slot);
+void guard_collect_scan(struct lu *lu, int slot);
 
-struct checksum_error *guard_checksum_error(const struct lu *lu,
-                                            int64_t k); /* for the step's messages */
+/* Where the messages of step k record a wrong checksum, or NULL. */
+struct checksum_error *guard_checksum_error(const struct lu *lu, int64_t k);
 
-/* Charges what the guard has done amid other phases since the last call; returns the seconds. */
-double guard_charge(struct lu *lu);
+/* Adds to the guard's timer what it has spent amid other phases, and returns those seconds. */
+double guard_timer_flush(struct lu *lu);
 
 #endif

@@ -1,5 +1,5 @@
-/* U x = y, a block at a time from the last. Each rank keeps its own part of y = b - U x; a process
- * row sums those parts when its block comes up. */
+/* U x = y, a block at a time from the last, as in HPL_pdtrsv. Each rank keeps its own part of y = b
+ * - U x, and a process row sums those parts when its block comes up. */
 #include "solver.h"
 
 enum { NEAR_SLOT = LOOKAHEAD_SLOT, FAR_SLOT };
@@ -17,9 +17,9 @@ static void spread_solution(struct lu *lu, int64_t k, struct span columns)
 {
     comm_broadcast(lu->x + columns.begin, length(columns) * (int64_t)sizeof(double),
                    (int)(k % lu->rows.size), lu->grid->column);
-    int64_t near = block_columns(lu, max64(k - lu->columns.size, 0)).begin;
+    int64_t near = cyclic_block(lu, max64(k - lu->columns.size, 0)).begin;
     lu_await_slot(lu->backend, lu->device, FAR_SLOT);
-    subtract(lu, NEAR_SLOT, span(near, block_columns(lu, k).begin), columns);
+    subtract(lu, NEAR_SLOT, span(near, cyclic_block(lu, k).begin), columns);
     subtract(lu, FAR_SLOT, span(0, near), columns);
     lu_await_slot(lu->backend, lu->device, NEAR_SLOT);
 }
@@ -32,8 +32,8 @@ void back_substitute(struct lu *lu)
                           (struct view){lu->y, lu->a.rows, 1, 1});
 
     for (int64_t k = divide_up(lu->n, lu->columns.nb) - 1; k >= 0; k--) {
-        struct span rows = local_span(lu->rows, block_columns(lu, k));
-        struct span columns = local_span(lu->columns, block_columns(lu, k));
+        struct span rows = local_span(lu->rows, cyclic_block(lu, k));
+        struct span columns = local_span(lu->columns, cyclic_block(lu, k));
         if (length(rows) > 0)
             comm_sum(lu->y + rows.begin, (int)length(rows), (int)(k % lu->columns.size),
                      lu->grid->row);

@@ -10,16 +10,17 @@
 static int64_t next_to_warm(const struct lu *lu, int64_t k, int64_t order)
 {
     struct span columns = panel_columns(lu, k);
-    int64_t least_height = max64((lu->n - columns.begin) * 2 / 3, order), next = k + 1;
+    int64_t min_height = max64((lu->n - columns.begin) * 2 / 3, order), next = k + 1;
     while (length(panel_columns(lu, next + 1)) == length(columns) &&
            length(panel_columns(lu, next)) == length(columns) &&
-           lu->n - panel_columns(lu, next + 1).begin >= least_height)
+           lu->n - panel_columns(lu, next + 1).begin >= min_height)
         next++;
     return next;
 }
 
-/* Each process loads its own kernels, and owns only some of the steps. So it also factorises its
- * own panels, but for those within a fifth of the last one's height, and sends them nowhere. */
+/* Each process loads its own kernels, but owns only some of the steps that lu_warm_up runs. So it
+ * also factorises its own panels, without sending them. It skips a panel whose height is within a
+ * fifth of the last one's. */
 void warm_up_own_panels(struct lu *lu)
 {
     int64_t last_height = 0, last_width = 0;
@@ -45,19 +46,19 @@ void lu_warm_up(struct lu *lu, int64_t order)
     comm_set_progress_hooks(progress_hooks_of(lu));
     lu->panel_ops->warm_up(lu);
     for (int64_t k = 0; has_panel(lu, k); k = next_to_warm(lu, k, order)) {
-        int64_t last_urgent = min64(k + lu->depth, lu->panel_count - 1);
+        int64_t last_ahead = min64(k + lu->depth, lu->panel_count - 1);
         comm_note_step(ACTIVITY_FACTORISE, k);
-        lu->panels_begun = lu->panels_settled = k;
+        lu->panels_begun = lu->panels_sent = k;
         factor_and_send(lu, k);
-        update_begin(lu, k, columns_after(lu, last_urgent), BULK);
-        for (int64_t j = k + 1; j <= last_urgent; j++)
-            update_begin(lu, k, panel_columns(lu, j), URGENT);
+        update_begin(lu, k, columns_after(lu, last_ahead), TRAILING);
+        for (int64_t j = k + 1; j <= last_ahead; j++)
+            update_begin(lu, k, panel_columns(lu, j), LOOKAHEAD);
         update_end(lu, k);
     }
     back_substitute(lu);
     comm_set_progress_hooks((struct progress_hooks){0});
     memset(lu->y, 0, (size_t)lu->a.rows * sizeof *lu->y);
     memset(lu->x, 0, (size_t)lu->a.columns * sizeof *lu->x);
-    lu->panels_begun = lu->panels_settled = 0;
+    lu->panels_begun = lu->panels_sent = 0;
     lu->guard = guard;
 }

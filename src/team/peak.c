@@ -8,47 +8,47 @@
  * settling, or other ranks are idle and leave more of the core or its power to this one. */
 enum { SAMPLE_ROUNDS = 200000, SAMPLES = 60, EDGE_SAMPLES = 10 };
 
-struct effort {
+struct peak_sample {
     double start, end, flops;
 };
 
-struct probe {
+struct peak_probe {
     struct team *team;
     const struct kernel *kernel;
-    struct effort *efforts; /* by thread */
+    struct peak_sample *samples; /* by thread */
     double best_gflops;
 };
 
-/* From the first start to the last end. That leaves out the meetings, which are long in a large
- * team, and cannot count a core twice for hardware threads that took turns on it. */
-static double joint_gflops(const struct effort *efforts, int threads)
+/* The time runs from the first start to the last end. That leaves out the barriers, which are long
+ * in a large team, and cannot count a core twice for hardware threads that took turns on it. */
+static double joint_gflops(const struct peak_sample *samples, int threads)
 {
-    struct effort all = {INFINITY, -INFINITY, 0};
+    struct peak_sample all = {INFINITY, -INFINITY, 0};
     for (int i = 0; i < threads; i++)
-        all = (struct effort){fmin(all.start, efforts[i].start), fmax(all.end, efforts[i].end),
-                              all.flops + efforts[i].flops};
+        all = (struct peak_sample){fmin(all.start, samples[i].start), fmax(all.end, samples[i].end),
+                                   all.flops + samples[i].flops};
     return 1e-9 * all.flops / (all.end - all.start);
 }
 
 static void take_samples(void *context, int thread)
 {
-    struct probe *probe = context;
+    struct peak_probe *probe = context;
     for (int sample = 0; sample < SAMPLES; sample++) {
         team_barrier(probe->team);
         double start = clock_seconds(), flops = probe->kernel->fma_peak(SAMPLE_ROUNDS);
-        probe->efforts[thread] = (struct effort){start, clock_seconds(), flops};
+        probe->samples[thread] = (struct peak_sample){start, clock_seconds(), flops};
         team_barrier(probe->team);
         if (thread == 0 && sample >= EDGE_SAMPLES && sample < SAMPLES - EDGE_SAMPLES)
             probe->best_gflops =
-                fmax(probe->best_gflops, joint_gflops(probe->efforts, team_size(probe->team)));
+                fmax(probe->best_gflops, joint_gflops(probe->samples, team_size(probe->team)));
     }
 }
 
 double team_peak_gflops(struct team *team, const struct kernel *kernel)
 {
-    struct probe probe = {team, kernel, allocate(team_size(team), sizeof *probe.efforts), NAN};
+    struct peak_probe probe = {team, kernel, allocate(team_size(team), sizeof *probe.samples), NAN};
     if (kernel->fma_peak)
         team_parallel(team, team_size(team), take_samples, &probe);
-    free(probe.efforts);
+    free(probe.samples);
     return probe.best_gflops;
 }

@@ -6,30 +6,30 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct member {
+struct team_thread {
     char before[APART];
-    atomic_bool summoned;
+    atomic_bool has_task;
     _Atomic double seconds[PHASE_COUNT], update_flops; /* the leader may read them at any time */
-    struct monitor_hook *watcher;
+    struct monitor_hook *monitor;
 };
 
 struct team {
     const struct placement *placement;
     int size;
-    struct member *members;
-    atomic_bool dismissed;
+    struct team_thread *threads;
+    atomic_bool done;
 
     bool (*work)(void *context, int thread);
     void *work_context;
 
     void (*task)(void *context, int thread);
     void *task_context;
-    int gang_size;
+    int task_threads;
 
     char before_arrived[APART];
     atomic_int arrived;
-    char before_meetings[APART];
-    atomic_uint meetings;
+    char before_barriers[APART];
+    atomic_uint barriers;
     char after[APART];
 };
 
@@ -43,19 +43,19 @@ const struct placement *team_placement(const struct team *team)
     return team->placement;
 }
 
-void team_set_monitor(struct team *team, int thread, struct monitor_hook *watcher)
+void team_set_monitor(struct team *team, int thread, struct monitor_hook *monitor)
 {
-    team->members[thread].watcher = watcher;
+    team->threads[thread].monitor = monitor;
 }
 
-static double visit(struct monitor_hook *watcher, double now, double update_seconds)
+static double call_if_due(struct monitor_hook *monitor, double now, double update_seconds)
 {
-    return watcher && now >= watcher->due ? watcher->visit(watcher, now, update_seconds) : now;
+    return monitor && now >= monitor->due ? monitor->visit(monitor, now, update_seconds) : now;
 }
 
 double team_poll_monitor(const struct team *team, int thread)
 {
-    return visit(team->members[thread].watcher, clock_seconds(), 0);
+    return call_if_due(team->threads[thread].monitor, clock_seconds(), 0);
 }
 
 void team_spin(const struct team *team, int *turns)
@@ -78,15 +78,15 @@ void team_spin(const struct team *team, int *turns)
 
 void team_barrier(struct team *team)
 {
-    int size = team->gang_size;
+    int size = team->task_threads;
     if (size == 1)
         return;
-    unsigned meeting = atomic_load(&team->meetings);
+    unsigned barrier = atomic_load(&team->barriers);
     if (atomic_fetch_add(&team->arrived, 1) == size - 1) {
         atomic_store_explicit(&team->arrived, 0, memory_order_relaxed);
-        atomic_store(&team->meetings, meeting + 1);
+        atomic_store(&team->barriers, barrier + 1);
     }
-    for (int turns = 0; atomic_load(&team->meetings) == meeting;)
+    for (int turns = 0; atomic_load(&team->barriers) == barrier;)
         team_spin(team, &turns);
 }
 
@@ -95,22 +95,22 @@ void team_parallel(struct team *team, int size, void (*task)(void *context, int 
 {
     team->task = task;
     team->task_context = context;
-    team->gang_size = size;
+    team->task_threads = size;
     for (int thread = 1; thread < size; thread++)
-        atomic_store(&team->members[thread].summoned, true);
+        atomic_store(&team->threads[thread].has_task, true);
     task(context, 0);
     for (int thread = 1, turns = 0; thread < size; thread++)
-        while (atomic_load(&team->members[thread].summoned))
+        while (atomic_load(&team->threads[thread].has_task))
             team_spin(team, &turns);
 }
 
 static void serve(struct team *team, int thread)
 {
-    atomic_bool *summoned = &team->members[thread].summoned;
-    for (int turns = 0; !atomic_load(&team->dismissed);) {
-        if (atomic_load(summoned)) {
+    atomic_bool *has_task = &team->threads[thread].has_task;
+    for (int turns = 0; !atomic_load(&team->done);) {
+        if (atomic_load(has_task)) {
             team->task(team->task_context, thread);
-            atomic_store(summoned, false);
+            atomic_store(has_task, false);
             turns = 0;
         } else if (team->work && team->work(team->work_context, thread)) {
             turns = 0;
@@ -123,7 +123,7 @@ static void serve(struct team *team, int thread)
 void team_run(const struct placement *placement, void (*lead)(struct team *, void *), void *context)
 {
     struct team team = {.placement = placement};
-    team.members = allocate(placement->threads + 1, sizeof *team.members);
+    team.threads = allocate(placement->threads + 1, sizeof *team.threads);
     omp_set_dynamic(0);
     omp_set_max_active_levels(1);
 #pragma omp parallel num_threads(placement->threads)
@@ -133,23 +133,23 @@ void team_run(const struct placement *placement, void (*lead)(struct team *, voi
         if (thread == 0) {
             team.size = omp_get_num_threads();
             lead(&team, context);
-            atomic_store(&team.dismissed, true);
+            atomic_store(&team.done, true);
         } else {
             serve(&team, thread);
         }
     }
-    free(team.members);
+    free(team.threads);
 }
 
-struct employment {
+struct worker_change {
     struct team *team;
     bool (*work)(void *context, int thread);
     void *context;
 };
 
-static void change_employment(void *context, int thread)
+static void change_worker(void *context, int thread)
 {
-    const struct employment *next = context;
+    const struct worker_change *next = context;
     team_barrier(next->team);
     if (thread == 0) {
         next->team->work = next->work;
@@ -160,10 +160,10 @@ static void change_employment(void *context, int thread)
 
 void team_set_worker(struct team *team, bool (*work)(void *context, int thread), void *context)
 {
-    team_parallel(team, team->size, change_employment, &(struct employment){team, work, context});
+    team_parallel(team, team->size, change_worker, &(struct worker_change){team, work, context});
 }
 
-struct touching {
+struct touch_args {
     char *memory;
     int64_t bytes;
     int threads;
@@ -171,33 +171,33 @@ struct touching {
 
 static void touch_share(void *context, int thread)
 {
-    const struct touching *all = context;
+    const struct touch_args *all = context;
     struct span mine = share_of(span(0, all->bytes), thread, all->threads, APART);
     memset(all->memory + mine.begin, 0, (size_t)length(mine));
 }
 
 void team_touch(struct team *team, void *memory, int64_t bytes)
 {
-    team_parallel(team, team->size, touch_share, &(struct touching){memory, bytes, team->size});
+    team_parallel(team, team->size, touch_share, &(struct touch_args){memory, bytes, team->size});
 }
 
-/* An account has one writer, so this needs no locked instruction. */
-static void add_to_own(_Atomic double *account, double amount)
+/* A timer has one writer, so this needs no locked instruction. */
+static void add_to_own(_Atomic double *timer, double amount)
 {
-    double before = atomic_load_explicit(account, memory_order_relaxed);
-    atomic_store_explicit(account, before + amount, memory_order_relaxed);
+    double before = atomic_load_explicit(timer, memory_order_relaxed);
+    atomic_store_explicit(timer, before + amount, memory_order_relaxed);
 }
 
 double team_timer_add(struct team *team, int thread, enum phase phase, double since)
 {
     double now = clock_seconds();
-    add_to_own(&team->members[thread].seconds[phase], now - since);
-    return visit(team->members[thread].watcher, now, phase == PHASE_UPDATE ? now - since : 0);
+    add_to_own(&team->threads[thread].seconds[phase], now - since);
+    return call_if_due(team->threads[thread].monitor, now, phase == PHASE_UPDATE ? now - since : 0);
 }
 
 double team_timer_add_update(struct team *team, int thread, int64_t flops, double since)
 {
-    add_to_own(&team->members[thread].update_flops, (double)flops);
+    add_to_own(&team->threads[thread].update_flops, (double)flops);
     return team_timer_add(team, thread, PHASE_UPDATE, since);
 }
 
@@ -205,7 +205,7 @@ double team_update_flops(const struct team *team)
 {
     double sum = 0;
     for (int thread = 0; thread < team->size; thread++)
-        sum += team->members[thread].update_flops;
+        sum += team->threads[thread].update_flops;
     return sum;
 }
 
@@ -213,7 +213,7 @@ double team_seconds(const struct team *team, enum phase phase)
 {
     double sum = 0;
     for (int thread = 0; thread < team->size; thread++)
-        sum += team->members[thread].seconds[phase];
+        sum += team->threads[thread].seconds[phase];
     return sum / team->size;
 }
 
@@ -222,6 +222,6 @@ void team_collect_seconds(struct team *team, double seconds[PHASE_COUNT])
     for (int phase = 0; phase < PHASE_COUNT; phase++) {
         seconds[phase] = team_seconds(team, phase);
         for (int thread = 0; thread < team->size; thread++)
-            team->members[thread].seconds[phase] = 0;
+            team->threads[thread].seconds[phase] = 0;
     }
 }

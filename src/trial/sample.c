@@ -10,17 +10,17 @@ struct stopwatch {
     const struct sampling *sampling;
     int64_t steps_done;
     double start;
-    struct reading {
+    struct split_time {
         double seconds, update_seconds, update_flops;
     } first, last;
     bool spoiled;
 };
 
-static struct reading read_watch(const struct stopwatch *watch)
+static struct split_time read_watch(const struct stopwatch *watch)
 {
-    return (struct reading){clock_seconds() - watch->start,
-                            team_seconds(watch->system->team, PHASE_UPDATE),
-                            team_update_flops(watch->system->team)};
+    return (struct split_time){clock_seconds() - watch->start,
+                               team_seconds(watch->system->team, PHASE_UPDATE),
+                               team_update_flops(watch->system->team)};
 }
 
 static void end_early(const struct system *system)
@@ -48,7 +48,7 @@ static void note_step(void *context, struct span columns, const int64_t *pivot_r
     }
 }
 
-/* This rank's, of the timed steps. */
+/* This rank's flops in the updates of the timed steps. */
 static double flops_due(const struct matrix *matrix, int64_t steps)
 {
     int64_t n = matrix->n, nb = matrix->at.rows.nb;
@@ -84,9 +84,9 @@ static double update_pace(const struct stopwatch *watch, double due)
     const struct position at = system->shape.matrix.at;
     double seconds = watch->last.update_seconds - watch->first.update_seconds;
     double pace = flops_done(watch) > 0 && due > 0 ? seconds / flops_done(watch) : 0;
-    double load = pace * due, most = load;
-    comm_allreduce(&most, 1, MPI_DOUBLE, MPI_MAX, system->grid->all);
-    pace = load == most ? pace : 0;
+    double load = pace * due, max_load = load;
+    comm_allreduce(&max_load, 1, MPI_DOUBLE, MPI_MAX, system->grid->all);
+    pace = load == max_load ? pace : 0;
     comm_allreduce(&pace, 1, MPI_DOUBLE, MPI_MAX, system->grid->all);
     return pace > 0 ? pace / (at.rows.size * at.columns.size) : NAN;
 }

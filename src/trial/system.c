@@ -29,14 +29,14 @@ enum panel_method panel_method_of(const struct trial_spec *spec)
 }
 
 static struct lu_shape shape_of(const struct trial_spec *spec, struct position at, int threads,
-                                int agreed_threads)
+                                int min_threads)
 {
     int64_t tail = spec->backend == BACKEND_CUDA ? spec->gpu.settings[GPU_TAIL] : 0;
     return (struct lu_shape){matrix_share(spec->n, at),
                              spec->variant,
                              backend_for(trial_backend(spec->backend)),
                              threads,
-                             agreed_threads,
+                             min_threads,
                              spec->guard,
                              spec->gpu,
                              .tail_order = llround((double)tail * sqrt((double)spec->p * spec->q)),
@@ -154,7 +154,7 @@ void system_close(struct system *system)
 static bool generate(const struct system *system, struct entries entries)
 {
     const struct backend *backend = system->shape.backend;
-    backend->generate(system->device, LOOKAHEAD_SLOT + 1, entries, system->shape.matrix.local);
+    backend->generate(system->device, TRAILING_SLOT, entries, system->shape.matrix.local);
     return system_await(system);
 }
 
@@ -181,6 +181,6 @@ bool system_warm_up(struct system *system, int64_t order)
 
 bool system_await(const struct system *system)
 {
-    bool whole = lu_await_unless_stopped(system->shape.backend, system->device, LOOKAHEAD_SLOT + 1);
+    bool whole = lu_await_unless_stopped(system->shape.backend, system->device, TRAILING_SLOT);
     return comm_all(whole, system->grid->all);
 }

@@ -29,8 +29,8 @@ bool system_open(struct system *system, const struct trial_spec *spec, const str
                  struct team *team, const struct worker *worker, struct text *error);
 void system_close(struct system *system);
 
-/* These are false on all ranks if a request to stop cut the work short. The first is lu_warm_up on
- * another system, and the last waits for the slot after the urgent one. */
+/* These return false on all ranks if a request to stop cut the work short. system_warm_up runs
+ * lu_warm_up on another matrix. system_await waits for TRAILING_SLOT. */
 bool system_warm_up(struct system *system, int64_t order);
 bool system_generate(struct system *system);
 bool system_await(const struct system *system);

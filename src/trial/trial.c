@@ -20,15 +20,15 @@ struct trial {
     double start;
 };
 
-static double largest_on_any_rank(const struct trial *trial, double value)
+static double max_over_ranks(const struct trial *trial, double value)
 {
     comm_allreduce(&value, 1, MPI_DOUBLE, MPI_MAX, trial->grid.all);
     return value;
 }
 
-static enum isa lowest_on_any_rank(const struct trial *trial, enum isa isa)
+static enum isa min_isa_over_ranks(const struct trial *trial, enum isa isa)
 {
-    return (enum isa) - largest_on_any_rank(trial, -(double)isa);
+    return (enum isa) - max_over_ranks(trial, -(double)isa);
 }
 
 /* The clock depends on how many cores are busy, and drifts, so the peak is measured again for all
@@ -39,12 +39,12 @@ static double cpu_peak_gflops(struct trial *trial)
     const struct trial_spec *spec = &trial->record.spec;
     struct worker *worker = trial->worker;
     int ranks = spec->p * spec->q;
-    /* A BLAS picks its own kernel, so it is held to the most that it is allowed. */
+    /* A BLAS picks its own kernel, so its peak is that of the widest one that it is allowed. */
     enum isa isa =
         system_isa(spec, spec->backend == BACKEND_NATIVE ? worker->isa : cpu_widest_isa());
     bool stale = worker->peak_ranks != ranks || worker->peak_isa != isa ||
                  linpack_flops(spec->n) > tiny_flops_per_rank * ranks;
-    if (largest_on_any_rank(trial, stale) > 0) {
+    if (max_over_ranks(trial, stale) > 0) {
         worker->peak_gflops = worker->placement->crowded
                                   ? NAN
                                   : team_peak_gflops(trial->system.team, kernel_for(isa));
@@ -122,7 +122,7 @@ static struct lu_result timed_solve(struct trial *trial)
     double seconds = clock_seconds() - trial->start;
     monitor_stop(trial->monitor);
     halt_close();
-    record->seconds = largest_on_any_rank(trial, seconds);
+    record->seconds = max_over_ranks(trial, seconds);
     monitor_record(trial->monitor, record, mine);
     record->ended = time(NULL);
     record->gflops =
@@ -155,7 +155,7 @@ static enum shm shm_in_force(const struct trial *trial)
     return alone ? SHM_NONE : trial->worker->shm;
 }
 
-/* What the ranks that share a host have in common. */
+/* The transport of the ranks that share a host, or SHM_MIXED if the hosts differ. */
 static enum shm common_shm(const struct trial_record *record)
 {
     enum shm common = SHM_NONE;
@@ -179,11 +179,11 @@ static void collect_ranks(struct trial *trial)
              trial->system.shape.backend->kernel_name(trial->system.device));
 
     mine->shm = shm_in_force(trial);
-    if (largest_on_any_rank(trial, window_is_open()) > 0)
-        record->shm_isa = lowest_on_any_rank(trial, system_copy_isa(&record->spec, trial->worker));
-    record->threads = (int)largest_on_any_rank(trial, mine->threads);
+    if (max_over_ranks(trial, window_is_open()) > 0)
+        record->shm_isa = min_isa_over_ranks(trial, system_copy_isa(&record->spec, trial->worker));
+    record->threads = (int)max_over_ranks(trial, mine->threads);
     if (record->spec.backend == BACKEND_NATIVE)
-        record->isa = lowest_on_any_rank(trial, system_isa(&record->spec, trial->worker->isa));
+        record->isa = min_isa_over_ranks(trial, system_isa(&record->spec, trial->worker->isa));
     else if (record->spec.backend == BACKEND_BLAS && record->spec.ceiling != NO_CEILING)
         record->isa = record->spec.ceiling;
     if (trial->rank == 0) {
@@ -211,7 +211,7 @@ static void mark_stopped(struct trial *trial)
     *record = stopped;
 }
 
-/* False if it was stopped. */
+/* It returns false if the trial was stopped. */
 static bool solve_and_check(struct trial *trial)
 {
     struct trial_record *record = &trial->record;
@@ -229,7 +229,7 @@ static bool solve_and_check(struct trial *trial)
     else
         system_verify(&trial->system, &result, record);
     if (record->spec.threshold > 0)
-        record->check_seconds = largest_on_any_rank(trial, clock_seconds() - start);
+        record->check_seconds = max_over_ranks(trial, clock_seconds() - start);
     collect_ranks(trial);
     return record->status != TRIAL_STOPPED;
 }
@@ -246,8 +246,7 @@ static void run_stages(struct team *team, void *context)
     double start = clock_seconds(), warm_seconds = 0;
     if (system_open(system, &record->spec, &trial->grid, team, trial->worker, &record->reason)) {
         bool generated = warm_up_and_generate(trial, &warm_seconds);
-        record->generate_seconds =
-            largest_on_any_rank(trial, clock_seconds() - start - warm_seconds);
+        record->generate_seconds = max_over_ranks(trial, clock_seconds() - start - warm_seconds);
         if (generated && sampling && system_sample(system, sampling, &record->seconds))
             record->status = TRIAL_UNCHECKED;
         else if (!generated || sampling || !solve_and_check(trial))

@@ -1,4 +1,4 @@
-/* The check. It reads nothing that the solve has written but x. */
+/* The residual check. It reads nothing that the solve has written but x. */
 #include "system.h"
 
 #include "comm.h"
@@ -37,7 +37,7 @@ static bool measure_system(const struct system *system, const double *x, int64_t
     double *b = allocate(3 * a.rows + a.columns, sizeof *b);
     struct residual_sums sums = {x, b + a.rows, b + 2 * a.rows, b + 3 * a.rows};
 
-    backend->residual_sums(system->device, LOOKAHEAD_SLOT + 1, a, sums);
+    backend->residual_sums(system->device, TRAILING_SLOT, a, sums);
     if (!system_await(system)) {
         free(b);
         return false;

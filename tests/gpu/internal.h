@@ -11,13 +11,13 @@
 
 __attribute__((noreturn, format(printf, 1, 2))) void misuse(const char *format, ...);
 
-/* Every call begins with this. Whether it has been told to fail. */
+/* Every simulated call begins with this, which says whether a test has told it to fail. */
 bool fails(const char *function);
 
 /* The same for a call that works on the current device, which must have been chosen. */
 bool fails_on_device(const char *function);
 
-/* Both say so once on standard error, which tells a test when to send its signal. */
+/* These two report the hang once on standard error, which tells a test when to send its signal. */
 void hang(void);
 __attribute__((noreturn)) void never_return(void);
 

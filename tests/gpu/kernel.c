@@ -3,7 +3,7 @@
 #include "internal.h"
 
 struct launch {
-    struct task task;
+    struct gpu_task task;
     dim3 blocks, threads;
 };
 
@@ -23,7 +23,7 @@ static void *reach_array(const void *device, int64_t count, size_t size)
     return device ? reach(device, count * (int64_t)size) : NULL;
 }
 
-static void reach_weighings(struct checksum_args *rows, struct panel_checksum_args *panel)
+static void reach_checksums(struct checksum_args *rows, struct panel_checksum_args *panel)
 {
     struct packed_panel *l = &panel->l;
     reach_view(&rows->a);
@@ -35,14 +35,14 @@ static void reach_weighings(struct checksum_args *rows, struct panel_checksum_ar
     panel->products = reach_array(panel->products, l->rows, sizeof *panel->products);
 }
 
-static void reach_operands(struct task *task)
+static void reach_operands(struct gpu_task *task)
 {
     struct entries *entries = &task->entries;
     struct residual_sums *sums = &task->sums;
     reach_view(&task->a);
     reach_view(&task->staged);
     reach_view(&task->u);
-    reach_weighings(&task->checksum_args, &task->panel);
+    reach_checksums(&task->checksum_args, &task->panel);
     task->gathered = reach_array(task->gathered, task->rows, sizeof *task->gathered);
     task->moves = reach_array(task->moves, task->rows, sizeof *task->moves);
     entries->row_jumps = reach_array(entries->row_jumps, entries->rows, sizeof(struct jump));
@@ -54,7 +54,7 @@ static void reach_operands(struct task *task)
     sums->column_sums = reach_array(sums->column_sums, entries->columns, sizeof(double));
 }
 
-static void check_row(const struct task *task, row_index row)
+static void check_row(const struct gpu_task *task, row_index row)
 {
     if (row != NO_ROW && (row >= task->a.rows ||
                           (row < 0 && (task->kind == TASK_GATHER || ~row >= task->staged.rows))))
@@ -66,7 +66,7 @@ static void run_launch(void *operands)
 {
     static bool backwards;
     const struct launch *launch = operands;
-    const struct task *task = &launch->task;
+    const struct gpu_task *task = &launch->task;
     for (int64_t i = 0; i < task->rows; i++) {
         if (task->kind == TASK_GATHER)
             check_row(task, task->gathered[i]);
@@ -94,7 +94,7 @@ cudaError_t cudaLaunchKernel(const void *func, dim3 gridDim, dim3 blockDim, void
         return cudaErrorInvalidConfiguration;
     if (gridDim.z != 1 || blockDim.y != 1 || blockDim.z != 1 || sharedMem != 0)
         misuse("the kernel is not written for this shape");
-    struct launch launch = {*(const struct task *)args[0], gridDim, blockDim};
+    struct launch launch = {*(const struct gpu_task *)args[0], gridDim, blockDim};
     reach_operands(&launch.task);
     defer(stream, run_launch, &launch, sizeof launch);
     return cudaSuccess;

@@ -145,7 +145,7 @@ static inline void lead_experiment(struct team *team, void *context)
     system_close(&system);
 }
 
-static inline void conduct(struct experiment experiment, const char *what)
+static inline void run_experiment(struct experiment experiment, const char *what)
 {
     struct placement placement =
         made_up_placement((int)max64(experiment.threads, 1), (int)max64(experiment.groups, 1));

@@ -46,10 +46,10 @@ static struct view actual(struct view view)
     return view;
 }
 
-static void gather(struct device *real, int slot, struct gathering gathering)
+static void gather(struct device *real, int slot, struct gather_args args)
 {
-    gathering.a = actual(gathering.a);
-    device.real->gather(real, slot, gathering);
+    args.a = actual(args.a);
+    device.real->gather(real, slot, args);
 }
 
 static void update(struct device *real, int slot, struct update operands)
@@ -133,7 +133,7 @@ static uint64_t fingerprint_of(struct trial_spec spec)
     messages.fingerprint = device.fingerprint = 0;
     messages.longest = 0;
     device.panels_factorised = device.max_ahead = 0;
-    conduct((struct experiment){.spec = spec, .body = solve_through_the_table}, "passes");
+    run_experiment((struct experiment){.spec = spec, .body = solve_through_the_table}, "passes");
     uint64_t fingerprint = messages.fingerprint + device.fingerprint;
     comm_allreduce(&fingerprint, 1, MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD);
     return fingerprint;
@@ -230,23 +230,23 @@ static void require_modelled_traffic(struct trial_spec spec)
         [TRAFFIC_BROADCAST] = n / nb * (q - 1) / q,
         [TRAFFIC_SWAP] =
             (n / nb - p - q) * (spec.variant.swap == SWAP_SPREAD_ROLL ? p - 1 : levels)};
-    const double pieces = 4,
+    const double column_blocks = 4,
                  hops = (spec.variant.swap == SWAP_SPREAD_ROLL ? p - 1 : 2 * levels) + 1;
     const double messages_at_most[TRAFFIC_COUNT] = {
         [TRAFFIC_PIVOT] = n / q * levels + n / nb / q,
         [TRAFFIC_BROADCAST] = n / nb * (spec.variant.broadcast >= BROADCAST_LONG ? q : 1),
-        [TRAFFIC_SWAP] = n / nb * pieces * hops};
+        [TRAFFIC_SWAP] = n / nb * column_blocks * hops};
 
     struct trial_record record = run_trial(&spec, 1, cpu_widest_isa());
     for (int kind = 0; kind < TRAFFIC_COUNT; kind++) {
-        double sent = 0, count = 0, most = 0;
+        double sent = 0, count = 0, max_sent = 0;
         for (int rank = 0; rank < record.rank_count; rank++) {
             sent += (double)record.ranks[rank].sent[kind].bytes / (p * q);
             count += (double)record.ranks[rank].sent[kind].messages / (p * q);
-            most = fmax(most, (double)record.ranks[rank].sent[kind].bytes);
+            max_sent = fmax(max_sent, (double)record.ranks[rank].sent[kind].bytes);
         }
         require(world_rank() > 0 ||
-                    (fabs(sent - bytes[kind]) <= 0.05 * bytes[kind] && most <= 1.25 * sent &&
+                    (fabs(sent - bytes[kind]) <= 0.05 * bytes[kind] && max_sent <= 1.25 * sent &&
                      count >= messages_at_least[kind] && count <= messages_at_most[kind]),
                 traffic_names[kind], &spec);
     }

@@ -41,7 +41,8 @@ static void on_every_grid(void (*body)(struct experiment *, struct system *), vo
             spec.backend = backend;
             spec.threshold = threshold;
             enum isa isa = (g + world_rank()) % (cpu_widest_isa() + 1);
-            conduct((struct experiment){spec, 1 + g % 2, 1, isa, body, .context = context}, what);
+            run_experiment((struct experiment){spec, 1 + g % 2, 1, isa, body, .context = context},
+                           what);
         }
     }
 }

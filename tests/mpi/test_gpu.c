@@ -55,8 +55,8 @@ static void read_the_matrix(struct experiment *experiment, struct system *system
 static void a_host_read_of_device_memory_is_caught(void **state)
 {
     (void)state;
-    conduct((struct experiment){.spec = gpu_spec(20, 4, 0), .body = read_the_matrix},
-            "only a copy reads it, and what was never written is NaN");
+    run_experiment((struct experiment){.spec = gpu_spec(20, 4, 0), .body = read_the_matrix},
+                   "only a copy reads it, and what was never written is NaN");
 }
 
 /* With P = 1 a rank sends the panels that it factorises, if anyone wants them, and receives the
@@ -84,8 +84,8 @@ static void each_panel_crosses_the_bus_once_and_from_pinned_memory(void **state)
 {
     (void)state;
     for (int grid = 0; grid < COUNT_OF(grids); grid++)
-        conduct((struct experiment){.spec = gpu_spec(1500, 32, grid), .body = count_traffic},
-                "traffic");
+        run_experiment((struct experiment){.spec = gpu_spec(1500, 32, grid), .body = count_traffic},
+                       "traffic");
 }
 
 /* ---- What the libraries are given ---- */
@@ -112,8 +112,9 @@ static void no_operand_spans_more_than_the_limit(void **state)
         struct trial_spec spec = gpu_spec(403, 40, i % COUNT_OF(grids));
         spec.gpu.settings[GPU_INVERSE] = i / COUNT_OF(grids) % 2 ? 16 : 0;
         int64_t limit = offload->largest_operand = limits[i / COUNT_OF(grids) / 2];
-        conduct((struct experiment){.spec = spec, .body = solve_within_limit, .context = &limit},
-                "spans, and a panel that is too large goes to the host");
+        run_experiment(
+            (struct experiment){.spec = spec, .body = solve_within_limit, .context = &limit},
+            "spans, and a panel that is too large goes to the host");
     }
     offload->largest_operand = INT32_MAX;
 }
@@ -136,7 +137,8 @@ static struct simulated_usage usage_with(enum gpu_setting setting, int64_t value
     spec.gpu.settings[GPU_NARROW] = 24;
     spec.gpu.settings[GPU_TAIL] = 0;
     spec.gpu.settings[setting] = value;
-    conduct((struct experiment){.spec = spec, .body = note_usage, .context = &usage}, "passes");
+    run_experiment((struct experiment){.spec = spec, .body = note_usage, .context = &usage},
+                   "passes");
     comm_broadcast(&usage, sizeof usage, 0, MPI_COMM_WORLD);
     return usage;
 }
@@ -185,7 +187,7 @@ static void the_warm_up_meets_every_class_of_height_in_few_steps(void **state)
         spec.variant.depth = i % 3;
         spec.gpu.settings[GPU_TAIL] = 300;
         spec.gpu.settings[GPU_NARROW] = 8;
-        conduct((struct experiment){.spec = spec, .body = warm_up_then_solve}, "warmed up");
+        run_experiment((struct experiment){.spec = spec, .body = warm_up_then_solve}, "warmed up");
     }
 }
 
@@ -223,7 +225,7 @@ static void every_part_is_timed_by_events(void **state)
     for (int grid = 0; grid < COUNT_OF(grids); grid++) {
         struct trial_spec spec = gpu_spec(700, 16, grid);
         spec.guard = grid % 2;
-        conduct((struct experiment){.spec = spec, .body = time_by_operations}, "parts");
+        run_experiment((struct experiment){.spec = spec, .body = time_by_operations}, "parts");
     }
 }
 

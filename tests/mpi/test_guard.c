@@ -29,7 +29,7 @@ static void sweep_soundly(uint64_t seed, int count, struct span sizes, struct sp
         struct experiment experiment = guarded_experiment(&seed, n, nb);
         experiment.spec.shm = i % 10 == 0 ? SHM_WINDOW : SHM_AUTO;
         experiment.body = solve_soundly;
-        conduct(experiment, "no alarm");
+        run_experiment(experiment, "no alarm");
     }
 }
 
@@ -65,7 +65,7 @@ enum { TO_NAN = 64 }; /* in place of a bit */
 enum target { IN_MATRIX, IN_FACTORISATION, IN_STORED_PANEL, IN_MESSAGE };
 
 /* Planned alike on all ranks. The victim is armed after `step`, and flips one bit when it can. */
-static struct sabotage {
+static struct injection {
     enum target target;
     int victim, bit;
     int64_t step;
@@ -74,35 +74,35 @@ static struct sabotage {
     const struct backend *sound;
     bool armed, harmless;
     int64_t steps_done, flipped_at;
-} sabotage;
+} injection;
 
 static bool is_due(enum target target)
 {
-    return sabotage.armed && sabotage.target == target;
+    return injection.armed && injection.target == target;
 }
 
 static int64_t any_of(struct span indices)
 {
-    return indices.begin + between(&sabotage.seed, 0, INT32_MAX) % max64(length(indices), 1);
+    return indices.begin + between(&injection.seed, 0, INT32_MAX) % max64(length(indices), 1);
 }
 
 static void flip(void *word)
 {
     uint64_t bits;
     memcpy(&bits, word, sizeof bits);
-    bits = sabotage.bit == TO_NAN ? UINT64_MAX : bits ^ UINT64_C(1) << sabotage.bit;
+    bits = injection.bit == TO_NAN ? UINT64_MAX : bits ^ UINT64_C(1) << injection.bit;
     memcpy(word, &bits, sizeof bits);
-    sabotage.armed = false;
-    sabotage.flipped_at = sabotage.steps_done;
+    injection.armed = false;
+    injection.flipped_at = injection.steps_done;
 }
 
 static void flip_on_device(struct view a)
 {
     int64_t i = any_of(span(0, a.rows)), j = any_of(span(0, a.columns));
     struct view entry = block(a, span(i, i + 1), span(j, j + 1)), copy = {&(double){0}, 1, 1, 1};
-    sabotage.sound->copy(sabotage.system->device, entry, copy);
+    injection.sound->copy(injection.system->device, entry, copy);
     flip(copy.data);
-    sabotage.sound->copy(sabotage.system->device, copy, entry);
+    injection.sound->copy(injection.system->device, copy, entry);
 }
 
 static void flip_in_panel(struct packed_panel a)
@@ -116,21 +116,21 @@ static void flip_in_panel(struct packed_panel a)
 static void after_step(void *context, struct span columns, const int64_t *pivot_rows)
 {
     (void)context, (void)pivot_rows;
-    sabotage.armed |= sabotage.steps_done++ == sabotage.step && world_rank() == sabotage.victim;
+    injection.armed |= injection.steps_done++ == injection.step && world_rank() == injection.victim;
     if (!is_due(IN_MATRIX))
         return;
-    const struct system *system = sabotage.system;
+    const struct system *system = injection.system;
     struct view a = system->shape.matrix.local;
     for (int slot = 0; slot < SLOTS; slot++)
-        while (!sabotage.sound->finished(system->device, slot))
-            sabotage.sound->help(system->device);
+        while (!injection.sound->finished(system->device, slot))
+            injection.sound->help(system->device);
     struct span right = span(columns.end + (int64_t)DEEPEST * NB, N + 1);
     flip_on_device(block(a, span(0, a.rows), local_span(system->grid->at.columns, right)));
 }
 
 static void pack_and_flip(struct view from, struct packed_panel to)
 {
-    sabotage.system->shape.kernel->pack_panel(from, to);
+    injection.system->shape.kernel->pack_panel(from, to);
     if (to.rows > NB && is_due(IN_FACTORISATION))
         flip_in_panel(to);
 }
@@ -140,21 +140,21 @@ static void flip_and_fetch(struct device *device, int slot, struct view from,
 {
     if (is_due(IN_FACTORISATION))
         flip_on_device(from);
-    sabotage.sound->offload->fetch(device, slot, from, to);
+    injection.sound->offload->fetch(device, slot, from, to);
 }
 
 static void flip_and_getrf(struct device *device, int slot, struct getrf_args panel)
 {
     if (is_due(IN_FACTORISATION))
         flip_on_device(panel.a);
-    sabotage.sound->offload->getrf(device, slot, panel);
+    injection.sound->offload->getrf(device, slot, panel);
 }
 
 static void flip_and_update(struct device *device, int slot, struct update update)
 {
     if (is_due(IN_STORED_PANEL))
         flip_in_panel(update.l21);
-    sabotage.sound->update(device, slot, update);
+    injection.sound->update(device, slot, update);
 }
 
 /* On the wire, so the sender's copy stays sound. It may hit a pivot, a checksum or padding. */
@@ -170,7 +170,8 @@ int MPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int t
     return PMPI_Isend(buf, count, datatype, dest, tag, comm, request);
 }
 
-static struct lu_result solve_sabotaged(const struct experiment *experiment, struct system *system)
+static struct lu_result solve_with_injection(const struct experiment *experiment,
+                                             struct system *system)
 {
     struct backend faulty = *system->shape.backend;
     struct offload offload = faulty.offload ? *faulty.offload : (struct offload){0};
@@ -180,8 +181,8 @@ static struct lu_result solve_sabotaged(const struct experiment *experiment, str
     struct kernel kernel = *system->shape.kernel;
     kernel.pack_panel = pack_and_flip;
     faulty.update = flip_and_update;
-    sabotage.system = system;
-    sabotage.sound = system->shape.backend;
+    injection.system = system;
+    injection.sound = system->shape.backend;
 
     struct lu_shape shape = system->shape;
     shape.backend = &faulty, shape.kernel = &kernel;
@@ -190,8 +191,8 @@ static struct lu_result solve_sabotaged(const struct experiment *experiment, str
     halt_open(system->grid->all);
     struct lu_result result = lu_solve(lu, (struct lu_observer){after_step, NULL});
     halt_close();
-    sabotage.harmless = !result.stopped && result.fault.cause == FAULT_NONE &&
-                        verdict_on(experiment, system, result).status == TRIAL_PASSED;
+    injection.harmless = !result.stopped && result.fault.cause == FAULT_NONE &&
+                         verdict_on(experiment, system, result).status == TRIAL_PASSED;
     lu_close(lu);
     system->lu = NULL;
     return result;
@@ -203,31 +204,31 @@ static void expect_the_victim(struct experiment *experiment, struct system *syst
                                               FAULT_MESSAGE};
     static const int max_culprits[] = {1, 3, 4, 2};
     enum { MAX_STEPS_LATE = 8 + DEEPEST + 1 };
-    struct lu_result result = solve_sabotaged(experiment, system);
+    struct lu_result result = solve_with_injection(experiment, system);
     /* A row that has just been sent away is about to be overwritten, and the flip with it. */
-    if (sabotage.harmless) {
-        experiment->holds = world_rank() != sabotage.victim || sabotage.flipped_at < N;
+    if (injection.harmless) {
+        experiment->holds = world_rank() != injection.victim || injection.flipped_at < N;
         return;
     }
     const struct fault *fault = &result.fault;
     bool named = false;
     for (int i = 0; i < fault->culprit_count; i++)
-        named |= fault->culprits[i].rank == sabotage.victim;
-    /* A panel that changes while it is being passed on breaks a seal first. One that changes
-     * between two pieces of an update spoils the matrix too, which a sweep may find at that step.
-     */
-    bool right_cause = fault->cause == causes[sabotage.target] ||
-                       (sabotage.target == IN_STORED_PANEL &&
+        named |= fault->culprits[i].rank == injection.victim;
+    /* A panel that changes while it is being passed on fails a message's checksum first. One that
+     * changes between two column blocks spoils the matrix too, which a scan may find at that
+     * step. */
+    bool right_cause = fault->cause == causes[injection.target] ||
+                       (injection.target == IN_STORED_PANEL &&
                         (fault->cause == FAULT_MESSAGE ||
                          (fault->cause == FAULT_MATRIX && fault->culprit_count == 1)));
     bool on_time =
-        fault->step >= sabotage.flipped_at && fault->step <= sabotage.flipped_at + MAX_STEPS_LATE;
-    experiment->holds = named && fault->culprit_count <= max_culprits[sabotage.target] &&
+        fault->step >= injection.flipped_at && fault->step <= injection.flipped_at + MAX_STEPS_LATE;
+    experiment->holds = named && fault->culprit_count <= max_culprits[injection.target] &&
                         right_cause && result.stopped &&
-                        (world_rank() != sabotage.victim || on_time);
+                        (world_rank() != injection.victim || on_time);
 }
 
-static void sabotage_randomly(enum target target, struct span bits)
+static void inject_randomly(enum target target, struct span bits)
 {
     uint64_t seed = 10 + target;
     for (int done = 0; done < random_cases(40);) {
@@ -236,15 +237,15 @@ static void sabotage_randomly(enum target target, struct span bits)
         spec->variant.depth = min64(spec->variant.depth, DEEPEST);
         experiment.body = expect_the_victim;
         experiment.threads = experiment.groups = 1;
-        sabotage = (struct sabotage){.target = target, .flipped_at = N};
-        sabotage.victim = (int)between(&seed, 0, spec->p * spec->q - 1);
-        sabotage.bit = (int)between(&seed, bits.begin, bits.end - 1);
-        sabotage.step = between(&seed, 0, LAST_ARMING_STEP);
-        sabotage.seed = seed;
+        injection = (struct injection){.target = target, .flipped_at = N};
+        injection.victim = (int)between(&seed, 0, spec->p * spec->q - 1);
+        injection.bit = (int)between(&seed, bits.begin, bits.end - 1);
+        injection.step = between(&seed, 0, LAST_ARMING_STEP);
+        injection.seed = seed;
         if ((target == IN_MESSAGE && spec->p * spec->q == 1) ||
             (target == IN_STORED_PANEL && spec->backend == BACKEND_CUDA))
             continue;
-        conduct(experiment, "the victim is named");
+        run_experiment(experiment, "the victim is named");
         done++;
     }
 }
@@ -252,14 +253,14 @@ static void sabotage_randomly(enum target target, struct span bits)
 static void a_flip_in_the_matrix_is_pinned_on_its_rank_alone(void **state)
 {
     (void)state;
-    sabotage_randomly(IN_MATRIX, span(40, 64));
+    inject_randomly(IN_MATRIX, span(40, 64));
 }
 
 static void a_flip_in_a_panel_is_located(void **state)
 {
     (void)state;
-    sabotage_randomly(IN_FACTORISATION, span(40, 64));
-    sabotage_randomly(IN_STORED_PANEL, span(40, 64));
+    inject_randomly(IN_FACTORISATION, span(40, 64));
+    inject_randomly(IN_STORED_PANEL, span(40, 64));
 }
 
 /* The top bit of the exponent makes an entry so large that its row's tolerance may overflow, or
@@ -267,15 +268,15 @@ static void a_flip_in_a_panel_is_located(void **state)
 static void huge_entries_and_nans_are_located(void **state)
 {
     (void)state;
-    sabotage_randomly(IN_MATRIX, span(TO_NAN, TO_NAN + 1));
-    sabotage_randomly(IN_MATRIX, span(62, 63));
-    sabotage_randomly(IN_STORED_PANEL, span(62, 63));
+    inject_randomly(IN_MATRIX, span(TO_NAN, TO_NAN + 1));
+    inject_randomly(IN_MATRIX, span(62, 63));
+    inject_randomly(IN_STORED_PANEL, span(62, 63));
 }
 
 static void any_flip_in_a_message_is_pinned_on_its_two_ends(void **state)
 {
     (void)state;
-    sabotage_randomly(IN_MESSAGE, span(0, 64));
+    inject_randomly(IN_MESSAGE, span(0, 64));
 }
 
 int main(void)

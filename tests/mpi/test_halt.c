@@ -1,5 +1,4 @@
-/* A solve that any rank halts, at any step, ends at the same step on all and leaves nothing behind.
- */
+/* A solve that any rank halts ends at the same step on all ranks, and leaves nothing behind. */
 #include "harness.h"
 
 #include "comm/stop.h"
@@ -8,42 +7,42 @@
 
 enum { N = 150, NB = 6, PANELS = N / NB, NEVER = PANELS + 1 };
 
-struct plot {
+struct halt_plan {
     int rank;
     int64_t after; /* so many panels have been applied there */
     int64_t applied;
 };
 
-static void raise_if_due(struct plot *plot)
+static void raise_if_due(struct halt_plan *plan)
 {
-    if (world_rank() == plot->rank && plot->applied == plot->after)
+    if (world_rank() == plan->rank && plan->applied == plan->after)
         halt_raise();
 }
 
 static void count_panel(void *context, struct span columns, const int64_t *pivot_rows)
 {
     (void)columns, (void)pivot_rows;
-    struct plot *plot = context;
-    plot->applied++;
-    raise_if_due(plot);
+    struct halt_plan *plan = context;
+    plan->applied++;
+    raise_if_due(plan);
 }
 
 static void solve_and_halt(struct experiment *experiment, struct system *system)
 {
-    struct plot *plot = experiment->context;
+    struct halt_plan *plan = experiment->context;
     halt_open(system->grid->all);
-    raise_if_due(plot);
-    struct lu_result result = lu_solve(system->lu, (struct lu_observer){count_panel, plot});
+    raise_if_due(plan);
+    struct lu_result result = lu_solve(system->lu, (struct lu_observer){count_panel, plan});
     bool raised = halt_close();
 
-    int64_t extremes[] = {plot->applied, -plot->applied};
+    int64_t extremes[] = {plan->applied, -plan->applied};
     comm_allreduce(extremes, 2, MPI_INT64_T, MPI_MAX, system->grid->all);
     const struct trial_spec *spec = &experiment->spec;
     int64_t lead = spec->variant.depth + 2 + spec->p * spec->q; /* of the fastest rank, at most */
-    experiment->holds = extremes[0] == -extremes[1] && raised == (plot->after != NEVER) &&
-                        result.stopped == (plot->applied < PANELS) &&
-                        plot->applied >= min64(plot->after, PANELS) &&
-                        plot->applied <= plot->after + lead;
+    experiment->holds = extremes[0] == -extremes[1] && raised == (plan->after != NEVER) &&
+                        result.stopped == (plan->applied < PANELS) &&
+                        plan->applied >= min64(plan->after, PANELS) &&
+                        plan->applied <= plan->after + lead;
     if (!result.stopped)
         experiment->holds &= verdict_on(experiment, system, result).status == TRIAL_PASSED;
 }
@@ -62,10 +61,10 @@ static void all_ranks_end_at_one_step(void **state)
                 spec.variant.depth = turn % 4;
                 spec.variant.broadcast = turn % 6;
                 spec.shm = turn % 5 == 0 ? SHM_WINDOW : SHM_AUTO;
-                struct plot plot = {.rank = turn % (spec.p * spec.q), .after = moments[m]};
-                conduct((struct experiment){spec, 1 + turn % 3 / 2, 1, ISA_C, solve_and_halt,
-                                            .context = &plot},
-                        "ends where all agree");
+                struct halt_plan plan = {.rank = turn % (spec.p * spec.q), .after = moments[m]};
+                run_experiment((struct experiment){spec, 1 + turn % 3 / 2, 1, ISA_C, solve_and_halt,
+                                                   .context = &plan},
+                               "ends where all agree");
             }
         }
     }
@@ -101,7 +100,8 @@ static void a_signal_that_drops_no_work_hides_no_fault(void **state)
     struct trial_spec spec = usual_spec(N, NB, 1, 2);
     spec.guard = true;
     stop_open(MPI_COMM_WORLD, "h");
-    conduct((struct experiment){spec, 1, 1, ISA_C, .body = solve_signalled}, "the fault is kept");
+    run_experiment((struct experiment){spec, 1, 1, ISA_C, .body = solve_signalled},
+                   "the fault is kept");
     stop_close();
 }
 

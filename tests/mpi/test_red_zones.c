@@ -62,7 +62,7 @@ static bool guard_has_red_zones(const struct lu *lu)
         holds &= ENDS_AT(guard->row_sums[slot], rows) && ENDS_AT(guard->u_sums[slot], width);
     for (const struct guard_step *step = guard->steps; step <= guard->steps + lu->depth; step++)
         holds &= ENDS_AT(step->pivot_rows, width) && ENDS_AT(step->panel, rows) &&
-                 ENDS_AT(step->swept, rows) && ENDS_AT(step->u, width) &&
+                 ENDS_AT(step->scanned, rows) && ENDS_AT(step->u, width) &&
                  ENDS_AT(step->staged, 2 * width);
     return holds;
 }
@@ -72,15 +72,17 @@ static void look_at_red_zones(struct experiment *experiment, struct system *syst
     const struct lu *lu = system->lu;
     struct device_shape shape = lu_device_shape(&lu->shape);
     int64_t width = shape.panel_columns;
-    bool holds = ENDS_AT(lu->panels, lu->depth + 1) && ENDS_AT(lu->candidates, shape.threads) &&
+    bool holds = ENDS_AT(lu->panels, lu->depth + 1) && ENDS_AT(lu->thread_amax, shape.threads) &&
                  ENDS_AT(lu->diagonal.data, width * lu->diagonal.stride) &&
                  ENDS_AT(lu->plan_scratch, 4 * width) && ENDS_AT(lu->y, lu->a.rows) &&
                  ENDS_AT(lu->x, lu->a.columns) && guard_has_red_zones(lu);
-    for (int i = 0; i < COUNT_OF(lu->ballots); i++)
-        holds &= ENDS_AT((char *)lu->ballots[i]->entries, 8 * width + PIVOT_CHECKSUM_BYTES);
+    for (int i = 0; i < COUNT_OF(lu->pivot_candidates); i++)
+        holds &=
+            ENDS_AT((char *)lu->pivot_candidates[i]->entries, 8 * width + PIVOT_CHECKSUM_BYTES);
     for (int slot = 0; slot < SLOTS; slot++) {
         int64_t columns = slot == LOOKAHEAD_SLOT ? width : shape.update_columns;
-        holds &= lu->rows.size == 1 || ENDS_AT(lu->pieces[slot].staged.data, 2 * width * columns);
+        holds &=
+            lu->rows.size == 1 || ENDS_AT(lu->column_blocks[slot].staged.data, 2 * width * columns);
         holds &= ENDS_AT(system->device->operations[slot].scratch,
                          micro_panel_rows(width) * round_up(shape.update_columns, MAX_NR));
     }
@@ -103,7 +105,7 @@ static void each_buffer_of_a_solve_ends_in_a_red_zone(void **state)
         struct experiment experiment = random_experiment(&seed, n, nb);
         experiment.spec.guard = true;
         experiment.body = look_at_red_zones;
-        conduct(experiment, "red zones");
+        run_experiment(experiment, "red zones");
     }
 }
 

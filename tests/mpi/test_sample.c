@@ -1,5 +1,5 @@
-/* What a sample says of its update's pace. Each operation is charged a second or more, beside which
- * the real time is nothing. */
+/* What a sample says of its update's pace. Each flop adds a second or more to the timer, beside
+ * which the real time is nothing. */
 #include "harness.h"
 
 #include <math.h>
@@ -9,16 +9,16 @@ static struct {
     struct backend table;
     struct team *team;
     double seconds_per_flop;
-} charged;
+} timed;
 
-static void charge_and_update(struct device *device, int slot, struct update update)
+static void add_time_and_update(struct device *device, int slot, struct update update)
 {
     int64_t flops = (2 * update.l21.rows + update.l11.rows) * update.l11.rows * update.a.columns;
-    team_timer_add(charged.team, 0, PHASE_UPDATE,
-                   clock_seconds() - charged.seconds_per_flop * (double)flops);
-    charged.real->update(device, slot, update);
-    while (!charged.real->offload && !charged.real->finished(device, slot))
-        charged.real->help(device);
+    team_timer_add(timed.team, 0, PHASE_UPDATE,
+                   clock_seconds() - timed.seconds_per_flop * (double)flops);
+    timed.real->update(device, slot, update);
+    while (!timed.real->offload && !timed.real->finished(device, slot))
+        timed.real->help(device);
 }
 
 struct trial_case {
@@ -27,15 +27,15 @@ struct trial_case {
     double pace;
 };
 
-static void sample_with_charges(struct experiment *experiment, struct system *system)
+static void sample_with_added_time(struct experiment *experiment, struct system *system)
 {
     const struct trial_case *expected = experiment->context;
-    charged.real = system->shape.backend;
-    charged.table = *charged.real;
-    charged.table.update = charge_and_update;
-    charged.team = system->team;
-    charged.seconds_per_flop = world_rank() == 1 ? expected->slowness : 1;
-    system->shape.backend = &charged.table;
+    timed.real = system->shape.backend;
+    timed.table = *timed.real;
+    timed.table.update = add_time_and_update;
+    timed.team = system->team;
+    timed.seconds_per_flop = world_rank() == 1 ? expected->slowness : 1;
+    system->shape.backend = &timed.table;
     lu_close(system->lu);
     system->lu = lu_open(&system->shape, system->grid, system->team, system->device);
 
@@ -49,9 +49,9 @@ static void sample_with_charges(struct experiment *experiment, struct system *sy
 
 static void expect(struct trial_spec spec, struct trial_case expected)
 {
-    conduct((struct experiment){spec, 1, 1, cpu_widest_isa(), .body = sample_with_charges,
-                                .context = &expected},
-            "the update's pace");
+    run_experiment((struct experiment){spec, 1, 1, cpu_widest_isa(), .body = sample_with_added_time,
+                                       .context = &expected},
+                   "the update's pace");
 }
 
 /* Seven blocks cannot be shared evenly. */

@@ -82,10 +82,10 @@ static void sweep_randomly(uint64_t seed, int count, struct span sizes, struct s
         struct experiment experiment = random_experiment(&seed, n, nb);
         experiment.body = compare_with_lapack;
         solve_with_lapack(n);
-        conduct(experiment, "pivots and x are LAPACK's");
+        run_experiment(experiment, "pivots and x are LAPACK's");
         experiment.spec.backend = BACKEND_CUDA;
         if ((int)LAST_BACKEND == BACKEND_CUDA)
-            conduct(experiment, "pivots and x are LAPACK's");
+            run_experiment(experiment, "pivots and x are LAPACK's");
     }
 }
 
@@ -108,7 +108,7 @@ static void wide_blocks(void **state)
     sweep_randomly(4, 100, span(60, 400), span(20, 200));
 }
 
-static void enough_rows_for_gangs_pieces_and_bands(void **state)
+static void enough_rows_for_threaded_panels_column_blocks_and_bands(void **state)
 {
     (void)state;
     sweep_randomly(5, 14, span(1000, 1700), span(16, 300));
@@ -121,8 +121,9 @@ static void sixteen_threads(void **state)
     for (int backend = BACKEND_NATIVE; backend <= LAST_BACKEND; backend++) {
         struct trial_spec spec = usual_spec(2100, 96, backend == BACKEND_CUDA ? 2 : 1, 1);
         spec.backend = backend;
-        conduct((struct experiment){spec, 16, 4, cpu_widest_isa(), .body = compare_with_lapack},
-                "pivots and x are LAPACK's");
+        run_experiment(
+            (struct experiment){spec, 16, 4, cpu_widest_isa(), .body = compare_with_lapack},
+            "pivots and x are LAPACK's");
     }
 }
 
@@ -151,9 +152,9 @@ static void offsets_beyond_32_bits(void **state)
     solve_with_lapack(700);
     for (int isa = ISA_C; isa <= (int)cpu_widest_isa(); isa++)
         for (int side = 1; side <= 2; side++)
-            conduct((struct experiment){usual_spec(700, 48, side, side), 2, 1, isa,
-                                        .body = compare_with_rows_far_apart},
-                    "pivots and x are LAPACK's");
+            run_experiment((struct experiment){usual_spec(700, 48, side, side), 2, 1, isa,
+                                               .body = compare_with_rows_far_apart},
+                           "pivots and x are LAPACK's");
 }
 
 static bool near(double value, double expected)
@@ -240,7 +241,7 @@ int main(void)
         cmocka_unit_test(tiny_systems),
         cmocka_unit_test(many_small_blocks),
         cmocka_unit_test(wide_blocks),
-        cmocka_unit_test(enough_rows_for_gangs_pieces_and_bands),
+        cmocka_unit_test(enough_rows_for_threaded_panels_column_blocks_and_bands),
         cmocka_unit_test(sixteen_threads),
         cmocka_unit_test(offsets_beyond_32_bits),
         cmocka_unit_test(norms_are_netlibs),

@@ -5,7 +5,7 @@
 
 /* ---- MPI, watched: no send is buffered, and hosts may be made up ---- */
 
-static int64_t bytes_through_mpi; /* of transfers; the election has a tag of its own */
+static int64_t bytes_through_mpi; /* of transfers; the pivot search has a tag of its own */
 static int ranks_per_host = 6;
 
 int MPI_Isend(const void *data, int count, MPI_Datatype type, int peer, int tag, MPI_Comm comm,

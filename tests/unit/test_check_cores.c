@@ -7,7 +7,19 @@
 #include <omp.h>
 #include <string.h>
 
-enum routine { NONE, PACK, SOLVE, UPDATE, LOAD, ELIMINATE, PIVOT, FINISH, PRODUCT, COPY, ROUTINES };
+enum routine {
+    NONE,
+    PACK_ROW,
+    TRSM,
+    GEMM,
+    PACK_PANEL,
+    ELIMINATE,
+    PIVOT,
+    PANEL_TRSM,
+    GEMV,
+    COPY,
+    ROUTINES
+};
 enum { THREADS = 3, BAD_THREAD = 1 };
 
 extern const struct kernel kernel_c;
@@ -24,25 +36,25 @@ static void spoil(enum routine routine, double *value)
 static void pack_row(const double *from, struct strip u, int64_t row)
 {
     kernel_c.pack_row(from, u, row);
-    spoil(PACK, u.data);
+    spoil(PACK_ROW, u.data);
 }
 
-static void solve(struct packed_panel l, struct strip u, struct view copy)
+static void trsm(struct packed_panel l, struct strip u, struct view copy)
 {
     kernel_c.trsm(l, u, copy);
-    spoil(SOLVE, row_of(copy, copy.rows - 1) + copy.columns - 1);
+    spoil(TRSM, row_of(copy, copy.rows - 1) + copy.columns - 1);
 }
 
-static void update(struct packed_panel l, struct strip u, struct view c)
+static void gemm(struct packed_panel l, struct strip u, struct view c)
 {
     kernel_c.gemm(l, u, c);
-    spoil(UPDATE, row_of(c, c.rows - 1) + c.columns - 1);
+    spoil(GEMM, row_of(c, c.rows - 1) + c.columns - 1);
 }
 
 static void pack_panel(struct view from, struct packed_panel to)
 {
     kernel_c.pack_panel(from, to);
-    spoil(LOAD, packed_entry(to, to.rows - 1, to.columns - 1));
+    spoil(PACK_PANEL, packed_entry(to, to.rows - 1, to.columns - 1));
 }
 
 static struct amax eliminate(struct packed_panel a, const struct elimination *step)
@@ -56,13 +68,13 @@ static struct amax eliminate(struct packed_panel a, const struct elimination *st
 static void panel_trsm(struct view a, struct span rows, struct span columns, int64_t from)
 {
     kernel_c.panel_trsm(a, rows, columns, from);
-    spoil(FINISH, row_of(a, rows.end - 1) + columns.end - 1);
+    spoil(PANEL_TRSM, row_of(a, rows.end - 1) + columns.end - 1);
 }
 
 static void gemv(struct view a, const double *x, double *y)
 {
     kernel_c.gemv(a, x, y);
-    spoil(PRODUCT, y + a.rows - 1);
+    spoil(GEMV, y + a.rows - 1);
 }
 
 static void window_copy(void *to, const void *from, int64_t bytes)
@@ -78,8 +90,8 @@ const struct kernel *kernel_for(enum isa isa)
     kernel = (struct kernel){.isa = isa,
                              .nr = kernel_c.nr,
                              .pack_row = pack_row,
-                             .trsm = solve,
-                             .gemm = update,
+                             .trsm = trsm,
+                             .gemm = gemm,
                              .pack_panel = pack_panel,
                              .eliminate = eliminate,
                              .panel_trsm = panel_trsm,
@@ -108,14 +120,14 @@ static void sound_kernels_pass_and_none_above_the_ceiling_is_touched(void **stat
 {
     (void)state;
     assert_int_equal(mistakes_with(NONE, ISA_AVX, 1).count, 0);
-    assert_int_equal(mistakes_with(UPDATE, ISA_AVX512, 1).count, 0);
+    assert_int_equal(mistakes_with(GEMM, ISA_AVX512, 1).count, 0);
     assert_int_equal(widest_asked_for, ISA_AVX2);
 }
 
 static void one_entry_off_by_1e_13_on_one_thread_is_seen_in_every_routine(void **state)
 {
     (void)state;
-    for (enum routine routine = PACK; routine < ROUTINES; routine++) {
+    for (enum routine routine = PACK_ROW; routine < ROUTINES; routine++) {
         struct mistakes mistakes = mistakes_with(routine, ISA_AVX, 1e-13);
         if (mistakes.count != 1 || !strstr(mistakes.first, "the avx kernel got"))
             fail_msg("routine %d: %d mistakes, '%s'", routine, mistakes.count, mistakes.first);
@@ -126,7 +138,7 @@ static void every_level_is_tested_and_nan_is_wrong(void **state)
 {
     (void)state;
     for (enum isa isa = ISA_C; isa <= ISA_AVX2; isa++)
-        assert_int_equal(mistakes_with(UPDATE, isa, NAN).count, 1);
+        assert_int_equal(mistakes_with(GEMM, isa, NAN).count, 1);
 }
 
 int main(void)

@@ -20,11 +20,6 @@ static const char *kernel_name(const struct device *device)
     return blas_core_name();
 }
 
-static struct view transposed_view(struct packed_panel a)
-{
-    return (struct view){a.data, a.columns, a.rows, a.column_stride};
-}
-
 static struct view strip_of(const struct operation *operation, struct span columns)
 {
     return (struct view){cpu_scratch(operation, columns), operation->update.l11.rows,
@@ -37,7 +32,7 @@ static void copy_row(const double *from, struct strip u, int64_t row)
 }
 
 /* U = L \ U, given the transpose of L. By halves, because DGEMM is much faster than DTRSM. */
-static void solve(struct view lt, struct view u)
+static void trsm(struct view lt, struct view u)
 {
     enum { LEAF_ROWS = 16 };
     if (u.rows <= LEAF_ROWS) {
@@ -46,9 +41,9 @@ static void solve(struct view lt, struct view u)
     }
     struct span top = span(0, round_up(u.rows / 2, MR)), bottom = span(top.end, u.rows);
     struct view u1 = block(u, top, span(0, u.columns)), u2 = block(u, bottom, span(0, u.columns));
-    solve(block(lt, top, top), u1);
+    trsm(block(lt, top, top), u1);
     blas_gemm(transpose(block(lt, top, bottom)), plain(u1), u2);
-    solve(block(lt, bottom, bottom), u2);
+    trsm(block(lt, bottom, bottom), u2);
 }
 
 static void prepare_strip(void *context, int thread, struct span columns)
@@ -59,10 +54,10 @@ static void prepare_strip(void *context, int thread, struct span columns)
     double since = clock_seconds();
     cpu_swap_rows(operation, columns, copy_row, (struct strip){u.data, u.rows, u.columns});
     since = team_timer_add(operation->device->team, thread, PHASE_SWAP, since);
-    solve(transposed_view(operation->update.l11), u);
+    trsm(transposed_view(operation->update.l11), u);
     if (home.data)
         cpu_copy(operation->device, u, home);
-    since = charge_strip(operation, thread, columns, since);
+    since = time_trsm(operation, thread, columns, since);
     if (!operation->update.weights)
         return;
     for (int64_t i = 0; i < u.rows; i++) {
@@ -74,16 +69,17 @@ static void prepare_strip(void *context, int thread, struct span columns)
     team_timer_add(operation->device->team, thread, PHASE_GUARD, since);
 }
 
-static void update_chunk(void *context, int thread, struct span rows, struct span columns)
+static void gemm_chunk(void *context, int thread, struct span rows, struct span columns)
 {
     const struct operation *operation = context;
     double start = clock_seconds();
     blas_gemm(transpose(transposed_view(l21_beside(&operation->update, rows))),
               plain(strip_of(operation, columns)), block(operation->update.a, rows, columns));
-    charge_chunk(operation, thread, rows, columns, start);
+    time_gemm(operation, thread, rows, columns, start);
 }
 
-/* Equal cuts of at most `largest`, and at least `wanted` of them unless they get too small. */
+/* The length of equal parts of at most `largest`. There are at least `wanted` parts, unless they
+ * would get too small. */
 static int64_t cut(int64_t whole, int64_t largest, int64_t wanted)
 {
     int64_t parts = max64(divide_up(whole, largest), min64(wanted, whole / SMALLEST_CUT));
@@ -102,14 +98,8 @@ static void queue_update(struct device *device, int slot, struct update update)
                      .strip_columns = cut(update.a.columns, STRIP_COLUMNS, divide_up(threads, 2)),
                      .urgent = slot == LOOKAHEAD_SLOT,
                      .prepare = prepare_strip,
-                     .work = update_chunk,
+                     .work = gemm_chunk,
                      .context = &device->operations[slot]});
-}
-
-/* Column-major. */
-static struct packed_panel lay_out(double *data, int64_t rows, int64_t columns)
-{
-    return (struct packed_panel){data, rows, columns, MR, odd_stride(rows)};
 }
 
 static struct amax eliminate(struct packed_panel a, const struct elimination *step)
@@ -152,6 +142,6 @@ const struct backend blas_backend = {
     .kernel_name = kernel_name,
     .reserve = blas_reserve,
     .update = queue_update,
-    .lay_out = lay_out,
+    .lay_out = column_major,
     .host_kernel = host_kernel,
 };

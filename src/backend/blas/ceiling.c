@@ -1,4 +1,4 @@
-/* Holds a BLAS under a ceiling. Each takes a kernel's name from a variable, once. */
+/* Holds a BLAS under a ceiling. Each vendor's reads a kernel's name from the environment, once. */
 #include "ceiling.h"
 
 #include "identity.h"
@@ -9,7 +9,7 @@
 #include <strings.h>
 
 struct vendor {
-    const char *mark; /* in its account of itself */
+    const char *mark; /* in its version string */
     const char *variable;
     const char *values[ISA_COUNT];
     const char *kernels[ISA_COUNT]; /* all that it has at each level */
@@ -82,8 +82,9 @@ void blas_name_processor(void)
     set_unless_given(&vendors[OPENBLAS], vendors[OPENBLAS].values[cpu_widest_isa()]);
 }
 
-/* By number, which differs between releases: up to 0.9, BLIS takes any name for its widest kernel.
- * AMD's fork is built without Intel's kernels, and aborts if it is asked for one. */
+/* BLIS is given the kernel's number, which differs between releases, because up to 0.9 it takes any
+ * name for its widest kernel. AMD's fork is built without Intel's kernels, and aborts if it is
+ * asked for one. */
 void blas_hold_blis(void *library)
 {
     const char *(*version)(void);

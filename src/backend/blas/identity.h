@@ -7,7 +7,7 @@
 #include <dlfcn.h>
 #include <string.h>
 
-/* What it does not tell is "". */
+/* A string that the library does not give is "". */
 struct blas_identity {
     char version[NAME_SIZE];
     const char *kernel;

@@ -34,7 +34,7 @@ static struct {
     /* OpenBLAS's own, which a build may hide. */
     void *(*take_buffer)(int);
     void (*return_buffer)(void *);
-    int buffers; /* that it is known to have */
+    int buffers; /* how many OpenBLAS is known to have */
     struct blas_identity identity;
     char file[PATH_MAX];
     bool loaded;
@@ -60,8 +60,7 @@ static void set_environment(void)
 }
 
 /* A library on OpenMP would fork from a team of one, or from any team if its runtime is not ours.
- * The setting belongs to the calling thread and lasts only for its region, so each call makes it.
- */
+ * The setting lasts only for the calling thread's region, so each call makes it again. */
 static void stay_on_this_thread(void)
 {
     omp_set_num_threads(1);
@@ -71,8 +70,8 @@ static void stay_on_this_thread(void)
 
 /* ---- OpenBLAS's buffers ---- */
 
-/* It maps one for each call that is under way, and keeps them. If one is refused it tries again
- * for ever, so it must not be called without room. */
+/* OpenBLAS maps a buffer for each call that is under way, and keeps them all. If one is refused it
+ * tries again for ever, so it must not be called without room. */
 #ifdef __powerpc64__
 enum { BUFFER_MEBIBYTES = 256 };
 #else
@@ -98,8 +97,8 @@ static void hold_buffer(void *team, int thread)
     blas.return_buffer(buffer);
 }
 
-/* The buffers are mapped at once, before anything else can take their room. With no team, it is
- * for the calling thread. */
+/* The buffers are mapped at once, before anything else can take their room. If `team` is NULL, only
+ * the calling thread gets one. */
 int64_t blas_reserve(struct team *team)
 {
     int threads = team ? team_size(team) : 1;
@@ -261,7 +260,8 @@ const char *blas_core_name(void)
 
 /* ---- Calls ---- */
 
-/* To the BLAS a view is its own transpose, so these two state the transposed equation. */
+/* The BLAS sees a row-major view as its transpose, so gemm and trsm state the transposed
+ * equation. */
 
 void blas_gemm(struct operand a, struct operand b, struct view c)
 {

@@ -10,7 +10,7 @@ bool blas_load(int threads, struct text *error);
 /* As `reserve` in struct backend. */
 int64_t blas_reserve(struct team *team);
 
-/* Its name for the kernel that it chose, or "". */
+/* The BLAS's name for the kernel that it chose, or "". */
 const char *blas_core_name(void);
 
 /* A view, or its transpose: that is how a column-major matrix is passed. */

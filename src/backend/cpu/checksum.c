@@ -1,4 +1,4 @@
-/* The guard's weighted sums. */
+/* The guard's checksums. */
 #include "cpu.h"
 
 enum { CHUNK_ENTRIES = 256 << 10 };
@@ -11,30 +11,27 @@ void cpu_add_u_sum(const struct update *update, int64_t row, struct row_checksum
     update->u_sums[row].size += part.size;
 }
 
-static void weigh_chunk(void *context, int thread, struct span rows, struct span columns)
+static void checksum_chunk(void *context, int thread, struct span rows, struct span columns)
 {
     const struct operation *operation = context;
-    const struct checksum_args *checksum_args = &operation->checksum_args;
+    const struct checksum_args *args = &operation->checksum_args;
     double start = clock_seconds();
     for (int64_t i = rows.begin; i < rows.end; i++) {
-        struct span own =
-            checksum_args->firsts ? span(checksum_args->firsts[i], columns.end) : columns;
-        operation->device->kernel->checksum_rows(block(checksum_args->a, span(i, i + 1), own),
-                                                 checksum_args->weights + own.begin,
-                                                 checksum_args->sums + i);
+        struct span own = args->firsts ? span(args->firsts[i], columns.end) : columns;
+        operation->device->kernel->checksum_rows(block(args->a, span(i, i + 1), own),
+                                                 args->weights + own.begin, args->sums + i);
     }
     team_timer_add(operation->device->team, thread, PHASE_GUARD, start);
 }
 
-static void weigh_panel_chunk(void *context, int thread, struct span rows, struct span columns)
+static void checksum_panel_chunk(void *context, int thread, struct span rows, struct span columns)
 {
     (void)columns;
     const struct operation *operation = context;
-    const struct panel_checksum_args *checksum_args = &operation->panel_checksum_args;
+    const struct panel_checksum_args *args = &operation->panel_checksum_args;
     double start = clock_seconds();
-    operation->device->kernel->checksum_packed_panel(packed_rows(checksum_args->l, rows),
-                                                     checksum_args->x,
-                                                     checksum_args->products + rows.begin);
+    operation->device->kernel->checksum_packed_panel(packed_rows(args->l, rows), args->x,
+                                                     args->products + rows.begin);
     team_timer_add(operation->device->team, thread, PHASE_GUARD, start);
 }
 
@@ -53,14 +50,14 @@ static void post_whole_rows(struct device *device, int slot, int64_t rows, int64
                             .context = &device->operations[slot]});
 }
 
-void cpu_checksum_rows(struct device *device, int slot, struct checksum_args checksum_args)
+void cpu_checksum_rows(struct device *device, int slot, struct checksum_args args)
 {
-    device->operations[slot].checksum_args = checksum_args;
-    post_whole_rows(device, slot, checksum_args.a.rows, checksum_args.a.columns, weigh_chunk);
+    device->operations[slot].checksum_args = args;
+    post_whole_rows(device, slot, args.a.rows, args.a.columns, checksum_chunk);
 }
 
-void cpu_checksum_panel(struct device *device, int slot, struct panel_checksum_args checksum_args)
+void cpu_checksum_panel(struct device *device, int slot, struct panel_checksum_args args)
 {
-    device->operations[slot].panel_checksum_args = checksum_args;
-    post_whole_rows(device, slot, checksum_args.l.rows, checksum_args.l.columns, weigh_panel_chunk);
+    device->operations[slot].panel_checksum_args = args;
+    post_whole_rows(device, slot, args.l.rows, args.l.columns, checksum_panel_chunk);
 }

@@ -118,12 +118,12 @@ void cpu_trsv(struct device *device, struct view u, const double *y, double *x)
     team_timer_add(device->team, 0, PHASE_SOLVE, start);
 }
 
-static void subtract_chunk(void *context, int thread, struct span rows, struct span columns)
+static void gemv_chunk(void *context, int thread, struct span rows, struct span columns)
 {
     const struct operation *operation = context;
     double start = clock_seconds();
-    operation->device->kernel->gemv(block(operation->product.a, rows, columns),
-                                    operation->product.x, operation->product.y + rows.begin);
+    operation->device->kernel->gemv(block(operation->gemv.a, rows, columns), operation->gemv.x,
+                                    operation->gemv.y + rows.begin);
     team_timer_add(operation->device->team, thread, PHASE_SOLVE, start);
 }
 
@@ -131,15 +131,15 @@ void cpu_gemv(struct device *device, int slot, struct view a, const double *x, d
 {
     enum { CHUNK_ROWS = 64 };
     struct operation *operation = &device->operations[slot];
-    operation->product.a = a;
-    operation->product.x = x;
-    operation->product.y = y;
+    operation->gemv.a = a;
+    operation->gemv.x = x;
+    operation->gemv.y = y;
     queue_post(device->queue, slot,
                (struct job){.rows = span(0, a.rows),
                             .columns = a.columns,
                             .chunk_rows = CHUNK_ROWS,
                             .strip_columns = MAX_VALUE,
                             .urgent = slot == LOOKAHEAD_SLOT,
-                            .work = subtract_chunk,
+                            .work = gemv_chunk,
                             .context = operation});
 }

@@ -4,25 +4,25 @@
 
 #include "queue.h"
 
-/* The operands of the operation in one slot; the context of its job. */
+/* The operands of the operation in one slot. They are the context of its job. */
 struct operation {
     struct device *device;
     double *scratch; /* room for U12 */
     union {
         struct update update;
-        struct gathering gathering;
+        struct gather_args gather;
         struct checksum_args checksum_args;
         struct panel_checksum_args panel_checksum_args;
         struct {
             struct entries entries;
             struct view matrix;
-            struct residual_sums measures;
+            struct residual_sums sums;
         };
         struct {
             struct view a;
             const double *x;
             double *y;
-        } product;
+        } gemv;
     };
 };
 
@@ -35,15 +35,15 @@ struct device {
     struct operation operations[SLOTS];
 };
 
-/* Where a strip's U12 is kept while the strip is updated: micro_panel_rows(rows) doubles a column.
- */
+/* Where U12 is kept while a strip is updated. A column takes micro_panel_rows(rows) doubles. */
 double *cpu_scratch(const struct operation *operation, struct span columns);
 
-/* Carries out the update's row moves on some of its columns, and hands `take` each row of U12. */
+/* laswp: carries out the update's row moves on some columns, and hands `take` each row of U12. */
 void cpu_swap_rows(const struct operation *operation, struct span columns,
                    void (*take)(const double *from, struct strip u, int64_t row), struct strip u);
 
-/* Where U12 belongs in those columns; no data if another process row keeps it. */
+/* The place of U12 in those columns of the matrix. It has no data if another process row keeps
+ * U12. */
 struct view cpu_home_of_u(const struct update *update, struct span columns);
 
 /* Any thread: adds a strip's part of a row of U12 to the update's sums. */
@@ -60,17 +60,18 @@ static inline struct packed_panel l21_beside(const struct update *update, struct
     return packed_rows(update->l21, span(rows.begin - first, rows.end - first));
 }
 
-/* Charge the solve of a strip's U12, and the update of one of its chunks; return the time. */
-static inline double charge_strip(const struct operation *operation, int thread,
-                                  struct span columns, double since)
+/* These count the time and flops of a strip's trsm and of a chunk's gemm, and return the time
+ * now. */
+static inline double time_trsm(const struct operation *operation, int thread, struct span columns,
+                               double since)
 {
     int64_t depth = operation->update.l11.rows;
     return team_timer_add_update(operation->device->team, thread, depth * depth * length(columns),
                                  since);
 }
 
-static inline double charge_chunk(const struct operation *operation, int thread, struct span rows,
-                                  struct span columns, double since)
+static inline double time_gemm(const struct operation *operation, int thread, struct span rows,
+                               struct span columns, double since)
 {
     int64_t flops = 2 * length(rows) * operation->update.l11.rows * length(columns);
     return team_timer_add_update(operation->device->team, thread, flops, since);
@@ -85,15 +86,15 @@ void cpu_unmirror(struct device *device);
 void cpu_generate(struct device *device, int slot, struct entries entries, struct view a);
 void cpu_residual_sums(struct device *device, int slot, struct entries entries,
                        struct residual_sums sums);
-void cpu_gather(struct device *device, int slot, struct gathering gathering);
+void cpu_gather(struct device *device, int slot, struct gather_args gather);
 void cpu_gemv(struct device *device, int slot, struct view a, const double *x, double *y);
 bool cpu_finished(struct device *device, int slot);
 bool cpu_abandon(struct device *device);
 bool cpu_help(struct device *device);
 void cpu_copy(struct device *device, struct view from, struct view to);
 void cpu_trsv(struct device *device, struct view u, const double *y, double *x);
-void cpu_checksum_rows(struct device *device, int slot, struct checksum_args checksum_args);
-void cpu_checksum_panel(struct device *device, int slot, struct panel_checksum_args checksum_args);
+void cpu_checksum_rows(struct device *device, int slot, struct checksum_args args);
+void cpu_checksum_panel(struct device *device, int slot, struct panel_checksum_args args);
 
 #define CPU_OPERATIONS                                                                             \
     .device_bytes = cpu_device_bytes, .column_unit = MAX_NR, .open = cpu_open, .close = cpu_close, \

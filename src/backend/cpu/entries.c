@@ -1,5 +1,5 @@
-/* Generating the matrix, and measuring it for the check. This is plain C on purpose: the check
- * must share no arithmetic with the solve. */
+/* Generating the matrix, and summing it for the residual check. This is plain C on purpose: the
+ * check must share no arithmetic with the solve. */
 #include "cpu.h"
 
 #include <math.h>
@@ -17,14 +17,14 @@ static void generate_chunk(void *context, int thread, struct span rows, struct s
     }
 }
 
-enum { MEASURED_COLUMNS = 512 };
+enum { SUMMED_COLUMNS = 512 };
 
-static void measure_block(const struct operation *operation, struct span rows, struct span columns)
+static void sum_block(const struct operation *operation, struct span rows, struct span columns)
 {
-    const struct residual_sums *sums = &operation->measures;
+    const struct residual_sums *sums = &operation->sums;
     const uint64_t *states = operation->entries.column_states + columns.begin;
     const double *x = sums->x + columns.begin;
-    double column_sums[MEASURED_COLUMNS] = {0};
+    double column_sums[SUMMED_COLUMNS] = {0};
     for (int64_t i = rows.begin; i < rows.end; i++) {
         struct jump jump = operation->entries.row_jumps[i];
         double product = 0, row_sum = 0;
@@ -43,11 +43,11 @@ static void measure_block(const struct operation *operation, struct span rows, s
     }
 }
 
-static void measure_chunk(void *context, int thread, struct span rows, struct span columns)
+static void sum_chunk(void *context, int thread, struct span rows, struct span columns)
 {
     (void)thread;
-    for (int64_t j = columns.begin; j < columns.end; j += MEASURED_COLUMNS)
-        measure_block(context, rows, span(j, min64(j + MEASURED_COLUMNS, columns.end)));
+    for (int64_t j = columns.begin; j < columns.end; j += SUMMED_COLUMNS)
+        sum_block(context, rows, span(j, min64(j + SUMMED_COLUMNS, columns.end)));
 }
 
 /* Chunks are whole rows, so the residual is summed in the same order on any number of threads. */
@@ -75,6 +75,6 @@ void cpu_generate(struct device *device, int slot, struct entries entries, struc
 void cpu_residual_sums(struct device *device, int slot, struct entries entries,
                        struct residual_sums sums)
 {
-    device->operations[slot].measures = sums;
-    post_rows(device, slot, entries, measure_chunk);
+    device->operations[slot].sums = sums;
+    post_rows(device, slot, entries, sum_chunk);
 }

@@ -35,7 +35,7 @@ static void prepare_strip(void *context, int thread, struct span columns)
     cpu_swap_rows(operation, columns, device->kernel->pack_row, u);
     since = team_timer_add(device->team, thread, PHASE_SWAP, since);
     device->kernel->trsm(update->l11, u, cpu_home_of_u(update, columns));
-    since = charge_strip(operation, thread, columns, since);
+    since = time_trsm(operation, thread, columns, since);
     if (!update->weights)
         return;
     for (int64_t i = 0; i < u.rows; i++)
@@ -44,26 +44,27 @@ static void prepare_strip(void *context, int thread, struct span columns)
     team_timer_add(device->team, thread, PHASE_GUARD, since);
 }
 
-static void update_chunk(void *context, int thread, struct span rows, struct span columns)
+static void gemm_chunk(void *context, int thread, struct span rows, struct span columns)
 {
     const struct operation *operation = context;
     double start = clock_seconds();
     operation->device->kernel->gemm(l21_beside(&operation->update, rows),
                                     strip_of(operation, columns),
                                     block(operation->update.a, rows, columns));
-    charge_chunk(operation, thread, rows, columns, start);
+    time_gemm(operation, thread, rows, columns, start);
 }
 
-/* Equal strips of about half of L2; narrower, if that gives more threads one to prepare. */
+/* The strips are equal, and fill about half of L2. They are narrower if that gives more threads one
+ * to prepare. */
 static int64_t strip_columns(const struct device *device, int64_t depth, int64_t columns)
 {
     enum { NARROWEST = 4 * MAX_NR };
-    int64_t sliver = device->kernel->nr;
+    int64_t nr = device->kernel->nr;
     int64_t fitting =
         team_placement(device->team)->l2_bytes / 2 / (depth * (int64_t)sizeof(double));
     int64_t shared = max64(divide_up(columns, device->shape.threads), NARROWEST);
-    int64_t strips = divide_up(columns, round_up(max64(min64(fitting, shared), 1), sliver));
-    return round_up(divide_up(columns, strips), sliver);
+    int64_t strips = divide_up(columns, round_up(max64(min64(fitting, shared), 1), nr));
+    return round_up(divide_up(columns, strips), nr);
 }
 
 static void queue_update(struct device *device, int slot, struct update update)
@@ -81,11 +82,12 @@ static void queue_update(struct device *device, int slot, struct update update)
                      .strip_columns = columns,
                      .urgent = slot == LOOKAHEAD_SLOT,
                      .prepare = prepare_strip,
-                     .work = update_chunk,
+                     .work = gemm_chunk,
                      .context = &device->operations[slot]});
 }
 
-/* Packed, with an odd number of cache lines from tile to tile so that a column uses every set. */
+/* The micro-panels are an odd number of cache lines apart, so that a column uses every cache
+ * set. */
 static struct packed_panel lay_out(double *data, int64_t rows, int64_t columns)
 {
     return (struct packed_panel){data, rows, columns, MR * (columns | 1), MR};

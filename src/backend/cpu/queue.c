@@ -10,20 +10,20 @@ enum strip_state { STRIP_RAW, STRIP_PREPARING, STRIP_READY };
 #define NOT_URGENT (INT64_C(1) << 62)
 
 /* A cell is one band of one strip, numbered band * strips + strip. */
-struct slot {
+struct job_slot {
     struct job job;
     int64_t strips, chunks, first_band, bands;
 
-    atomic_int_least64_t *counters; /* the memory of the next four */
+    atomic_int_least64_t *counters; /* the memory of the four arrays below */
     atomic_int_least64_t *strip_states;
-    atomic_int_least64_t *chunks_taken; /* by cell */
-    atomic_int_least64_t *cells_taken;  /* by group */
-    atomic_int_least64_t *desks;        /* by thread: the cell it is working on */
+    atomic_int_least64_t *chunks_taken;  /* by cell */
+    atomic_int_least64_t *cells_taken;   /* by group */
+    atomic_int_least64_t *current_cells; /* by thread: the cell it is working on */
     int64_t counter_capacity;
 
     char before[APART];
     atomic_int_least64_t steps_left;
-    atomic_int visitors;
+    atomic_int threads_inside;
     char after[APART];
 };
 
@@ -33,11 +33,11 @@ struct queue {
     int64_t band_rows, posted;
     atomic_bool abandoned;
     atomic_int_least64_t turns[SLOTS]; /* lower goes first */
-    struct slot slots[SLOTS];
+    struct job_slot slots[SLOTS];
 };
 
 /* A chunk belongs to the band that has its first row. */
-static struct span chunks_of(const struct queue *queue, const struct slot *slot, int64_t cell)
+static struct span chunks_of(const struct queue *queue, const struct job_slot *slot, int64_t cell)
 {
     int64_t top =
         (slot->first_band + cell / slot->strips) * queue->band_rows - slot->job.rows.begin;
@@ -45,7 +45,7 @@ static struct span chunks_of(const struct queue *queue, const struct slot *slot,
                 min64(divide_up(top + queue->band_rows, slot->job.chunk_rows), slot->chunks));
 }
 
-static bool has_work(const struct queue *queue, const struct slot *slot, int64_t cell)
+static bool has_work(const struct queue *queue, const struct job_slot *slot, int64_t cell)
 {
     return cell != NO_CELL &&
            (atomic_load(&slot->strip_states[cell % slot->strips]) == STRIP_RAW ||
@@ -53,7 +53,7 @@ static bool has_work(const struct queue *queue, const struct slot *slot, int64_t
 }
 
 /* Groups start at different strips, so that they do not wait for the same one to be prepared. */
-static int64_t take_cell(const struct queue *queue, struct slot *slot, int group)
+static int64_t take_cell(const struct queue *queue, struct job_slot *slot, int group)
 {
     int64_t groups = queue->placement->groups;
     int64_t first = ((group - slot->first_band) % groups + groups) % groups;
@@ -68,26 +68,27 @@ static int64_t take_cell(const struct queue *queue, struct slot *slot, int group
     return NO_CELL;
 }
 
-static int64_t find_cell(const struct queue *queue, struct slot *slot, int thread, bool anyones)
+static int64_t find_cell(const struct queue *queue, struct job_slot *slot, int thread,
+                         bool may_steal)
 {
-    int64_t cell = atomic_load(&slot->desks[thread]);
+    int64_t cell = atomic_load(&slot->current_cells[thread]);
     if (has_work(queue, slot, cell))
         return cell;
     int groups = queue->placement->groups, threads = queue->placement->threads;
-    for (int step = 0; step < (anyones ? groups : 1); step++) {
+    for (int step = 0; step < (may_steal ? groups : 1); step++) {
         cell = take_cell(queue, slot, (queue->placement->places[thread].group + step) % groups);
         if (cell != NO_CELL)
             return cell;
     }
-    for (int step = 1; anyones && step < threads; step++) {
-        cell = atomic_load(&slot->desks[(thread + step) % threads]);
+    for (int step = 1; may_steal && step < threads; step++) {
+        cell = atomic_load(&slot->current_cells[(thread + step) % threads]);
         if (has_work(queue, slot, cell))
             return cell;
     }
     return NO_CELL;
 }
 
-static bool work_on_cell(const struct queue *queue, struct slot *slot, int thread, int64_t cell)
+static bool work_on_cell(const struct queue *queue, struct job_slot *slot, int thread, int64_t cell)
 {
     const struct job *job = &slot->job;
     int64_t strip = cell % slot->strips;
@@ -116,25 +117,26 @@ static bool work_on_cell(const struct queue *queue, struct slot *slot, int threa
     return true;
 }
 
-/* A slot is not rewritten while it has visitors, and a visitor who finds it closed leaves. */
-static bool visit(struct queue *queue, int index, int thread, bool anyones)
+/* queue_post does not rewrite a slot while threads are in it, and a thread that finds the slot
+ * closed leaves at once. */
+static bool step_in_slot(struct queue *queue, int index, int thread, bool may_steal)
 {
-    struct slot *slot = &queue->slots[index];
+    struct job_slot *slot = &queue->slots[index];
     bool worked = false;
-    atomic_fetch_add(&slot->visitors, 1);
+    atomic_fetch_add(&slot->threads_inside, 1);
     if (atomic_load(&queue->turns[index]) != CLOSED) {
-        int64_t cell = find_cell(queue, slot, thread, anyones || slot->job.urgent);
-        if (cell != atomic_load(&slot->desks[thread]))
-            atomic_store(&slot->desks[thread], cell);
+        int64_t cell = find_cell(queue, slot, thread, may_steal || slot->job.urgent);
+        if (cell != atomic_load(&slot->current_cells[thread]))
+            atomic_store(&slot->current_cells[thread], cell);
         worked = cell != NO_CELL && work_on_cell(queue, slot, thread, cell);
         if (worked && atomic_fetch_sub(&slot->steps_left, 1) == 1)
             atomic_store(&queue->turns[index], CLOSED);
     }
-    atomic_fetch_sub(&slot->visitors, 1);
+    atomic_fetch_sub(&slot->threads_inside, 1);
     return worked;
 }
 
-static bool visit_in_turn(struct queue *queue, int thread, bool anyones)
+static bool step_in_order(struct queue *queue, int thread, bool may_steal)
 {
     for (int64_t last = -1;;) {
         int next = 0;
@@ -146,7 +148,7 @@ static bool visit_in_turn(struct queue *queue, int thread, bool anyones)
         }
         if (earliest == CLOSED)
             return false;
-        if (visit(queue, next, thread, anyones))
+        if (step_in_slot(queue, next, thread, may_steal))
             return true;
         last = earliest;
     }
@@ -154,7 +156,7 @@ static bool visit_in_turn(struct queue *queue, int thread, bool anyones)
 
 bool queue_step(struct queue *queue, int thread)
 {
-    return visit_in_turn(queue, thread, false) || visit_in_turn(queue, thread, true);
+    return step_in_order(queue, thread, false) || step_in_order(queue, thread, true);
 }
 
 static atomic_int_least64_t *fill(atomic_int_least64_t **next, int64_t count, int64_t value)
@@ -166,7 +168,7 @@ static atomic_int_least64_t *fill(atomic_int_least64_t **next, int64_t count, in
     return first;
 }
 
-static void reset_counters(const struct queue *queue, struct slot *slot)
+static void reset_counters(const struct queue *queue, struct job_slot *slot)
 {
     int64_t cells = slot->bands * slot->strips;
     int64_t count = slot->strips + cells + queue->placement->groups + queue->placement->threads;
@@ -179,13 +181,13 @@ static void reset_counters(const struct queue *queue, struct slot *slot)
     slot->strip_states = fill(&next, slot->strips, slot->job.prepare ? STRIP_RAW : STRIP_READY);
     slot->chunks_taken = fill(&next, cells, 0);
     slot->cells_taken = fill(&next, queue->placement->groups, 0);
-    slot->desks = fill(&next, queue->placement->threads, NO_CELL);
+    slot->current_cells = fill(&next, queue->placement->threads, NO_CELL);
 }
 
 void queue_post(struct queue *queue, int index, struct job job)
 {
-    struct slot *slot = &queue->slots[index];
-    for (int turns = 0; atomic_load(&slot->visitors) > 0;)
+    struct job_slot *slot = &queue->slots[index];
+    for (int turns = 0; atomic_load(&slot->threads_inside) > 0;)
         team_spin(queue->team, &turns);
 
     slot->job = job;
@@ -211,7 +213,7 @@ void queue_abandon(struct queue *queue)
     atomic_store(&queue->abandoned, true);
 }
 
-static bool employed(void *queue, int thread)
+static bool step_as_worker(void *queue, int thread)
 {
     return queue_step(queue, thread);
 }
@@ -224,7 +226,7 @@ struct queue *queue_open(struct team *team, int64_t band_rows)
     queue->band_rows = band_rows;
     for (int index = 0; index < SLOTS; index++)
         atomic_init(&queue->turns[index], CLOSED);
-    team_set_worker(team, employed, queue);
+    team_set_worker(team, step_as_worker, queue);
     return queue;
 }
 

@@ -2,7 +2,7 @@
  *
  * A job covers a rectangle, cut into strips of columns and chunks of rows. One thread prepares a
  * strip; then any thread may work on its chunks. Rows are dealt out in bands to the groups of
- * threads that share an L3 cache. A group's threads sweep a band together, each down its own
+ * threads that share an L3 cache. A group's threads cross a band together, each down its own
  * strip, so what they read per row comes from memory once, and from memory that they touched
  * first. Only a thread that has nothing else to do takes another's work. */
 #ifndef SHAKEDOWN_BACKEND_CPU_QUEUE_H
@@ -16,7 +16,8 @@ struct job {
     int64_t columns;
     int64_t chunk_rows, strip_columns;
     bool urgent;
-    /* Either may be NULL. Each call is short, and charges its own time. */
+    /* Either function may be NULL. Each call must be short, and adds its time to the team's
+     * timers. */
     void (*prepare)(void *context, int thread, struct span columns);
     void (*work)(void *context, int thread, struct span rows, struct span columns);
     void *context;

@@ -1,11 +1,11 @@
-/* Moving rows for a swap. Pivot rows lie anywhere in memory, so each is requested in advance. */
+/* Moving rows for laswp. Pivot rows lie anywhere in memory, so each is prefetched. */
 #include "cpu.h"
 
 #include <string.h>
 
 enum { ROWS_AHEAD = 2 };
 
-static void request_row(const double *row, int64_t columns)
+static void prefetch_row(const double *row, int64_t columns)
 {
     /* The processor's own prefetcher takes over in a longer run. */
     enum { LINE = 8, MAX_COLUMNS = 512 };
@@ -25,10 +25,10 @@ void cpu_swap_rows(const struct operation *operation, struct span columns,
     for (int64_t i = 0; i < u.rows; i++) {
         struct row_move move = update->moves[i];
         struct row_move later = update->moves[min64(i + ROWS_AHEAD, u.rows - 1)];
-        request_row(row_at(update, later.source, columns), u.columns);
+        prefetch_row(row_at(update, later.source, columns), u.columns);
         take(row_at(update, move.source, columns), u, i);
         if (later.refill != NO_ROW)
-            request_row(row_at(update, later.refill, columns), u.columns);
+            prefetch_row(row_at(update, later.refill, columns), u.columns);
         if (move.refill != NO_ROW)
             memcpy(row_at(update, move.source, columns), row_at(update, move.refill, columns),
                    (size_t)u.columns * sizeof(double));
@@ -45,25 +45,25 @@ struct view cpu_home_of_u(const struct update *update, struct span columns)
 static void gather_chunk(void *context, int thread, struct span rows, struct span columns)
 {
     const struct operation *operation = context;
-    const struct gathering *gathering = &operation->gathering;
+    const struct gather_args *gather = &operation->gather;
     double start = clock_seconds();
     for (int64_t i = rows.begin; i < rows.end; i++)
-        if (gathering->rows[i] != NO_ROW)
-            memcpy(row_of(gathering->staged, i) + columns.begin,
-                   row_of(gathering->a, gathering->rows[i]) + columns.begin,
+        if (gather->rows[i] != NO_ROW)
+            memcpy(row_of(gather->staged, i) + columns.begin,
+                   row_of(gather->a, gather->rows[i]) + columns.begin,
                    (size_t)length(columns) * sizeof(double));
     team_timer_add(operation->device->team, thread, PHASE_SWAP, start);
 }
 
 /* Always urgent: other ranks wait for these rows. */
-void cpu_gather(struct device *device, int slot, struct gathering gathering)
+void cpu_gather(struct device *device, int slot, struct gather_args gather)
 {
     enum { CHUNK_ROWS = 128, STRIP_COLUMNS = 1024 };
     struct operation *operation = &device->operations[slot];
-    operation->gathering = gathering;
+    operation->gather = gather;
     queue_post(device->queue, slot,
-               (struct job){.rows = span(0, gathering.staged.rows),
-                            .columns = gathering.staged.columns,
+               (struct job){.rows = span(0, gather.staged.rows),
+                            .columns = gather.staged.columns,
                             .chunk_rows = CHUNK_ROWS,
                             .strip_columns = STRIP_COLUMNS,
                             .urgent = true,

@@ -1,48 +1,47 @@
-/* The guard's weighted sums. Only vectors cross the bus. */
+/* The guard's checksums. Only vectors cross the bus. */
 #include "module.h"
 
 static void *upload(const struct device *device, cudaStream_t stream, const void *host,
                     int64_t count, size_t size)
 {
-    enqueue_bytes(stream, host, twin_of(device, host), count * (int64_t)size);
-    return twin_of(device, host);
+    enqueue_bytes(stream, host, mirror_of(device, host), count * (int64_t)size);
+    return mirror_of(device, host);
 }
 
-void enqueue_weighing(const struct device *device, struct lane lane,
-                      struct checksum_args checksum_args)
+void enqueue_checksums(const struct device *device, struct gpu_stream stream,
+                       struct checksum_args args)
 {
-    cudaStream_t stream = lane.stream;
-    struct view a = checksum_args.a;
+    struct view a = args.a;
     if (a.rows == 0 || a.columns == 0)
         return;
-    mark(device, lane, PART_GUARD);
-    struct checksum_args twin = {.a = a};
-    twin.sums = upload(device, stream, checksum_args.sums, a.rows, sizeof *twin.sums);
-    twin.weights = upload(device, stream, checksum_args.weights, a.columns, sizeof *twin.weights);
-    if (checksum_args.firsts)
-        twin.firsts = upload(device, stream, checksum_args.firsts, a.rows, sizeof *twin.firsts);
-    enqueue_task(stream, (struct task){TASK_CHECKSUM_ROWS, 1, a.rows * WEIGHERS_PER_ROW,
-                                       .checksum_args = twin});
-    enqueue_bytes(stream, twin.sums, checksum_args.sums, a.rows * (int64_t)sizeof *twin.sums);
+    mark(device, stream, PART_GUARD);
+    struct checksum_args mirror = {.a = a};
+    mirror.sums = upload(device, stream.cuda, args.sums, a.rows, sizeof *mirror.sums);
+    mirror.weights = upload(device, stream.cuda, args.weights, a.columns, sizeof *mirror.weights);
+    if (args.firsts)
+        mirror.firsts = upload(device, stream.cuda, args.firsts, a.rows, sizeof *mirror.firsts);
+    enqueue_task(stream.cuda, (struct gpu_task){TASK_CHECKSUM_ROWS, 1, a.rows * THREADS_PER_ROW,
+                                                .checksum_args = mirror});
+    enqueue_bytes(stream.cuda, mirror.sums, args.sums, a.rows * (int64_t)sizeof *mirror.sums);
 }
 
-void cuda_checksum_rows(struct device *device, int slot, struct checksum_args checksum_args)
+void cuda_checksum_rows(struct device *device, int slot, struct checksum_args args)
 {
-    enqueue_weighing(device, gpu.slots[slot], checksum_args);
-    occupy(device, slot, gpu.slots[slot]);
+    enqueue_checksums(device, gpu.slot_streams[slot], args);
+    occupy(device, slot, gpu.slot_streams[slot]);
 }
 
-void cuda_checksum_panel(struct device *device, int slot, struct panel_checksum_args checksum_args)
+void cuda_checksum_panel(struct device *device, int slot, struct panel_checksum_args args)
 {
-    cudaStream_t stream = gpu.slots[slot].stream;
-    struct panel_checksum_args twin = checksum_args;
-    twin.l.data = twin_of(device, checksum_args.l.data);
-    twin.x = upload(device, stream, checksum_args.x, twin.l.columns, sizeof *twin.x);
-    twin.products = twin_of(device, checksum_args.products);
-    wait_for_panel(device, stream, checksum_args.panel);
-    mark(device, gpu.slots[slot], PART_GUARD);
-    enqueue_task(stream, (struct task){TASK_CHECKSUM_PANEL, 1, twin.l.rows, .panel = twin});
-    enqueue_bytes(stream, twin.products, checksum_args.products,
-                  twin.l.rows * (int64_t)sizeof *twin.products);
-    occupy(device, slot, gpu.slots[slot]);
+    cudaStream_t stream = gpu.slot_streams[slot].cuda;
+    struct panel_checksum_args mirror = args;
+    mirror.l.data = mirror_of(device, args.l.data);
+    mirror.x = upload(device, stream, args.x, mirror.l.columns, sizeof *mirror.x);
+    mirror.products = mirror_of(device, args.products);
+    wait_for_panel(device, stream, args.panel);
+    mark(device, gpu.slot_streams[slot], PART_GUARD);
+    enqueue_task(stream, (struct gpu_task){TASK_CHECKSUM_PANEL, 1, mirror.l.rows, .panel = mirror});
+    enqueue_bytes(stream, mirror.products, args.products,
+                  mirror.l.rows * (int64_t)sizeof *mirror.products);
+    occupy(device, slot, gpu.slot_streams[slot]);
 }

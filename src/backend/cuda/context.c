@@ -14,7 +14,7 @@ static char description[NAME_SIZE];
 
 /* ---- The survey ---- */
 
-/* As nvidia-smi writes it. */
+/* The form is that of nvidia-smi. */
 static void write_uuid(const CUuuid *uuid, bool is_instance, char *text)
 {
     text += sprintf(text, is_instance ? "MIG" : "GPU");
@@ -46,7 +46,7 @@ static bool identify(int index, struct gpu_identity *identity, struct text *erro
         !TRY(cudaDeviceGetPCIBusId(identity->pci, sizeof identity->pci, index), error) ||
         !read_uuid(index, &uuid, error))
         return false;
-    /* As Linux writes it. */
+    /* Linux writes the address in lower case. */
     for (char *digit = identity->pci; *digit; digit++)
         *digit = (char)tolower(*digit);
     snprintf(identity->name, sizeof identity->name, "%.*s", (int)sizeof identity->name - 1,
@@ -109,18 +109,18 @@ bool cuda_survey(struct gpu_offer *offer, struct text *error)
 
 /* The default mode is native FP64, tensor cores included; the pedantic one would halve the rate.
  * cuBLAS has no way to ask what arithmetic a call has used. */
-static bool open_blas(struct lane *lane, struct text *error)
+static bool open_blas(struct gpu_stream *stream, struct text *error)
 {
-    return TRY(cublasCreate(&lane->blas), error) &&
-           TRY(cublasSetStream(lane->blas, lane->stream), error) &&
-           TRY(cublasSetMathMode(lane->blas, CUBLAS_DEFAULT_MATH), error);
+    return TRY(cublasCreate(&stream->blas), error) &&
+           TRY(cublasSetStream(stream->blas, stream->cuda), error) &&
+           TRY(cublasSetMathMode(stream->blas, CUBLAS_DEFAULT_MATH), error);
 }
 
 /* Before CUDA 13, cuSOLVER has no mode of its own. */
 static bool open_solver(struct text *error)
 {
     return TRY(cusolverDnCreate(&gpu.solver), error) &&
-           TRY(cusolverDnSetStream(gpu.solver, gpu.slots[LOOKAHEAD_SLOT].stream), error) &&
+           TRY(cusolverDnSetStream(gpu.solver, gpu.slot_streams[LOOKAHEAD_SLOT].cuda), error) &&
 #if CUSOLVER_VER_MAJOR >= 12
            TRY(cusolverDnSetMathMode(gpu.solver, CUSOLVER_DEFAULT_MATH), error) &&
 #endif
@@ -128,17 +128,17 @@ static bool open_solver(struct text *error)
 }
 
 /* A lower number is a higher priority. It has no effect on copies. */
-static bool open_lanes(struct text *error)
+static bool open_streams(struct text *error)
 {
     int lowest = 0, highest = 0;
     bool ok = TRY(cudaDeviceGetStreamPriorityRange(&lowest, &highest), error);
-    for (int i = 0; ok && i < LANES; i++) {
-        struct lane *lane = &gpu.lanes[i];
+    for (int i = 0; ok && i < STREAM_COUNT; i++) {
+        struct gpu_stream *stream = &gpu.streams[i];
         int priority = i == LOOKAHEAD_SLOT ? highest : i < SLOTS ? (lowest + highest) / 2 : lowest;
-        lane->number = i;
-        ok = TRY(cudaStreamCreateWithPriority(&lane->stream, cudaStreamNonBlocking, priority),
+        stream->number = i;
+        ok = TRY(cudaStreamCreateWithPriority(&stream->cuda, cudaStreamNonBlocking, priority),
                  error) &&
-             (lane == &gpu.uploads || open_blas(lane, error));
+             (stream == &gpu.upload_stream || open_blas(stream, error));
     }
     return ok && TRY(cudaEventCreateWithFlags(&gpu.awaited, cudaEventDisableTiming), error);
 }
@@ -165,7 +165,7 @@ bool cuda_take(struct gpu_claim claim, struct text *error)
     gpu.claim = claim;
     watch_calls();
     return identify(claim.index, &gpu.identity, error) && TRY(cudaSetDevice(claim.index), error) &&
-           TRY(cudaFuncGetAttributes(&attributes, task_kernel()), error) && open_lanes(error) &&
+           TRY(cudaFuncGetAttributes(&attributes, task_kernel()), error) && open_streams(error) &&
            open_solver(error) && describe(error);
 }
 

@@ -44,10 +44,10 @@ struct device *cuda_open(struct team *team, enum isa isa, struct device_shape sh
                               .marks = allocate(2 * shape.panel_columns, sizeof(bool)),
                               .solver_info = (int *)(memory + doubles)};
     for (int slot = 0; slot < SLOTS; slot++)
-        device->slots[slot] =
-            (struct slot){false, new_event(), new_event(), memory + slot * gpu_u_doubles(shape)};
+        device->slots[slot] = (struct gpu_slot){false, new_event(), new_event(),
+                                                memory + slot * gpu_u_doubles(shape)};
     for (int64_t panel = 0; panel < shape.panels; panel++)
-        device->panels[panel] = (struct published_panel){
+        device->panels[panel] = (struct uploaded_panel){
             new_event(), new_event(), false, inverses + panel * gpu_inverse_doubles(shape)};
 
     /* The first panel is the largest, and the query reads none of it. */
@@ -98,22 +98,22 @@ static bool pin(void *memory, int64_t bytes)
 bool cuda_mirror(struct device *device, void *memory, int64_t bytes)
 {
     device->mirrored = memory;
-    device->twin = cuda_allocate(bytes);
-    device->pinned = device->twin && pin(memory, bytes);
-    return device->twin;
+    device->mirror = cuda_allocate(bytes);
+    device->pinned = device->mirror && pin(memory, bytes);
+    return device->mirror;
 }
 
 void cuda_unmirror(struct device *device)
 {
     if (device->pinned)
         MUST(cudaHostUnregister(device->mirrored));
-    MUST(cudaFree(device->twin));
+    MUST(cudaFree(device->mirror));
 }
 
-void occupy(struct device *device, int slot, struct lane lane)
+void occupy(struct device *device, int slot, struct gpu_stream stream)
 {
-    mark(device, lane, PART_NONE);
-    MUST(cudaEventRecord(device->slots[slot].done, lane.stream));
+    mark(device, stream, PART_NONE);
+    MUST(cudaEventRecord(device->slots[slot].done, stream.cuda));
     device->slots[slot].busy = true;
 }
 

@@ -6,7 +6,7 @@ static bool is_empty(struct view matrix)
     return matrix.rows == 0 || matrix.columns == 0;
 }
 
-void enqueue_task(cudaStream_t stream, struct task task)
+void enqueue_task(cudaStream_t stream, struct gpu_task task)
 {
     enum { THREADS = 256, MAX_BLOCK_ROWS = 256 };
     if (task.rows == 0 || task.columns == 0)
@@ -42,34 +42,34 @@ int64_t band_rows(int64_t stride)
 }
 
 /* With beta 0 the second operand is not read, and it may be the result itself. */
-static void enqueue_geam(struct lane lane, struct view from, struct view to)
+static void enqueue_geam(struct gpu_stream stream, struct view from, struct view to)
 {
     const double one = 1, zero = 0;
-    MUST(cublasDgeam(lane.blas, CUBLAS_OP_T, CUBLAS_OP_N, (int)from.rows, (int)from.columns, &one,
+    MUST(cublasDgeam(stream.blas, CUBLAS_OP_T, CUBLAS_OP_N, (int)from.rows, (int)from.columns, &one,
                      from.data, (int)from.stride, &zero, to.data, (int)to.stride, to.data,
                      (int)to.stride));
 }
 
-void enqueue_transpose(struct lane lane, struct view from, struct view to)
+void enqueue_transpose(struct gpu_stream stream, struct view from, struct view to)
 {
     int64_t height = band_rows(from.stride), width = band_rows(to.stride);
     for (int64_t i = 0; i < from.rows; i += height) {
         for (int64_t j = 0; j < from.columns; j += width) {
             struct span rows = band(i, height, from.rows), columns = band(j, width, from.columns);
-            enqueue_geam(lane, block(from, rows, columns), block(to, columns, rows));
+            enqueue_geam(stream, block(from, rows, columns), block(to, columns, rows));
         }
     }
 }
 
 /* To cuBLAS: C' = alpha U' L' + beta C'. */
-static void enqueue_gemm(struct lane lane, struct product p)
+static void enqueue_gemm(struct gpu_stream stream, struct gemm_args p)
 {
-    MUST(cublasDgemm(lane.blas, CUBLAS_OP_N, CUBLAS_OP_T, (int)p.c.columns, (int)p.c.rows,
+    MUST(cublasDgemm(stream.blas, CUBLAS_OP_N, CUBLAS_OP_T, (int)p.c.columns, (int)p.c.rows,
                      (int)p.u.rows, &p.alpha, p.u.data, (int)p.u.stride, p.lt.data,
                      (int)p.lt.stride, &p.beta, p.c.data, (int)p.c.stride));
 }
 
-void enqueue_product(struct lane lane, struct product product)
+void enqueue_product(struct gpu_stream stream, struct gemm_args product)
 {
     if (is_empty(product.c))
         return;
@@ -80,21 +80,22 @@ void enqueue_product(struct lane lane, struct product product)
         for (int64_t k = 0; k < product.u.rows; k += depth) {
             struct span rows = band(i, height, product.c.rows);
             struct span inner = band(k, depth, product.u.rows);
-            enqueue_gemm(lane, (struct product){product.alpha, block(product.lt, inner, rows),
-                                                block(product.u, inner, columns),
-                                                k == 0 ? product.beta : 1,
-                                                block(product.c, rows, columns)});
+            enqueue_gemm(stream, (struct gemm_args){product.alpha, block(product.lt, inner, rows),
+                                                    block(product.u, inner, columns),
+                                                    k == 0 ? product.beta : 1,
+                                                    block(product.c, rows, columns)});
         }
     }
 }
 
 /* cuBLAS's manual wants both sides of C in multiples of 16 bytes. b makes one of them odd. */
-void enqueue_aligned_product(const struct device *device, struct lane lane, struct product product)
+void enqueue_aligned_product(const struct device *device, struct gpu_stream stream,
+                             struct gemm_args product)
 {
     int64_t unit = device->shape.gpu.settings[GPU_ALIGN] ? 2 : 1;
     int64_t rows = product.c.rows, columns = product.c.columns;
     int64_t even_rows = rows - rows % unit, even_columns = columns - columns % unit;
-    enqueue_product(lane, part_of(product, span(0, even_rows), span(0, even_columns)));
-    enqueue_product(lane, part_of(product, span(even_rows, rows), span(0, even_columns)));
-    enqueue_product(lane, part_of(product, span(0, rows), span(even_columns, columns)));
+    enqueue_product(stream, part_of(product, span(0, even_rows), span(0, even_columns)));
+    enqueue_product(stream, part_of(product, span(even_rows, rows), span(0, even_columns)));
+    enqueue_product(stream, part_of(product, span(0, rows), span(even_columns, columns)));
 }

@@ -1,8 +1,9 @@
-/* Generating the matrix, and measuring it for the check, which shares no arithmetic with cuBLAS. */
+/* Generating the matrix, and the sums of the residual check, which share no arithmetic with
+ * cuBLAS. */
 #include "module.h"
 
-/* The device's vectors are dealt out in turn; see gpu_vector_doubles. */
-static void *deal(double **next, int64_t doubles)
+/* Takes the next part of the device's vectors; see gpu_vector_doubles. */
+static void *take_vector(double **next, int64_t doubles)
 {
     *next += doubles;
     return *next - doubles;
@@ -10,7 +11,7 @@ static void *deal(double **next, int64_t doubles)
 
 static void *upload(cudaStream_t stream, double **next, const void *host, int64_t doubles)
 {
-    void *copy = deal(next, doubles);
+    void *copy = take_vector(next, doubles);
     enqueue_bytes(stream, host, copy, doubles * (int64_t)sizeof(double));
     return copy;
 }
@@ -24,24 +25,24 @@ static struct entries upload_entries(cudaStream_t stream, double **next, struct 
 
 void cuda_generate(struct device *device, int slot, struct entries entries, struct view a)
 {
-    cudaStream_t stream = gpu.slots[slot].stream;
+    cudaStream_t stream = gpu.slot_streams[slot].cuda;
     double *next = device->vectors;
-    enqueue_task(stream, (struct task){TASK_GENERATE, entries.rows, entries.columns, .a = a,
-                                       .entries = upload_entries(stream, &next, entries)});
-    occupy(device, slot, gpu.slots[slot]);
+    enqueue_task(stream, (struct gpu_task){TASK_GENERATE, entries.rows, entries.columns, .a = a,
+                                           .entries = upload_entries(stream, &next, entries)});
+    occupy(device, slot, gpu.slot_streams[slot]);
 }
 
 void cuda_residual_sums(struct device *device, int slot, struct entries entries,
                         struct residual_sums sums)
 {
     const int64_t unit = sizeof(double);
-    cudaStream_t stream = gpu.slots[slot].stream;
+    cudaStream_t stream = gpu.slot_streams[slot].cuda;
     double *next = device->vectors;
-    struct task task = {.rows = 1, .entries = upload_entries(stream, &next, entries)};
+    struct gpu_task task = {.rows = 1, .entries = upload_entries(stream, &next, entries)};
     task.sums.x = upload(stream, &next, sums.x, entries.columns);
-    task.sums.products = deal(&next, entries.rows);
-    task.sums.row_sums = deal(&next, entries.rows);
-    task.sums.column_sums = deal(&next, entries.columns);
+    task.sums.products = take_vector(&next, entries.rows);
+    task.sums.row_sums = take_vector(&next, entries.rows);
+    task.sums.column_sums = take_vector(&next, entries.columns);
 
     task.kind = TASK_SUM_ROWS, task.columns = entries.rows;
     enqueue_task(stream, task);
@@ -50,5 +51,5 @@ void cuda_residual_sums(struct device *device, int slot, struct entries entries,
     enqueue_bytes(stream, task.sums.products, sums.products, entries.rows * unit);
     enqueue_bytes(stream, task.sums.row_sums, sums.row_sums, entries.rows * unit);
     enqueue_bytes(stream, task.sums.column_sums, sums.column_sums, entries.columns * unit);
-    occupy(device, slot, gpu.slots[slot]);
+    occupy(device, slot, gpu.slot_streams[slot]);
 }

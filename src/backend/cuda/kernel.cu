@@ -7,7 +7,7 @@ extern "C" {
 #include "tasks.h"
 }
 
-static __global__ void do_task(const struct task task)
+static __global__ void do_task(const struct gpu_task task)
 {
     do_thread(&task, (int64_t)blockIdx.x * blockDim.x + threadIdx.x, blockIdx.y, gridDim.y);
 }

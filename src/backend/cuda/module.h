@@ -24,7 +24,7 @@ const char *solver_fault(cusolverStatus_t status);
              : blas_fault, cusolverStatus_t                                                        \
              : solver_fault)(WATCHED(call))
 
-/* `call` may be the whole text of one. */
+/* `call` is a function's name, or the whole text of a call to it. */
 bool succeeded(const char *fault, const char *call, struct text *error);
 void insist(const char *fault, const char *call);
 
@@ -45,31 +45,31 @@ void watch_calls(void);
 /* Ends the job if the GPU has finished nothing for long after a request to stop. */
 bool is_complete(cudaEvent_t event);
 
-/* Until what is now in the stream has been done. Other operations may be queued meanwhile. */
+/* Waits until what is now in the stream has been done. Other operations may be queued meanwhile. */
 void await_stream(cudaStream_t stream);
 
 /* ---- context.c: the GPU that this process has taken ---- */
 
 /* cuBLAS drops a handle's workspace when its stream changes, so each stream has its own. */
-struct lane {
-    cudaStream_t stream;
+struct gpu_stream {
+    cudaStream_t cuda;
     cublasHandle_t blas;
-    int number; /* below LANES */
+    int number; /* below STREAM_COUNT */
 };
-enum { LANES = SLOTS + MAX_GEMM_STREAMS + 1 };
+enum { STREAM_COUNT = SLOTS + MAX_GEMM_STREAMS + 1 };
 
 struct gpu {
     struct gpu_claim claim;
     struct gpu_identity identity;
-    /* Each slot's short operations overtake the bulk lanes, which run one DGEMM after another. */
+    /* A slot's stream has the higher priority, so its short operations overtake the DGEMMs. */
     union {
         struct {
-            struct lane slots[SLOTS], bulk[MAX_GEMM_STREAMS], uploads;
+            struct gpu_stream slot_streams[SLOTS], gemm_streams[MAX_GEMM_STREAMS], upload_stream;
         };
-        struct lane lanes[LANES];
+        struct gpu_stream streams[STREAM_COUNT];
     };
     cudaEvent_t awaited;
-    cusolverDnHandle_t solver; /* on the urgent slot's stream */
+    cusolverDnHandle_t solver; /* on the look-ahead slot's stream */
     cusolverDnParams_t solver_options;
     const struct offload *offload;
 };
@@ -87,13 +87,13 @@ struct buffer {
     size_t bytes;
 };
 
-struct slot {
+struct gpu_slot {
     bool busy;
     cudaEvent_t prepared, done;
     double *u; /* room for U12 */
 };
 
-struct published_panel {
+struct uploaded_panel {
     cudaEvent_t uploaded, inverted;
     bool has_inverses; /* they are made, or on their way */
     double *inverses;
@@ -101,10 +101,10 @@ struct published_panel {
 
 struct device {
     struct device_shape shape;
-    double *memory, *vectors; /* the slots' and the vectors; see gpu.h */
-    struct slot slots[SLOTS];
-    struct published_panel *panels;
-    char *mirrored, *twin;
+    double *memory, *vectors; /* one allocation, sized in contract.h */
+    struct gpu_slot slots[SLOTS];
+    struct uploaded_panel *panels;
+    char *mirrored, *mirror;
     bool pinned;
     bool *marks; /* by staged row */
 
@@ -121,19 +121,19 @@ void cuda_release(void *memory, int64_t bytes);
 bool cuda_mirror(struct device *device, void *memory, int64_t bytes);
 void cuda_unmirror(struct device *device);
 
-static inline void *twin_of(const struct device *device, const void *host)
+static inline void *mirror_of(const struct device *device, const void *host)
 {
-    return device->twin + ((const char *)host - device->mirrored);
+    return device->mirror + ((const char *)host - device->mirrored);
 }
 
-static inline struct view twin_view(const struct device *device, struct view host)
+static inline struct view mirror_view(const struct device *device, struct view host)
 {
-    host.data = twin_of(device, host.data);
+    host.data = mirror_of(device, host.data);
     return host;
 }
 
-/* The slot is taken until what is now in the lane has been done. */
-void occupy(struct device *device, int slot, struct lane lane);
+/* The slot stays busy until what is now in the stream has been done. */
+void occupy(struct device *device, int slot, struct gpu_stream stream);
 bool cuda_finished(struct device *device, int slot);
 
 /* ---- timer.c ---- */
@@ -141,8 +141,8 @@ bool cuda_finished(struct device *device, int slot);
 /* Blocks until `end` is complete. */
 double seconds_between(cudaEvent_t start, cudaEvent_t end);
 
-/* What is queued in the lane from now on, or what the host does, is this part, or PART_NONE. */
-void mark(const struct device *device, struct lane lane, enum gpu_part part);
+/* From now on, the time of the stream, or of the host, counts for this part, or for PART_NONE. */
+void mark(const struct device *device, struct gpu_stream stream, enum gpu_part part);
 void mark_host(const struct device *device, enum gpu_part part);
 void cuda_watch_begin(struct device *device);
 void cuda_watch_end(struct device *device, struct rank_record *record);
@@ -158,39 +158,35 @@ static inline struct span band(int64_t begin, int64_t width, int64_t end)
     return span(begin, min64(begin + width, end));
 }
 
-void enqueue_task(cudaStream_t stream, struct task task);
+void enqueue_task(cudaStream_t stream, struct gpu_task task);
 void enqueue_bytes(cudaStream_t stream, const void *from, void *to, int64_t bytes);
 /* Between the host and the device. */
 void enqueue_copy(cudaStream_t stream, struct view from, struct view to);
-void enqueue_transpose(struct lane lane, struct view from, struct view to);
+void enqueue_transpose(struct gpu_stream stream, struct view from, struct view to);
 
 /* C = alpha L U + beta C, given the transpose of L. */
-struct product {
+struct gemm_args {
     double alpha;
     struct view lt, u;
     double beta;
     struct view c;
 };
 
-static inline struct product part_of(struct product whole, struct span rows, struct span columns)
+static inline struct gemm_args part_of(struct gemm_args whole, struct span rows,
+                                       struct span columns)
 {
     struct span depth = span(0, whole.u.rows);
-    return (struct product){whole.alpha, block(whole.lt, depth, rows),
-                            block(whole.u, depth, columns), whole.beta,
-                            block(whole.c, rows, columns)};
+    return (struct gemm_args){whole.alpha, block(whole.lt, depth, rows),
+                              block(whole.u, depth, columns), whole.beta,
+                              block(whole.c, rows, columns)};
 }
 
-/* Also does nothing if L has no columns. */
-void enqueue_product(struct lane lane, struct product product);
+/* It also does nothing if L has no columns. */
+void enqueue_product(struct gpu_stream stream, struct gemm_args product);
 
-/* The same, in the even sizes that cuBLAS's fastest kernels want, unless the user says not to. */
-void enqueue_aligned_product(const struct device *device, struct lane lane, struct product product);
-
-/* A panel's memory as a row-major matrix. */
-static inline struct view transposed(struct packed_panel a)
-{
-    return (struct view){a.data, a.columns, a.rows, a.column_stride};
-}
+/* As enqueue_product, but in the even sizes that cuBLAS's fastest kernels want, unless align=0. */
+void enqueue_aligned_product(const struct device *device, struct gpu_stream stream,
+                             struct gemm_args product);
 
 /* ---- The other entries of the two tables ---- */
 
@@ -202,11 +198,11 @@ void cuda_residual_sums(struct device *device, int slot, struct entries entries,
 /* update.c */
 void cuda_upload_panel(struct device *device, int64_t panel, const void *memory, int64_t bytes);
 void wait_for_panel(const struct device *device, cudaStream_t stream, int64_t panel);
-void cuda_gather(struct device *device, int slot, struct gathering gathering);
+void cuda_gather(struct device *device, int slot, struct gather_args args);
 void cuda_update(struct device *device, int slot, struct update update);
 
-/* trsm.c: U12 = L11 \ A12, in a slot's lane and memory. The caller queues the first, puts A12
- * where the second says, and queues the third, which leaves U12 at slot->u. */
+/* trsm.c: U12 = L11 \ A12, in a slot's stream and memory. The caller calls enqueue_inversion, puts
+ * A12 at a12_of, and calls enqueue_u12, which leaves U12 at slot->u. */
 void enqueue_inversion(struct device *device, int slot, const struct update *update);
 struct view a12_of(const struct device *device, int slot, const struct update *update);
 struct view enqueue_u12(const struct device *device, int slot, const struct update *update);
@@ -221,11 +217,11 @@ void cuda_copy(struct device *device, struct view from, struct view to);
 void cuda_gemv(struct device *device, int slot, struct view a, const double *x, double *y);
 void cuda_trsv(struct device *device, struct view u, const double *y, double *x);
 
-/* weigh.c */
-void enqueue_weighing(const struct device *device, struct lane lane,
-                      struct checksum_args checksum_args);
-void cuda_checksum_rows(struct device *device, int slot, struct checksum_args checksum_args);
-void cuda_checksum_panel(struct device *device, int slot, struct panel_checksum_args checksum_args);
+/* checksum.c */
+void enqueue_checksums(const struct device *device, struct gpu_stream stream,
+                       struct checksum_args args);
+void cuda_checksum_rows(struct device *device, int slot, struct checksum_args args);
+void cuda_checksum_panel(struct device *device, int slot, struct panel_checksum_args args);
 
 /* peak.c */
 double cuda_peak_gflops(void);

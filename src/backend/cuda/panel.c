@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The manual does not promise that a smaller panel needs less, so each one asks. */
+/* cuSOLVER does not promise that a smaller panel needs less workspace, so it is asked for each. */
 bool reserve_workspace(struct device *device, struct view panel_transposed)
 {
     size_t bytes = 0, host_bytes = 0;
@@ -27,47 +27,47 @@ bool reserve_workspace(struct device *device, struct view panel_transposed)
 void cuda_getrf(struct device *device, int slot, struct getrf_args panel)
 {
     const int64_t unit = sizeof(double), width = panel.a.columns;
-    struct lane lane = gpu.slots[slot];
+    struct gpu_stream stream = gpu.slot_streams[slot];
     struct span top = span(0, width);
-    struct view l11 = twin_view(device, transposed(panel.l11));
-    struct view work = {(double *)twin_of(device, panel.l21.data) - width, width, panel.a.rows,
+    struct view l11 = mirror_view(device, transposed_view(panel.l11));
+    struct view work = {(double *)mirror_of(device, panel.l21.data) - width, width, panel.a.rows,
                         l11.stride};
-    int64_t *pivots = twin_of(device, panel.pivots);
+    int64_t *pivots = mirror_of(device, panel.pivots);
 
     insist(reserve_workspace(device, work) ? NULL : "no memory for its workspace",
            "cusolverDnXgetrf");
-    mark(device, lane, PART_TRANSPOSE);
-    enqueue_transpose(lane, panel.a, work);
-    mark(device, lane, PART_GETRF);
+    mark(device, stream, PART_TRANSPOSE);
+    enqueue_transpose(stream, panel.a, work);
+    mark(device, stream, PART_GETRF);
     MUST(cusolverDnXgetrf(gpu.solver, gpu.solver_options, work.columns, width, CUDA_R_64F,
                           work.data, work.stride, pivots, CUDA_R_64F, device->workspace.memory,
                           device->workspace.bytes, device->host_workspace.memory,
                           device->host_workspace.bytes, device->solver_info));
-    mark(device, lane, PART_TRANSPOSE);
-    enqueue_transpose(lane, block(work, top, top), block(panel.a, top, top));
+    mark(device, stream, PART_TRANSPOSE);
+    enqueue_transpose(stream, block(work, top, top), block(panel.a, top, top));
     if (work.data != l11.data)
-        enqueue_transpose(lane, block(panel.a, top, top), l11);
+        enqueue_transpose(stream, block(panel.a, top, top), l11);
 
     /* The diagonal shows a zero pivot as cuSOLVER's info does. It shows a NaN too, unless a
      * cuSOLVER before CUDA 13.4 has dropped it; that is left to the residual and the guard. */
-    mark(device, lane, PART_DOWNLOAD);
-    enqueue_bytes(lane.stream, pivots, panel.pivots, width * (int64_t)sizeof *pivots);
-    enqueue_copy(lane.stream, (struct view){l11.data, width, 1, l11.stride + 1},
+    mark(device, stream, PART_DOWNLOAD);
+    enqueue_bytes(stream.cuda, pivots, panel.pivots, width * (int64_t)sizeof *pivots);
+    enqueue_copy(stream.cuda, (struct view){l11.data, width, 1, l11.stride + 1},
                  (struct view){panel.diagonal, width, 1, 1});
     if (panel.fetches)
-        enqueue_bytes(lane.stream, l11.data, panel.l11.data, width * l11.stride * unit);
-    occupy(device, slot, lane);
+        enqueue_bytes(stream.cuda, l11.data, panel.l11.data, width * l11.stride * unit);
+    occupy(device, slot, stream);
 }
 
 void cuda_fetch(struct device *device, int slot, struct view from, struct packed_panel to)
 {
-    struct lane lane = gpu.slots[slot];
-    struct view host = transposed(to), twin = twin_view(device, host);
-    mark(device, lane, PART_TRANSPOSE);
-    enqueue_transpose(lane, from, twin);
-    mark(device, lane, PART_DOWNLOAD);
-    enqueue_copy(lane.stream, twin, host);
-    occupy(device, slot, lane);
+    struct gpu_stream stream = gpu.slot_streams[slot];
+    struct view host = transposed_view(to), mirror = mirror_view(device, host);
+    mark(device, stream, PART_TRANSPOSE);
+    enqueue_transpose(stream, from, mirror);
+    mark(device, stream, PART_DOWNLOAD);
+    enqueue_copy(stream.cuda, mirror, host);
+    occupy(device, slot, stream);
     mark_host(device, PART_HOST_PANEL);
 
     size_t padding_bytes = (size_t)(round_up(to.rows, MR) - to.rows) * sizeof(double);
@@ -78,6 +78,6 @@ void cuda_fetch(struct device *device, int slot, struct view from, struct packed
 void cuda_copy(struct device *device, struct view from, struct view to)
 {
     (void)device;
-    enqueue_copy(gpu.slots[LOOKAHEAD_SLOT].stream, from, to);
-    await_stream(gpu.slots[LOOKAHEAD_SLOT].stream);
+    enqueue_copy(gpu.slot_streams[LOOKAHEAD_SLOT].cuda, from, to);
+    await_stream(gpu.slot_streams[LOOKAHEAD_SLOT].cuda);
 }

@@ -12,29 +12,31 @@ static const int64_t side = PEAK_SIDE;
 static struct view scramble(void *memory)
 {
     struct view all = {memory, 3 * side, side, side};
-    enqueue_task(gpu.bulk[0].stream, (struct task){TASK_SCRAMBLE, all.rows, all.columns, .a = all});
+    enqueue_task(gpu.gemm_streams[0].cuda,
+                 (struct gpu_task){TASK_SCRAMBLE, all.rows, all.columns, .a = all});
     return all;
 }
 
-/* By the device's own clock. Each bulk lane takes half the rows, so that no multiprocessor idles as
- * a call ends. The update does the same, and would be flattered by a rate with such gaps. */
-static double time_products(struct product product, int64_t count)
+/* The time is by the device's own clock. Each gemm stream takes half the rows, so that no
+ * multiprocessor idles as a call ends. The update does the same, and would be flattered by a peak
+ * with such gaps. */
+static double time_products(struct gemm_args product, int64_t count)
 {
     enum { PARTS = MAX_GEMM_STREAMS };
     cudaEvent_t events[PARTS + 1], *ends = events + 1;
     for (int i = 0; i < COUNT_OF(events); i++)
         MUST(cudaEventCreateWithFlags(&events[i], cudaEventDefault));
-    MUST(cudaEventRecord(events[0], gpu.bulk[0].stream));
-    await_stream(gpu.bulk[0].stream);
+    MUST(cudaEventRecord(events[0], gpu.gemm_streams[0].cuda));
+    await_stream(gpu.gemm_streams[0].cuda);
     for (int64_t i = 0; i < count * PARTS; i++) {
         struct span rows = band(i % PARTS * side / PARTS, side / PARTS, side);
-        enqueue_product(gpu.bulk[i % PARTS], part_of(product, rows, span(0, side)));
+        enqueue_product(gpu.gemm_streams[i % PARTS], part_of(product, rows, span(0, side)));
     }
     for (int i = 0; i < PARTS; i++)
-        MUST(cudaEventRecord(ends[i], gpu.bulk[i].stream));
+        MUST(cudaEventRecord(ends[i], gpu.gemm_streams[i].cuda));
     double seconds = NAN;
     for (int i = 0; i < PARTS; i++) {
-        await_stream(gpu.bulk[i].stream);
+        await_stream(gpu.gemm_streams[i].cuda);
         seconds = fmax(seconds, seconds_between(events[0], ends[i]));
     }
     for (int i = 0; i < COUNT_OF(events); i++)
@@ -49,9 +51,9 @@ static double sustained_gflops(struct view squares, int64_t k, double settling_s
 {
     enum { MAX_PRODUCTS = 10000 };
     struct span all = span(0, side);
-    struct product product = {-1, block(squares, span(0, k), all),
-                              block(squares, span(side, side + k), all), 1,
-                              block(squares, span(2 * side, 3 * side), all)};
+    struct gemm_args product = {-1, block(squares, span(0, k), all),
+                                block(squares, span(side, side + k), all), 1,
+                                block(squares, span(2 * side, 3 * side), all)};
     const double plan[] = {0, 0, settling_seconds, seconds};
     double each_seconds = NAN;
     for (int64_t i = 0; i < COUNT_OF(plan); i++) {
@@ -63,7 +65,7 @@ static double sustained_gflops(struct view squares, int64_t k, double settling_s
     return 2e-9 * (double)(side * side * k) / each_seconds;
 }
 
-/* Smaller matrices would understate it, so without room for these it is unknown. */
+/* Smaller matrices would understate the rate, so it is unknown if there is no room for these. */
 static double measure(void)
 {
     double *memory = cuda_allocate(3 * side * side * (int64_t)sizeof(double));
@@ -85,11 +87,11 @@ double cuda_peak_gflops(void)
     return gflops;
 }
 
-/* A smaller solve is over before the GPU is hot, and sooner than this would be. */
+/* A solve below min_order ends before the GPU is hot, and takes less time than this measurement. */
 void cuda_repeat_peak(struct view matrix, int64_t nb, struct gpu_record *record)
 {
-    const int64_t least_order = 6 * side;
-    if (gpu.claim.shared || matrix.rows * matrix.columns < least_order * least_order)
+    const int64_t min_order = 6 * side;
+    if (gpu.claim.shared || matrix.rows * matrix.columns < min_order * min_order)
         return;
     struct view squares = scramble(matrix.data);
     record->dgemm_after_gflops = sustained_gflops(squares, side, 0.25, 0.5);

@@ -82,29 +82,29 @@ bool sensors_see_processes(const char *pci)
 
 /* ---- Sampling ---- */
 
-struct series {
-    double sum, count, lowest, highest;
+struct sensor_series {
+    double sum, count, min, max;
 };
 
-enum { CLOCK, MEMORY_CLOCK, POWER, TEMPERATURE, GENERATION, LANES, SERIES };
+enum { CLOCK, MEMORY_CLOCK, POWER, TEMPERATURE, GENERATION, PCIE_LANES, SERIES };
 
 static struct {
     struct nvmlDevice_st *device;
     bool running;
     pthread_t thread;
     sem_t stop;
-    struct series series[SERIES];
+    struct sensor_series series[SERIES];
     int64_t throttles;
 } watch;
 
-static void add(struct series *series, double sample)
+static void add(struct sensor_series *series, double sample)
 {
     if (!isnan(sample))
-        *series = (struct series){series->sum + sample, series->count + 1,
-                                  fmin(series->lowest, sample), fmax(series->highest, sample)};
+        *series = (struct sensor_series){series->sum + sample, series->count + 1,
+                                         fmin(series->min, sample), fmax(series->max, sample)};
 }
 
-static double mean(struct series series)
+static double mean(struct sensor_series series)
 {
     return series.count > 0 ? series.sum / series.count : NAN;
 }
@@ -118,7 +118,7 @@ static void take_sample(void)
     add(&watch.series[TEMPERATURE],
         value_of(device, "nvmlDeviceGetTemperature", NVML_TEMPERATURE_GPU));
     add(&watch.series[GENERATION], value(device, "nvmlDeviceGetCurrPcieLinkGeneration"));
-    add(&watch.series[LANES], value(device, "nvmlDeviceGetCurrPcieLinkWidth"));
+    add(&watch.series[PCIE_LANES], value(device, "nvmlDeviceGetCurrPcieLinkWidth"));
     int64_t bits = throttles(device);
     if (bits >= 0)
         watch.throttles = max64(watch.throttles, 0) | bits;
@@ -146,7 +146,7 @@ void sensors_begin(const char *pci)
     watch.device = find(pci);
     watch.throttles = -1;
     for (int i = 0; i < SERIES; i++)
-        watch.series[i] = (struct series){0, 0, NAN, NAN};
+        watch.series[i] = (struct sensor_series){0, 0, NAN, NAN};
     sem_init(&watch.stop, false, 0);
     watch.running = watch.device && pthread_create(&watch.thread, NULL, keep_sampling, NULL) == 0;
 }
@@ -155,13 +155,13 @@ static void summarise(double readings[GPU_READING_COUNT])
 {
     struct nvmlDevice_st *device = watch.device;
     readings[GPU_MHZ] = mean(watch.series[CLOCK]);
-    readings[GPU_LOWEST_MHZ] = watch.series[CLOCK].lowest;
+    readings[GPU_LOWEST_MHZ] = watch.series[CLOCK].min;
     readings[GPU_MEMORY_MHZ] = mean(watch.series[MEMORY_CLOCK]);
     readings[GPU_WATTS] = mean(watch.series[POWER]);
     readings[GPU_WATTS_LIMIT] = 1e-3 * value(device, "nvmlDeviceGetEnforcedPowerLimit");
-    readings[GPU_CELSIUS] = watch.series[TEMPERATURE].highest;
-    readings[GPU_PCIE_GENERATION] = watch.series[GENERATION].highest;
-    readings[GPU_PCIE_LANES] = watch.series[LANES].highest;
+    readings[GPU_CELSIUS] = watch.series[TEMPERATURE].max;
+    readings[GPU_PCIE_GENERATION] = watch.series[GENERATION].max;
+    readings[GPU_PCIE_LANES] = watch.series[PCIE_LANES].max;
     readings[GPU_PCIE_BEST_GENERATION] = value(device, "nvmlDeviceGetMaxPcieLinkGeneration");
     readings[GPU_PCIE_BEST_LANES] = value(device, "nvmlDeviceGetMaxPcieLinkWidth");
     readings[GPU_ECC_CORRECTED] = ecc_errors(device, NVML_MEMORY_ERROR_TYPE_CORRECTED);

@@ -1,4 +1,4 @@
-/* A GPU as NVML sees it. What NVML cannot tell, for want of itself too, is unknown. */
+/* A GPU as NVML sees it. A reading is unknown if NVML cannot give it or is not installed. */
 #ifndef SHAKEDOWN_BACKEND_CUDA_SENSORS_H
 #define SHAKEDOWN_BACKEND_CUDA_SENSORS_H
 
@@ -7,7 +7,8 @@
 const char *sensors_driver_version(void);
 bool sensors_see_processes(const char *pci);
 
-/* In between, a thread reads the sensors ten times a second. It calls neither CUDA nor MPI. */
+/* Between these calls a thread reads the sensors ten times a second. It calls neither CUDA nor
+ * MPI. */
 void sensors_begin(const char *pci);
 void sensors_end(struct gpu_record *record);
 

@@ -4,12 +4,12 @@
 static const int64_t unit = sizeof(double);
 
 /* y -= A x */
-static void enqueue_gemv(struct lane lane, struct view a, const double *x, double *y)
+static void enqueue_gemv(struct gpu_stream stream, struct view a, const double *x, double *y)
 {
     const double one = 1, minus_one = -1;
     int64_t height = band_rows(a.stride);
     for (int64_t i = 0; i < a.rows; i += height)
-        MUST(cublasDgemv(lane.blas, CUBLAS_OP_T, (int)a.columns,
+        MUST(cublasDgemv(stream.blas, CUBLAS_OP_T, (int)a.columns,
                          (int)length(band(i, height, a.rows)), &minus_one, row_of(a, i),
                          (int)a.stride, x, 1, &one, y + i, 1));
 }
@@ -19,30 +19,30 @@ void cuda_gemv(struct device *device, int slot, struct view a, const double *x, 
 {
     if (a.rows == 0)
         return;
-    struct lane lane = gpu.slots[slot];
-    double *own_x = device->slots[slot].u, *twin_y = twin_of(device, y);
-    mark(device, lane, PART_SOLVE);
-    enqueue_bytes(lane.stream, x, own_x, a.columns * unit);
-    enqueue_bytes(lane.stream, y, twin_y, a.rows * unit);
-    enqueue_gemv(lane, a, own_x, twin_y);
-    enqueue_bytes(lane.stream, twin_y, y, a.rows * unit);
-    occupy(device, slot, lane);
+    struct gpu_stream stream = gpu.slot_streams[slot];
+    double *own_x = device->slots[slot].u, *mirror_y = mirror_of(device, y);
+    mark(device, stream, PART_SOLVE);
+    enqueue_bytes(stream.cuda, x, own_x, a.columns * unit);
+    enqueue_bytes(stream.cuda, y, mirror_y, a.rows * unit);
+    enqueue_gemv(stream, a, own_x, mirror_y);
+    enqueue_bytes(stream.cuda, mirror_y, y, a.rows * unit);
+    occupy(device, slot, stream);
 }
 
 void cuda_trsv(struct device *device, struct view u, const double *y, double *x)
 {
-    struct lane lane = gpu.slots[LOOKAHEAD_SLOT];
-    double *twin_x = twin_of(device, x);
-    mark(device, lane, PART_SOLVE);
-    enqueue_bytes(lane.stream, y, twin_x, u.rows * unit);
+    struct gpu_stream stream = gpu.slot_streams[LOOKAHEAD_SLOT];
+    double *mirror_x = mirror_of(device, x);
+    mark(device, stream, PART_SOLVE);
+    enqueue_bytes(stream.cuda, y, mirror_x, u.rows * unit);
     for (int64_t end = u.rows; end > 0; end -= band_rows(u.stride)) {
         struct span rows = span(max64(end - band_rows(u.stride), 0), end);
-        MUST(cublasDtrsv(lane.blas, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_T, CUBLAS_DIAG_NON_UNIT,
+        MUST(cublasDtrsv(stream.blas, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_T, CUBLAS_DIAG_NON_UNIT,
                          (int)length(rows), block(u, rows, rows).data, (int)u.stride,
-                         twin_x + rows.begin, 1));
-        enqueue_gemv(lane, block(u, span(0, rows.begin), rows), twin_x + rows.begin, twin_x);
+                         mirror_x + rows.begin, 1));
+        enqueue_gemv(stream, block(u, span(0, rows.begin), rows), mirror_x + rows.begin, mirror_x);
     }
-    enqueue_bytes(lane.stream, twin_x, x, u.rows * unit);
-    mark(device, lane, PART_NONE);
-    await_stream(lane.stream);
+    enqueue_bytes(stream.cuda, mirror_x, x, u.rows * unit);
+    mark(device, stream, PART_NONE);
+    await_stream(stream.cuda);
 }

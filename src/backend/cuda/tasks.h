@@ -14,13 +14,13 @@ enum task_kind {
     TASK_IDENTITY,      /* a = identity matrices, each below the last */
     TASK_SUM_ROWS,      /* the check's products and row sums; element (0, i) is row i */
     TASK_SUM_COLUMNS,   /* its column sums */
-    TASK_GATHER,        /* as in struct gathering */
+    TASK_GATHER,        /* as in struct gather_args */
     TASK_SWAP,          /* the row moves of struct update, into u */
-    TASK_CHECKSUM_ROWS, /* each element is part of a row of `weighing` */
+    TASK_CHECKSUM_ROWS, /* each element is part of a row of checksum_args */
     TASK_CHECKSUM_PANEL /* element (0, i) is row i of `panel` */
 };
 
-struct task {
+struct gpu_task {
     enum task_kind kind;
     int64_t rows, columns;
     struct view a, staged, u;
@@ -37,13 +37,13 @@ ALSO_ON_DEVICE static inline double *element(struct view matrix, int64_t i, int6
     return matrix.data + i * matrix.stride + j;
 }
 
-ALSO_ON_DEVICE static inline double *indexed_element(const struct task *task, row_index i,
+ALSO_ON_DEVICE static inline double *indexed_element(const struct gpu_task *task, row_index i,
                                                      int64_t j)
 {
     return i < 0 ? element(task->staged, ~i, j) : element(task->a, i, j);
 }
 
-ALSO_ON_DEVICE static inline double generated(const struct task *task, int64_t i, int64_t j)
+ALSO_ON_DEVICE static inline double generated(const struct gpu_task *task, int64_t i, int64_t j)
 {
     return entry_value(task->entries.row_jumps[i], task->entries.column_states[j]);
 }
@@ -55,7 +55,7 @@ ALSO_ON_DEVICE static inline double scrambled(int64_t index)
     return entry_value(mix, state ^ state >> 29);
 }
 
-ALSO_ON_DEVICE static inline void sum_row(const struct task *task, int64_t i)
+ALSO_ON_DEVICE static inline void sum_row(const struct gpu_task *task, int64_t i)
 {
     double product = 0, sum = 0;
     for (int64_t j = 0; j < task->entries.columns; j++) {
@@ -67,7 +67,7 @@ ALSO_ON_DEVICE static inline void sum_row(const struct task *task, int64_t i)
     task->sums.row_sums[i] = sum;
 }
 
-ALSO_ON_DEVICE static inline void sum_column(const struct task *task, int64_t j)
+ALSO_ON_DEVICE static inline void sum_column(const struct gpu_task *task, int64_t j)
 {
     double sum = 0;
     for (int64_t i = 0; i < task->entries.rows; i++)
@@ -76,7 +76,7 @@ ALSO_ON_DEVICE static inline void sum_column(const struct task *task, int64_t j)
 }
 
 /* No row is both a refill and refilled, so the moves need no order. */
-ALSO_ON_DEVICE static inline void swap_element(const struct task *task, int64_t i, int64_t j)
+ALSO_ON_DEVICE static inline void swap_element(const struct gpu_task *task, int64_t i, int64_t j)
 {
     struct row_move move = task->moves[i];
     double *source = indexed_element(task, move.source, j);
@@ -95,27 +95,24 @@ ALSO_ON_DEVICE static inline void add_atomically(double *total, double part)
 }
 
 /* A warp shares a row, so that its reads coalesce. */
-enum { WEIGHERS_PER_ROW = 32 };
+enum { THREADS_PER_ROW = 32 };
 
-ALSO_ON_DEVICE static inline void weigh_part(const struct checksum_args *checksum_args,
-                                             int64_t weigher)
+ALSO_ON_DEVICE static inline void checksum_part(const struct checksum_args *args, int64_t thread)
 {
-    int64_t i = weigher / WEIGHERS_PER_ROW,
-            first = checksum_args->firsts ? checksum_args->firsts[i] : 0;
+    int64_t i = thread / THREADS_PER_ROW, first = args->firsts ? args->firsts[i] : 0;
     struct row_checksum part = {0, 0};
-    for (int64_t j = first + weigher % WEIGHERS_PER_ROW; j < checksum_args->a.columns;
-         j += WEIGHERS_PER_ROW) {
-        double term = *element(checksum_args->a, i, j) * checksum_args->weights[j];
+    for (int64_t j = first + thread % THREADS_PER_ROW; j < args->a.columns; j += THREADS_PER_ROW) {
+        double term = *element(args->a, i, j) * args->weights[j];
         part.sum += term;
         part.size += fabs(term);
     }
-    add_atomically(&checksum_args->sums[i].sum, part.sum);
-    add_atomically(&checksum_args->sums[i].size, part.size);
+    add_atomically(&args->sums[i].sum, part.sum);
+    add_atomically(&args->sums[i].size, part.size);
 }
 
 /* The panel is column-major. */
-ALSO_ON_DEVICE static inline void weigh_panel_row(const struct panel_checksum_args *panel,
-                                                  int64_t i)
+ALSO_ON_DEVICE static inline void checksum_panel_row(const struct panel_checksum_args *panel,
+                                                     int64_t i)
 {
     struct checksum_pair total = {{{0, 0}, {0, 0}}};
     for (int64_t j = 0; j < panel->l.columns; j++) {
@@ -128,7 +125,7 @@ ALSO_ON_DEVICE static inline void weigh_panel_row(const struct panel_checksum_ar
     panel->products[i] = total;
 }
 
-ALSO_ON_DEVICE static inline void do_element(const struct task *task, int64_t i, int64_t j)
+ALSO_ON_DEVICE static inline void do_element(const struct gpu_task *task, int64_t i, int64_t j)
 {
     switch (task->kind) {
     case TASK_GENERATE:
@@ -157,23 +154,23 @@ ALSO_ON_DEVICE static inline void do_element(const struct task *task, int64_t i,
         swap_element(task, i, j);
         break;
     case TASK_CHECKSUM_ROWS:
-        weigh_part(&task->checksum_args, j);
+        checksum_part(&task->checksum_args, j);
         break;
     case TASK_CHECKSUM_PANEL:
-        weigh_panel_row(&task->panel, j);
+        checksum_panel_row(&task->panel, j);
         break;
     }
 }
 
 /* Neighbouring threads take neighbouring columns, so that their accesses coalesce. */
-ALSO_ON_DEVICE static inline void do_thread(const struct task *task, int64_t column,
+ALSO_ON_DEVICE static inline void do_thread(const struct gpu_task *task, int64_t column,
                                             int64_t first_row, int64_t row_step)
 {
     for (int64_t i = first_row; i < task->rows && column < task->columns; i += row_step)
         do_element(task, i, column);
 }
 
-/* kernel.cu: the one kernel, for cudaLaunchKernel. Its argument is a struct task. */
+/* kernel.cu: the one kernel, for cudaLaunchKernel. Its argument is a struct gpu_task. */
 const void *task_kernel(void);
 
 #endif

@@ -6,7 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Far more than a lane ever has outstanding, so the oldest is long complete when it is read. */
+/* A stream never has nearly so many events outstanding, so the oldest is complete when it is
+ * read. */
 enum { RING = 32 };
 
 /* Each mark is timed from the one before: a float of milliseconds is too coarse for hours. */
@@ -18,7 +19,7 @@ struct ring {
 };
 
 struct timer {
-    struct ring rings[LANES];
+    struct ring rings[STREAM_COUNT];
     double origin; /* of the intervals' times, on the host's clock */
     struct gpu_interval on_host;
     struct gpu_interval *intervals;
@@ -56,15 +57,15 @@ static void read_oldest(struct timer *timer, struct ring *ring)
     keep(timer, (struct gpu_interval){ring->parts[i], begin, ring->oldest_seconds});
 }
 
-void mark(const struct device *device, struct lane lane, enum gpu_part part)
+void mark(const struct device *device, struct gpu_stream stream, enum gpu_part part)
 {
-    struct ring *ring = device->timer ? &device->timer->rings[lane.number] : NULL;
+    struct ring *ring = device->timer ? &device->timer->rings[stream.number] : NULL;
     if (!ring || ring->parts[ring->newest % RING] == part)
         return;
     if (++ring->newest - ring->oldest == RING)
         read_oldest(device->timer, ring);
     ring->parts[ring->newest % RING] = part;
-    MUST(cudaEventRecord(ring->events[ring->newest % RING], lane.stream));
+    MUST(cudaEventRecord(ring->events[ring->newest % RING], stream.cuda));
 }
 
 void mark_host(const struct device *device, enum gpu_part part)
@@ -81,14 +82,14 @@ void cuda_watch_begin(struct device *device)
 {
     struct timer *timer = device->timer = allocate(1, sizeof *timer);
     timer->on_host.part = PART_NONE;
-    for (int lane = 0; lane < LANES; lane++) {
-        struct ring *ring = &timer->rings[lane];
+    for (int stream = 0; stream < STREAM_COUNT; stream++) {
+        struct ring *ring = &timer->rings[stream];
         for (int i = 0; i < RING; i++)
             MUST(cudaEventCreateWithFlags(&ring->events[i], cudaEventDefault));
         ring->parts[0] = PART_NONE;
-        MUST(cudaEventRecord(ring->events[0], gpu.lanes[lane].stream));
-        await_stream(gpu.lanes[lane].stream);
-        if (lane == 0)
+        MUST(cudaEventRecord(ring->events[0], gpu.streams[stream].cuda));
+        await_stream(gpu.streams[stream].cuda);
+        if (stream == 0)
             timer->origin = clock_seconds();
         else
             ring->oldest_seconds = seconds_between(timer->rings[0].events[0], ring->events[0]);
@@ -100,8 +101,8 @@ void cuda_watch_end(struct device *device, struct rank_record *record)
 {
     struct timer *timer = device->timer;
     sensors_end(&record->gpu);
-    for (int lane = 0; lane < LANES; lane++) {
-        struct ring *ring = &timer->rings[lane];
+    for (int stream = 0; stream < STREAM_COUNT; stream++) {
+        struct ring *ring = &timer->rings[stream];
         while (ring->oldest < ring->newest)
             read_oldest(timer, ring);
         for (int i = 0; i < RING; i++)

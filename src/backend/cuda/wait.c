@@ -61,15 +61,15 @@ int call_ends(int status)
     return status;
 }
 
-/* It counts its naps, not the time, and so does not count a suspension. */
+/* It counts sleeps and not the time, so that a suspension of the job does not count. */
 static void *keep_watching(void *unused)
 {
     const char *call = NULL;
-    for (long seen = -1, naps = 0; naps < PATIENCE_SECONDS;) {
+    for (long seen = -1, sleeps = 0; sleeps < PATIENCE_SECONDS;) {
         bool slept = sleep(1) == 0;
         call = current_call;
         long begun = calls_begun;
-        naps = call && begun == seen && gpu.claim.hooks.is_stopping() ? naps + slept : 0;
+        sleeps = call && begun == seen && gpu.claim.hooks.is_stopping() ? sleeps + slept : 0;
         seen = begun;
     }
     struct text error;

@@ -17,8 +17,8 @@ static void count_taker(const struct gpu_offer *offers, int ranks, const char *u
             takers[rank][i] += strcmp(offers[rank].gpus[i].identity.uuid, uuid) == 0;
 }
 
-/* The best pair of an undecided rank and a GPU is settled, again and again. A GPU with fewer
- * takers is better; then a rank with less choice; then a near GPU; then one that is not busy. */
+/* Each round settles the best pair of an undecided rank and a GPU. A GPU with fewer takers is
+ * better; then a rank with less choice; then a near GPU; then one that is not busy. */
 void gpu_assign(const struct gpu_offer *offers, int ranks, int *choices)
 {
     taker_counts *takers = allocate(ranks, sizeof *takers);

@@ -10,7 +10,7 @@
 /* The pure entries work from the start, and the others once a GPU has been taken. */
 extern struct backend cuda_backend;
 
-/* The functions are those of backend.h. */
+/* The functions are those of backend/gpu.h. */
 struct gpu_module {
     char version[32];
     size_t sizes;
@@ -29,7 +29,7 @@ struct gpu_module {
 
 /* ---- What a device allocates, in doubles ---- */
 
-/* From row to row of a slot's U12: whole cache lines of the device. */
+/* The stride of a slot's U12 is a whole number of the device's cache lines. */
 static inline int64_t gpu_u_stride(int64_t columns)
 {
     return round_up(columns, 16);
@@ -64,7 +64,7 @@ static inline int64_t gpu_own_doubles(struct device_shape shape)
            gpu_vector_doubles(shape);
 }
 
-/* ---- gpu_figures.c: pure, and in the module too ---- */
+/* ---- figures.c: these are pure, and are linked into the module too ---- */
 
 /* As CUDA's attributes of a device give them. */
 struct gpu_design {
@@ -81,7 +81,7 @@ struct gpu_interval {
     double begin, end;
 };
 
-/* All is unknown if any interval's time is. */
+/* If the time of any interval is unknown, so is every result. */
 struct gpu_times gpu_times_of(const struct gpu_interval *intervals, int64_t count);
 
 /* A phase is the sum of its parts' exposed seconds. */

@@ -37,7 +37,7 @@ static void add_to_series(double *series, double begin, double end)
         series[point] += fmin(end, point + 1) - fmax(begin, point);
 }
 
-static struct gpu_times sweep(const struct edge *edges, int64_t count)
+static struct gpu_times sum_edges(const struct edge *edges, int64_t count)
 {
     struct gpu_times times = {0};
     int open[PART_COUNT] = {0};
@@ -81,7 +81,7 @@ struct gpu_times gpu_times_of(const struct gpu_interval *intervals, int64_t coun
         edges[2 * i + 1] = (struct edge){intervals[i].end, intervals[i].part, -1};
     }
     qsort(edges, (size_t)(2 * count), sizeof *edges, earliest_first);
-    struct gpu_times times = sweep(edges, 2 * count);
+    struct gpu_times times = sum_edges(edges, 2 * count);
     free(edges);
     return times;
 }

@@ -33,12 +33,6 @@ static int64_t device_bytes(struct device_shape shape)
     return (gpu_own_doubles(shape) + workspace) * (int64_t)sizeof(double);
 }
 
-/* Column-major, for cuBLAS. */
-static struct packed_panel lay_out(double *data, int64_t rows, int64_t columns)
-{
-    return (struct packed_panel){data, rows, columns, MR, odd_stride(rows)};
-}
-
 /* Before CUDA 13.4, offsets overflow beyond this in cuSOLVER, and in parts of cuBLAS. */
 static struct offload offload = {.largest_operand = INT32_MAX};
 
@@ -47,7 +41,7 @@ struct backend cuda_backend = {.prepare = prepare,
                                .device_bytes = device_bytes,
                                .column_unit = 128,
                                .offload = &offload,
-                               .lay_out = lay_out,
+                               .lay_out = column_major,
                                .host_kernel = kernel_for};
 
 /* ---- The module ---- */

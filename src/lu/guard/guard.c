@@ -4,25 +4,25 @@
 #include <math.h>
 #include <string.h>
 
-void guard_await_urgent_slot(struct lu *lu)
+void guard_await_lookahead_slot(struct lu *lu)
 {
     for (struct waiting waiting = {0}; !lu->backend->finished(lu->device, LOOKAHEAD_SLOT);)
         comm_poll(&waiting);
 }
 
-static void queue_weighing(struct lu *lu, int slot, struct checksum_args checksum_args)
+static void queue_checksums(struct lu *lu, int slot, struct checksum_args args)
 {
-    memset(checksum_args.sums, 0, (size_t)checksum_args.a.rows * sizeof *checksum_args.sums);
-    lu->backend->checksum_rows(lu->device, slot, checksum_args);
+    memset(args.sums, 0, (size_t)args.a.rows * sizeof *args.sums);
+    lu->backend->checksum_rows(lu->device, slot, args);
 }
 
-void guard_weigh(struct lu *lu, struct checksum_args checksum_args)
+void guard_checksum_rows(struct lu *lu, struct checksum_args args)
 {
-    queue_weighing(lu, LOOKAHEAD_SLOT, checksum_args);
-    guard_await_urgent_slot(lu);
+    queue_checksums(lu, LOOKAHEAD_SLOT, args);
+    guard_await_lookahead_slot(lu);
 }
 
-/* The totals take over the parts, which are left zero. */
+/* Adds the parts to the totals, and zeroes the parts. */
 static void collect(struct row_checksum *totals, struct row_checksum *parts, int64_t count)
 {
     for (int64_t i = 0; i < count; i++) {
@@ -53,7 +53,7 @@ void guard_begin(struct lu *lu)
     if (!guard)
         return;
     struct row_checksum *sums = guard->row_sums[LOOKAHEAD_SLOT];
-    guard_weigh(lu, (struct checksum_args){lu->a, guard->weights, NULL, sums});
+    guard_checksum_rows(lu, (struct checksum_args){lu->a, guard->weights, NULL, sums});
     for (int64_t i = 0; i < lu->a.rows; i++)
         guard->rows[i] = predict(sums[i], lu->a.columns);
 }
@@ -63,77 +63,77 @@ struct checksum_error *guard_checksum_error(const struct lu *lu, int64_t k)
     return lu->guard ? &guard_step_of(lu, k)->checksum_error : NULL;
 }
 
-double guard_charge(struct lu *lu)
+double guard_timer_flush(struct lu *lu)
 {
     if (!lu->guard)
         return 0;
-    double seconds = lu->guard->uncharged_seconds + comm_collect_checksum_seconds();
-    lu->guard->uncharged_seconds = 0;
+    double seconds = lu->guard->pending_seconds + comm_collect_checksum_seconds();
+    lu->guard->pending_seconds = 0;
     if (seconds > 0)
         team_timer_add(lu->team, 0, PHASE_GUARD, clock_seconds() - seconds);
     return seconds;
 }
 
-/* ---- Pieces of an update ---- */
+/* ---- The column blocks of an update ---- */
 
 void guard_update(struct lu *lu, int slot, struct update *update)
 {
     struct guard *guard = lu->guard;
     if (!guard)
         return;
-    struct request request = lu->pieces[slot].request;
+    struct update_request request = lu->column_blocks[slot].request;
     update->weights = guard->weights + request.columns.begin;
     update->u_sums = guard->u_sums[slot];
     if (lu->rows.size == 1)
         return;
-    /* On the host, so that a device's bus lies between this and the checks. */
+    /* These sums are taken on the host, so that the checks cover a device's bus too. */
     double start = clock_seconds();
     struct view staged = update->staged;
     staged.rows = update->l11.rows + panel_of(lu, request.step)->plan.displaced_cuts[lu->rows.size];
     lu->shape.kernel->checksum_rows(staged, update->weights, guard->staged_sums);
     collect(guard_step_of(lu, request.step)->staged, guard->staged_sums, staged.rows);
-    guard->uncharged_seconds += clock_seconds() - start;
+    guard->pending_seconds += clock_seconds() - start;
 }
 
-bool guard_sweep_piece(struct lu *lu, int slot)
+bool guard_queue_scan(struct lu *lu, int slot)
 {
     struct guard *guard = lu->guard;
-    struct request request = lu->pieces[slot].request;
+    struct update_request request = lu->column_blocks[slot].request;
     if (!guard)
         return false;
     collect(guard_step_of(lu, request.step)->u, guard->u_sums[slot],
             panel_of(lu, request.step)->l11.rows);
-    if (!sweeps_after(lu, request.step))
+    if (!scans_after(lu, request.step))
         return false;
-    queue_weighing(lu, slot,
-                   (struct checksum_args){block(lu->a, span(0, lu->a.rows), request.columns),
-                                          guard->weights + request.columns.begin, NULL,
-                                          guard->row_sums[slot]});
+    queue_checksums(lu, slot,
+                    (struct checksum_args){block(lu->a, span(0, lu->a.rows), request.columns),
+                                           guard->weights + request.columns.begin, NULL,
+                                           guard->row_sums[slot]});
     return true;
 }
 
-void guard_collect_piece(struct lu *lu, int slot)
+void guard_collect_scan(struct lu *lu, int slot)
 {
-    collect(guard_step_of(lu, lu->pieces[slot].request.step)->swept, lu->guard->row_sums[slot],
-            lu->a.rows);
+    collect(guard_step_of(lu, lu->column_blocks[slot].request.step)->scanned,
+            lu->guard->row_sums[slot], lu->a.rows);
 }
 
-/* ---- A step, once all its pieces are done ---- */
+/* ---- A step, once all its column blocks are done ---- */
 
-static void judge(struct lu *lu, int64_t k, enum phase phase, int64_t row, double difference,
-                  double tolerance, bool tame)
+static void check_difference(struct lu *lu, int64_t k, enum phase phase, int64_t row,
+                             double difference, double tolerance, bool bounded)
 {
-    if (is_beyond(difference, tolerance, tame))
-        guard_note(lu,
-                   (struct finding){FAULT_MATRIX, phase, k, row, difference, tolerance, 0, {0}});
+    if (is_beyond(difference, tolerance, bounded))
+        guard_note(
+            lu, (struct failed_check){FAULT_MATRIX, phase, k, row, difference, tolerance, 0, {0}});
 }
 
 static void check_row(struct lu *lu, int64_t k, enum phase phase, int64_t i,
                       struct row_checksum found)
 {
     struct prediction row = lu->guard->rows[i];
-    judge(lu, k, phase, global_index(lu->rows, i), found.sum - row.sum,
-          row.error + rounding(lu->a.columns, found.size), is_bounded(row));
+    check_difference(lu, k, phase, global_index(lu->rows, i), found.sum - row.sum,
+                     row.error + rounding(lu->a.columns, found.size), is_bounded(row));
 }
 
 /* From here on the panel has its own check. A sum that is not finite would hide its row from all
@@ -175,15 +175,16 @@ static void swap_rows(struct lu *lu, const struct panel *panel)
     guard_swap(panel, guard->rows, guard->staged, guard->top);
 }
 
-/* U12 is weighed a piece at a time, and then the strips of all pieces are added up. */
+/* U12 w is summed within each column block, and then over the strips of all blocks. */
 static int64_t roundings_in_u(const struct lu *lu)
 {
-    int64_t widest = widest_piece(&lu->shape);
-    return min64(widest + 2 * divide_up(lu->a.columns, widest) + MIN_PIECES + lu->depth,
+    int64_t widest = widest_column_block(&lu->shape);
+    return min64(widest + 2 * divide_up(lu->a.columns, widest) + MIN_COLUMN_BLOCKS + lu->depth,
                  lu->a.columns);
 }
 
-/* The errors are the solver's, then those in U12 w and in L times that, then this subtraction's. */
+/* The bound grows by the solver's rounding, by that of U12 w and of L times it, and by that of this
+ * subtraction. */
 static void subtract(struct prediction *row, struct row_checksum product, int64_t width,
                      int64_t u_roundings)
 {
@@ -193,18 +194,19 @@ static void subtract(struct prediction *row, struct row_checksum product, int64_
                   rounding(1, row->size);
 }
 
-/* A12 w = L11 (U12 w) is checked at once, and A22 w -= L21 (U12 w) at the next sweep. */
-static void update_rows(struct lu *lu, const struct panel *panel, bool tame)
+/* A12 w = L11 (U12 w) is checked at once, and A22 w -= L21 (U12 w) at the next scan. */
+static void update_rows(struct lu *lu, const struct panel *panel, bool bounded)
 {
     struct guard *guard = lu->guard;
     int64_t k = panel->step, width = panel->l11.rows, u_roundings = roundings_in_u(lu);
     int64_t below = lu->a.rows - panel->l21.rows;
     for (int64_t i = 0; i < width; i++)
-        tame = tame && is_bounded(guard->top[i]);
+        bounded = bounded && is_bounded(guard->top[i]);
     for (int64_t i = 0; i < width; i++) {
         struct prediction rest = guard->top[i];
         subtract(&rest, guard->top_products[i].of[OF_U12], width, u_roundings);
-        judge(lu, k, PHASE_UPDATE, panel_columns(lu, k).begin + i, rest.sum, rest.error, tame);
+        check_difference(lu, k, PHASE_UPDATE, panel_columns(lu, k).begin + i, rest.sum, rest.error,
+                         bounded);
     }
     for (int64_t i = 0; i < panel->l21.rows; i++)
         subtract(&guard->rows[below + i], guard->products[i].of[OF_U12], width, u_roundings);
@@ -217,21 +219,22 @@ static void update_rows(struct lu *lu, const struct panel *panel, bool tame)
     }
 }
 
-/* The pieces have weighed the columns from `end` on. Before it, only U is still of use. */
-static void sweep(struct lu *lu, int64_t k, enum phase phase, int64_t end)
+/* The column blocks have already summed the columns from `end` on. Of the columns before it, only U
+ * still matters. */
+static void scan(struct lu *lu, int64_t k, enum phase phase, int64_t end)
 {
     struct guard *guard = lu->guard;
-    struct row_checksum *swept = guard_step_of(lu, k)->swept,
+    struct row_checksum *scanned = guard_step_of(lu, k)->scanned,
                         *sums = guard->row_sums[LOOKAHEAD_SLOT];
     struct view u = block(lu->a, local_span(lu->rows, span(0, min64(end, lu->n))),
                           local_span(lu->columns, span(0, end)));
-    guard_weigh(lu, (struct checksum_args){u, guard->weights, guard->diagonal, sums});
+    guard_checksum_rows(lu, (struct checksum_args){u, guard->weights, guard->diagonal, sums});
     double start = clock_seconds();
-    collect(swept, sums, u.rows);
+    collect(scanned, sums, u.rows);
     for (int64_t i = 0; i < lu->a.rows; i++) {
-        check_row(lu, k, phase, i, swept[i]);
-        guard->rows[i] = predict(swept[i], lu->a.columns);
-        swept[i] = (struct row_checksum){0};
+        check_row(lu, k, phase, i, scanned[i]);
+        guard->rows[i] = predict(scanned[i], lu->a.columns);
+        scanned[i] = (struct row_checksum){0};
     }
     team_timer_add(lu->team, 0, PHASE_GUARD, start);
 }
@@ -242,21 +245,21 @@ void guard_check(struct lu *lu, int64_t k)
         return;
     const struct panel *panel = panel_of(lu, k);
     struct guard_step *step = guard_step_of(lu, k);
-    /* The urgent slot is free once the next panel is up to date. */
+    /* The look-ahead slot is free once the next panel is up to date. */
     update_await(lu, k + lu->depth, panel_columns(lu, k + lu->depth + 1));
     guard_note_checksums(lu, k);
-    bool tame = guard_apply_panel(lu, panel);
+    bool bounded = guard_apply_panel(lu, panel);
 
     double start = clock_seconds();
     if (after_owner(lu, lu->columns, k) == 0)
         remove_panel(lu, k);
     swap_rows(lu, panel);
-    update_rows(lu, panel, tame);
+    update_rows(lu, panel, bounded);
     memset(step->staged, 0, 2 * (size_t)panel->l11.rows * sizeof *step->staged);
     memset(step->u, 0, (size_t)panel->l11.rows * sizeof *step->u);
     team_timer_add(lu->team, 0, PHASE_GUARD, start);
-    if (sweeps_after(lu, k))
-        sweep(lu, k, PHASE_UPDATE, panel_columns(lu, k).end);
+    if (scans_after(lu, k))
+        scan(lu, k, PHASE_UPDATE, panel_columns(lu, k).end);
 }
 
 void guard_end(struct lu *lu)
@@ -264,7 +267,7 @@ void guard_end(struct lu *lu)
     if (!lu->guard)
         return;
     if (!lu->result.stopped && lu->panel_count > 0)
-        sweep(lu, lu->panel_count - 1, PHASE_SOLVE, lu->n + 1);
-    guard_charge(lu);
+        scan(lu, lu->panel_count - 1, PHASE_SOLVE, lu->n + 1);
+    guard_timer_flush(lu);
     lu->result.fault = guard_agree(lu);
 }

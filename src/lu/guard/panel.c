@@ -12,18 +12,18 @@ static struct span rows_of_panel(const struct lu *lu, int64_t k)
     return local_span(lu->rows, span(panel_columns(lu, k).begin, lu->n));
 }
 
-void guard_weigh_panel(struct lu *lu, const struct panel *panel)
+void guard_checksum_panel(struct lu *lu, const struct panel *panel)
 {
     if (!lu->guard)
         return;
     struct span rows = rows_of_panel(lu, panel->step);
     struct span columns = local_span(lu->columns, panel_columns(lu, panel->step));
-    guard_weigh(lu, (struct checksum_args){block(lu->a, rows, columns),
-                                           lu->guard->weights + columns.begin, NULL,
-                                           guard_step_of(lu, panel->step)->panel + rows.begin});
+    guard_checksum_rows(
+        lu, (struct checksum_args){block(lu->a, rows, columns), lu->guard->weights + columns.begin,
+                                   NULL, guard_step_of(lu, panel->step)->panel + rows.begin});
 }
 
-/* The sums go the way of their rows. */
+/* Swaps the predictions as the pivots swap their rows. */
 static void swap_sums(struct lu *lu, struct panel *panel)
 {
     enum { DOUBLES = sizeof(struct prediction) / sizeof(double) };
@@ -39,7 +39,7 @@ static void swap_sums(struct lu *lu, struct panel *panel)
            (size_t)panel->l21.rows * sizeof *panel->sums);
 }
 
-void guard_enclose(struct lu *lu, struct panel *panel)
+void guard_attach_checksums(struct lu *lu, struct panel *panel)
 {
     if (!lu->guard)
         return;
@@ -107,21 +107,22 @@ static bool has_bounded_pivots(const struct panel *panel)
     return true;
 }
 
-/* Row i of the panel's sums may have begun in the diagonal block, was eliminated by the rank whose
- * place it last had, and came here through the rank of this process row that factorised. */
-static void accuse(struct lu *lu, const struct panel *panel, int64_t i, struct finding finding)
+/* Up to three other ranks are suspect for row i. The row may have begun in the diagonal block. The
+ * rank that last held it eliminated it. It came here from this process row's owner of the panel. */
+static void note_bad_row(struct lu *lu, const struct panel *panel, int64_t i,
+                         struct failed_check check)
 {
     const int64_t *pivot_rows = guard_step_of(lu, panel->step)->pivot_rows;
     int64_t width = panel->l11.rows;
     int column = panel_owner(lu, lu->columns, panel->step);
-    finding.row = i < width ? pivot_rows[i]
-                            : global_index(lu->rows, lu->a.rows - panel->l21.rows + i - width);
-    add_suspect(&finding, rank_at(lu, owner_of(lu->rows, finding.row), column));
-    add_suspect(&finding, rank_at(lu, lu->rows.me, column));
+    check.row = i < width ? pivot_rows[i]
+                          : global_index(lu->rows, lu->a.rows - panel->l21.rows + i - width);
+    add_suspect(&check, rank_at(lu, owner_of(lu->rows, check.row), column));
+    add_suspect(&check, rank_at(lu, lu->rows.me, column));
     for (int64_t j = 0; j < min64(i, width); j++)
-        if (pivot_rows[j] == finding.row)
-            add_suspect(&finding, rank_at(lu, panel_owner(lu, lu->rows, panel->step), column));
-    guard_note(lu, finding);
+        if (pivot_rows[j] == check.row)
+            add_suspect(&check, rank_at(lu, panel_owner(lu, lu->rows, panel->step), column));
+    guard_note(lu, check);
 }
 
 bool guard_apply_panel(struct lu *lu, const struct panel *panel)
@@ -136,10 +137,10 @@ bool guard_apply_panel(struct lu *lu, const struct panel *panel)
     lu->backend->checksum_panel(
         lu->device, LOOKAHEAD_SLOT,
         (struct panel_checksum_args){panel->l21, guard->x, guard->products, panel - lu->panels});
-    guard_await_urgent_slot(lu);
+    guard_await_lookahead_slot(lu);
 
     start = clock_seconds();
-    bool tame = has_bounded_pivots(panel);
+    bool bounded = has_bounded_pivots(panel);
     double underflow = 0; /* what an entry of L can lose, times U11 */
     for (int64_t i = 0; i < width; i++)
         underflow += DBL_MIN * guard->x[i].of[OF_U11].size;
@@ -147,13 +148,13 @@ bool guard_apply_panel(struct lu *lu, const struct panel *panel)
         struct row_checksum product =
             (i < width ? guard->top_products[i] : guard->products[i - width]).of[OF_U11];
         struct prediction row = panel->sums[i];
-        /* The errors are those in A w, and then in L U, in U11 w and in L times that. */
-        struct finding finding = {
+        /* The tolerance covers the rounding in A w, in L U, in U11 w and in L times that. */
+        struct failed_check check = {
             FAULT_PANEL, PHASE_PANEL, panel->step, .difference = product.sum - row.sum,
             .tolerance = row.error + rounding(3 * width + 2, product.size) + underflow};
-        if (is_beyond(finding.difference, finding.tolerance, tame && is_bounded(row)))
-            accuse(lu, panel, i, finding);
+        if (is_beyond(check.difference, check.tolerance, bounded && is_bounded(row)))
+            note_bad_row(lu, panel, i, check);
     }
     team_timer_add(lu->team, 0, PHASE_GUARD, start);
-    return tame;
+    return bounded;
 }

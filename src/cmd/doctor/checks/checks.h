@@ -16,15 +16,15 @@ struct mistakes {
 
 PRINTF_LIKE(2) void mistakes_add(struct mistakes *mistakes, const char *format, ...);
 
-/* ---- For a team's leader. Those that take a communicator are for all of its ranks, which share a
- * host and are timed at work together. ---- */
+/* ---- A team's leader calls these. All ranks of `comm` must call; they share a host, and are timed
+ * while they work together. ---- */
 
 /* Every thread tests each routine of every kernel up to `widest`, and of `blas` unless it is NULL.
  * A mistake names the CPU. False if memory ran out. */
 bool check_cores(struct team *team, enum isa widest, const struct backend *blas,
                  struct mistakes *mistakes);
 
-/* Linpack's update of an n x n matrix. */
+/* The trailing update of an n x n matrix: trsm and gemm. */
 struct product_request {
     enum backend_kind backend;
     enum isa isa;
@@ -37,14 +37,15 @@ struct product_rates {
     double upload_gbytes, download_gbytes; /* a second, from and to pinned memory */
 };
 
-/* Pure: the memory that it takes. */
+/* Pure: the memory that check_product takes. */
 struct product_bytes {
     int64_t host, gpu;
 };
 struct product_bytes product_bytes(struct product_request request, int threads);
 
-/* The rate of all the ranks on the CPU, and those of this rank's own GPU. Every entry of the result
- * is checked, unless a signal cuts the work short. False on all ranks if one ran out of memory. */
+/* On the CPU it gives the joint rate of all the ranks, and on a GPU the rates of this rank's own.
+ * Every entry of the result is checked, unless a signal cuts the work short. It returns false on
+ * all ranks if one ran out of memory. */
 bool check_product(struct team *team, struct product_request request, MPI_Comm comm,
                    struct product_rates *rates, struct mistakes *mistakes);
 
@@ -54,7 +55,7 @@ double check_memory(struct team *team, int64_t bytes, MPI_Comm comm, struct mist
 
 /* ---- Links between hosts ---- */
 
-/* Every rank of `comm` calls it, one for each host. */
+/* Every rank of `comm` calls it, and `comm` has one rank on each host. */
 void check_links(MPI_Comm comm, struct link links[LINK_ROUNDS]);
 
 #endif

@@ -11,69 +11,70 @@
 enum { DEPTH = 45, ROWS = 203, COLUMNS = 101, WIDTH = DEPTH + COLUMNS };
 static const struct span top = {0, DEPTH}, bottom = {DEPTH, DEPTH + ROWS}, right = {DEPTH, WIDTH};
 
-struct outcome {
+struct first_error {
     const char *routine; /* the first that was wrong, or NULL */
     int cpu;
     double found, expected;
 };
 
-struct test {
+struct core_test {
     const struct backend *backend;
     const struct kernel *kernel;
     struct view problem;
-    struct outcome *outcomes; /* by thread */
+    struct first_error *errors; /* by thread */
 };
 
-/* One thread's. Both matrices begin as the problem. */
-struct bench {
-    const struct test *test;
+/* One thread's copies. Both matrices begin as the problem. */
+struct thread_test {
+    const struct core_test *test;
     struct view work, expected;
-    struct outcome *outcome;
+    struct first_error *error;
 };
 
-static void expect(const struct bench *bench, const char *routine, double found, double expected)
+static void expect(const struct thread_test *bench, const char *routine, double found,
+                   double expected)
 {
-    if (!bench->outcome->routine && !is_within(found, expected, reference_tolerance(DEPTH)))
-        *bench->outcome = (struct outcome){routine, sched_getcpu(), found, expected};
+    if (!bench->error->routine && !is_within(found, expected, reference_tolerance(DEPTH)))
+        *bench->error = (struct first_error){routine, sched_getcpu(), found, expected};
 }
 
-static void expect_rows(const struct bench *bench, const char *routine, struct span rows)
+static void expect_rows(const struct thread_test *bench, const char *routine, struct span rows)
 {
     for (int64_t i = rows.begin; i < rows.end; i++)
         for (int64_t j = DEPTH; j < WIDTH; j++)
             expect(bench, routine, row_of(bench->work, i)[j], row_of(bench->expected, i)[j]);
 }
 
-static void reset(const struct bench *bench, struct view matrix)
+static void reset(const struct thread_test *bench, struct view matrix)
 {
     memcpy(matrix.data, bench->test->problem.data, (size_t)matrix.rows * WIDTH * sizeof(double));
 }
 
-/* free() its data. */
-static struct packed_panel tiles_of(const struct bench *bench, struct span rows, int64_t columns)
+/* The caller frees the result's data. */
+static struct packed_panel pack(const struct thread_test *bench, struct span rows, int64_t columns)
 {
-    const struct test *test = bench->test;
-    struct packed_panel tiles = test->backend->lay_out(NULL, length(rows), columns);
-    tiles.data = allocate(packed_extent(tiles), sizeof(double));
-    test->kernel->pack_panel(block(test->problem, rows, span(0, columns)), tiles);
-    return tiles;
+    const struct core_test *test = bench->test;
+    struct packed_panel panel = test->backend->lay_out(NULL, length(rows), columns);
+    panel.data = allocate(packed_extent(panel), sizeof(double));
+    test->kernel->pack_panel(block(test->problem, rows, span(0, columns)), panel);
+    return panel;
 }
 
 /* ---- What every back end on the CPU has ---- */
 
-static void test_panel_trsm(const struct bench *bench)
+static void test_panel_trsm(const struct thread_test *bench)
 {
     enum { FIRST_ROWS = 16 };
-    const struct test *test = bench->test;
+    const struct core_test *test = bench->test;
     reset(bench, bench->work);
     test->kernel->panel_trsm(bench->work, span(0, FIRST_ROWS), right, 0);
     test->kernel->panel_trsm(bench->work, span(FIRST_ROWS, DEPTH), right, 0);
     expect_rows(bench, "a triangular solve", top);
 }
 
-static void test_eliminate(const struct bench *bench)
+static void test_eliminate(const struct thread_test *bench)
 {
-    struct packed_panel a = tiles_of(bench, bottom, WIDTH);
+    struct packed_panel a = pack(bench, bottom, WIDTH);
     for (int64_t i = 0; i < ROWS; i++)
         *packed_entry(a, i, DEPTH - 1) /= 2;
     struct amax pivot = bench->test->kernel->eliminate(
@@ -93,10 +94,10 @@ static void test_eliminate(const struct bench *bench)
 
 /* ---- What only a native kernel has ---- */
 
-static void test_update(const struct bench *bench)
+static void test_update(const struct thread_test *bench)
 {
     const struct kernel *kernel = bench->test->kernel;
-    struct packed_panel l11 = tiles_of(bench, top, DEPTH), l21 = tiles_of(bench, bottom, DEPTH);
+    struct packed_panel l11 = pack(bench, top, DEPTH), l21 = pack(bench, bottom, DEPTH);
     struct strip u = {allocate(micro_panel_rows(DEPTH) * round_up(COLUMNS, MAX_NR), sizeof(double)),
                       DEPTH, COLUMNS};
     reset(bench, bench->work);
@@ -111,7 +112,7 @@ static void test_update(const struct bench *bench)
     free(l11.data);
 }
 
-static void test_gemv(const struct bench *bench)
+static void test_gemv(const struct thread_test *bench)
 {
     struct view problem = bench->test->problem;
     double x[DEPTH], y[ROWS];
@@ -124,7 +125,7 @@ static void test_gemv(const struct bench *bench)
         expect(bench, "a product with a vector", y[i], row_of(bench->expected, DEPTH + i)[DEPTH]);
 }
 
-static void test_copy(const struct bench *bench)
+static void test_copy(const struct thread_test *bench)
 {
     reset(bench, bench->work);
     bench->test->kernel->window_copy(bench->work.data, bench->expected.data,
@@ -136,9 +137,9 @@ static void test_copy(const struct bench *bench)
 
 static void test_on_thread(void *context, int thread)
 {
-    const struct test *test = context;
-    struct bench bench = {test, new_matrix(bottom.end, WIDTH), new_matrix(bottom.end, WIDTH),
-                          &test->outcomes[thread]};
+    const struct core_test *test = context;
+    struct thread_test bench = {test, new_matrix(bottom.end, WIDTH), new_matrix(bottom.end, WIDTH),
+                                &test->errors[thread]};
     reset(&bench, bench.expected);
     reference_update(bench.expected, DEPTH);
     test_eliminate(&bench);
@@ -152,30 +153,30 @@ static void test_on_thread(void *context, int thread)
     free(bench.work.data);
 }
 
-static void test_on_team(struct team *team, struct test test, enum isa isa, const char *subject,
-                         struct mistakes *mistakes)
+static void test_on_team(struct team *team, struct core_test test, enum isa isa,
+                         const char *subject, struct mistakes *mistakes)
 {
     int threads = team_size(team);
     test.kernel = test.backend->host_kernel(isa);
-    test.outcomes = allocate(threads, sizeof *test.outcomes);
+    test.errors = allocate(threads, sizeof *test.errors);
     team_parallel(team, threads, test_on_thread, &test);
-    for (const struct outcome *found = test.outcomes; found < test.outcomes + threads; found++)
+    for (const struct first_error *found = test.errors; found < test.errors + threads; found++)
         if (found->routine)
             mistakes_add(mistakes, "on CPU %d, %s got %s wrong: %.17g in place of %.17g",
                          found->cpu, subject, found->routine, found->found, found->expected);
-    free(test.outcomes);
+    free(test.errors);
 }
 
 bool check_cores(struct team *team, enum isa widest, const struct backend *blas,
                  struct mistakes *mistakes)
 {
-    struct test test = {backend_for(BACKEND_NATIVE),
-                        .problem = test_problem(bottom.end, DEPTH, COLUMNS)};
+    struct core_test test = {backend_for(BACKEND_NATIVE),
+                             .problem = test_problem(bottom.end, DEPTH, COLUMNS)};
     for (enum isa isa = ISA_C; isa <= widest; isa++)
         test_on_team(team, test, isa, text_printf("the %s kernel", isa_names[isa]).text, mistakes);
     bool ok = !blas || blas->reserve(team) == 0;
     if (ok && blas)
-        test_on_team(team, (struct test){blas, .problem = test.problem}, ISA_C, "the BLAS",
+        test_on_team(team, (struct core_test){blas, .problem = test.problem}, ISA_C, "the BLAS",
                      mistakes);
     free(test.problem.data);
     return ok;

@@ -17,8 +17,8 @@ static int across(int host, int first, int count)
 }
 
 /* The two neighbours come first: they are likely to share a switch, so other pairs do not slow
- * them. The far partner tries the way between switches, and clears a host with two bad neighbours.
- */
+ * them. The far partner tests a path between switches, and clears a host with two bad
+ * neighbours. */
 int link_partner(int host, int hosts, int round)
 {
     int last = hosts - 1;
@@ -107,7 +107,7 @@ static struct link follow(const struct pair *pair)
 
 /* ---- The rounds ---- */
 
-/* With something in the background a wait never sleeps, which would be taken for a slow link. */
+/* A wait never sleeps while progress hooks are set. A sleep would be taken for a slow link. */
 static bool stay_awake(void *context)
 {
     (void)context;

@@ -21,7 +21,8 @@ static double *array(const struct triad *triad, int thread, int64_t which)
     return triad->memory + ((int64_t)thread * ARRAYS + which) * triad->count;
 }
 
-/* Whole numbers, so the sums are exact, and long ones, so that most bits take both values. */
+/* The entries are integers, so the sums are exact, and large, so that most bits take both
+ * values. */
 static double entry(int64_t i)
 {
     return (double)(int64_t)((uint64_t)i * UINT64_C(6364136223846793005) >> 13);
@@ -76,7 +77,7 @@ static double best_gbytes(struct team *team, struct triad *triad, MPI_Comm comm)
 double check_memory(struct team *team, int64_t bytes, MPI_Comm comm, struct mistakes *mistakes)
 {
     int threads = team_size(team);
-    /* An odd number of pages and of cache lines, so that the arrays fall in different sets. */
+    /* An array is an odd number of pages and of lines long, so each falls in other cache sets. */
     enum { PAGE = 512, SKEW = 9 * MR };
     int64_t count = (bytes / threads / ARRAYS / (int64_t)sizeof(double) / PAGE | 1) * PAGE + SKEW;
     int64_t all_bytes = count * threads * ARRAYS * (int64_t)sizeof(double);

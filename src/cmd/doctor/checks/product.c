@@ -51,13 +51,13 @@ static struct product lay_out(struct product_request request, int threads, char 
     const struct backend *backend = backend_for(request.backend);
     int64_t n = request.n, depth = min64(n, backend->offload ? GPU_DEPTH : CPU_DEPTH);
     int64_t stride = odd_stride(n);
-    int64_t pieces = divide_up(n, backend->update_columns(threads, &request.gpu));
-    int64_t piece_columns = round_up(divide_up(n, pieces), backend->column_unit);
+    int64_t blocks = divide_up(n, backend->update_columns(threads, &request.gpu));
+    int64_t block_width = round_up(divide_up(n, blocks), backend->column_unit);
     int64_t band_rows = divide_up(backend->offload ? GPU_BAND : CPU_BAND, stride);
 
     struct product product = {
         backend,
-        .shape = {threads, depth + n, depth, piece_columns, n, .panels = 1, .gpu = request.gpu},
+        .shape = {threads, depth + n, depth, block_width, n, .panels = 1, .gpu = request.gpu},
         .n = n, .depth = depth, .a = {NULL, depth + n, n, stride}};
     struct arena arena = arena_over(memory, bytes, MR * sizeof(double));
     product.moves = arena_take(&arena, depth, sizeof *product.moves);
@@ -101,19 +101,19 @@ static void generate(struct product *product)
         rows[i] = test_row(problem_row(product, i));
     for (int64_t j = 0; j < a.columns; j++)
         columns[j] = test_column(product->depth + j % COLUMN_PERIOD);
-    product->backend->generate(product->device, LOOKAHEAD_SLOT + 1,
+    product->backend->generate(product->device, TRAILING_SLOT,
                                (struct entries){rows, columns, a.rows, a.columns}, a);
-    await(product, LOOKAHEAD_SLOT + 1);
+    await(product, TRAILING_SLOT);
     free(columns);
     free(rows);
 }
 
-/* By tiles, which suits both of the forms that back ends give them. */
+/* It goes by micro-panels, which suits both the packed and the column-major form. */
 static void fill(const struct product *product, struct packed_panel l, int64_t first_row,
                  double sign)
 {
-    for (int64_t tile = 0; tile < l.rows; tile += MR) {
-        for (int64_t i = tile; i < min64(tile + MR, l.rows); i++) {
+    for (int64_t top = 0; top < l.rows; top += MR) {
+        for (int64_t i = top; i < min64(top + MR, l.rows); i++) {
             const double *row = row_of(product->problem, problem_row(product, first_row + i));
             for (int64_t j = 0; j < l.columns; j++)
                 *packed_entry(l, i, j) = sign * row[j];
@@ -144,9 +144,9 @@ static void run_pass(struct product *product)
 {
     const struct backend *backend = product->backend;
     int64_t width = product->shape.update_columns;
-    for (int64_t piece = 0; piece * width < product->n; piece++) {
-        int slot = 1 + (int)(piece % (SLOTS - 1));
-        struct span columns = span(piece * width, min64((piece + 1) * width, product->n));
+    for (int64_t i = 0; i * width < product->n; i++) {
+        int slot = TRAILING_SLOT + (int)(i % (SLOTS - 1));
+        struct span columns = span(i * width, min64((i + 1) * width, product->n));
         await(product, slot);
         if (product->stopped)
             break;
@@ -156,7 +156,7 @@ static void run_pass(struct product *product)
                                         .l11 = product->l11,
                                         .l21 = product->l21[product->passes % 2]});
     }
-    for (int slot = 1; slot < SLOTS; slot++)
+    for (int slot = TRAILING_SLOT; slot < SLOTS; slot++)
         await(product, slot);
     product->passes++;
 }

@@ -19,7 +19,7 @@ struct view test_problem(int64_t rows, int64_t depth, int64_t columns);
 /* In plain loops, on such a problem: U12 = L11 \ A12; A22 -= L21 U12. */
 void reference_update(struct view problem, int64_t depth);
 
-/* The most by which two right ways to do that can differ in an entry. */
+/* The most by which two correct ways to compute that update can differ in an entry. */
 double reference_tolerance(int64_t depth);
 
 /* NaN is never within a tolerance. */
@@ -28,8 +28,9 @@ static inline bool is_within(double found, double expected, double tolerance)
     return found - expected <= tolerance && expected - found <= tolerance;
 }
 
-/* Every rank of `comm`, on one host, after work that began at `start`: the time from the first
- * start to the last end. Ranks that took turns on a CPU cannot count it twice. */
+/* Every rank of `comm`, on one host, calls this after work that began at `start`. It returns the
+ * time from the first start to the last end, so ranks that took turns on a CPU cannot count it
+ * twice. */
 double joint_seconds(double start, MPI_Comm comm);
 
 #endif
