@@ -57,6 +57,7 @@ ZYDIS ?= $(shell echo | $(MPICC) $(CPPFLAGS) -include Zydis/Zydis.h -E -x c - \
     2>/dev/null | grep -q ZydisDecoderDecodeFull && echo -lZydis)
 ZYDIS := $(ZYDIS)
 FLAGS_src/isa/audit_scan.c := $(if $(ZYDIS),-DHAVE_ZYDIS)
+FLAGS_tests/unit/test_audit.c := $(FLAGS_src/isa/audit_scan.c)
 LIBRARIES += $(ZYDIS)
 
 # Everything else is compiled for the baseline processor.
@@ -103,11 +104,11 @@ ALL_SOURCES := $(wildcard src/main.c) $(SOURCES) $(SUPPORT_SOURCES) $(TEST_SOURC
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 TEST_PROGRAMS := $(TEST_SOURCES:%.c=$(BUILD)/%)
-TESTS ?= $(TEST_PROGRAMS) $(wildcard tests/cli/*.bats)
+TESTS ?= $(call bats_files,$(LONGEST)) $(TEST_PROGRAMS) $(OTHER_CLI_TESTS)
 
 # ---- Commands ----
 
-.PHONY: all test-programs run test tidy clean FORCE
+.PHONY: all test-programs run test test-all lint check-format check-layers shellcheck tidy clean FORCE
 .DELETE_ON_ERROR:
 .SUFFIXES:
 
@@ -138,13 +139,41 @@ test:
 	@$(MAKE) --no-print-directory $(JOBS) all test-programs
 	@tests/run $(TESTS)
 
+test-all:
+	@setup/dependencies install build blas run test lint
+	@$(MAKE) --no-print-directory $(JOBS) --keep-going lint
+	@$(MAKE) --no-print-directory test ALL=1
+	@.ci/unchanged --record
+
+# With CHANGED=1, these leave out what `make test-all` has already checked; see .ci/unchanged.
+unless_unchanged = $(if $(CHANGED),.ci/unchanged $(1) ||)
+SCRIPTS = $(sort $(shell grep -rlE '^.!.*\b(sh|bash|bats)$$' .ci setup run tests; \
+    find setup run tests -name '*.bash'))
+
+lint: check-format check-layers shellcheck tidy
+
+check-layers:
+	.ci/check-layers
+
+check-format:
+	clang-format --dry-run --Werror $$(find include src tests run -name '*.[ch]' -o -name '*.cu')
+
+# A script is checked together with the helpers that it sources.
+shellcheck:
+	@printf '%s\n' $(SCRIPTS) | while read -r script; do \
+	    $(call unless_unchanged,$$script '*.bash') echo $$script; done | \
+	    xargs --no-run-if-empty --max-args=8 --max-procs=$$(nproc) shellcheck --external-sources
+
 # The tests build the sources in tests/data themselves, with macros such as these.
 FLAGS_tests/data/faulty_host.c := -DBAD='"h"' -DROOT='"/"' -DDAMAGE -DMEMORY -DDGEMM=1
 FLAGS_tests/data/pretend_course.c := -DBAD='"h"'
 tidy: $(addprefix tidy/,$(ALL_SOURCES) $(wildcard tests/data/*.c))
 
+with_headers = $(1) $(filter-out /% %: \,$(shell $(MPICC) $(call flags_for,$(1)) -MM -MG $(1)))
+
 # At its usual limit, the analyser takes several times as long.
 tidy/%: FORCE
+	$(if $(CHANGED),$(call unless_unchanged,.clang-tidy $(call with_headers,$*))) \
 	clang-tidy --quiet $* -- $(call flags_for,$*) -Xclang -analyzer-config -Xclang max-nodes=25000 \
 	    $(patsubst -I%,-isystem %,$(call package,--cflags-only-I mpi-c))
 

@@ -1,10 +1,13 @@
 #!/usr/bin/env bats
 # accept, when a simulated GPU stops working.
+# bats file_tags=one_cpu
 
 # shellcheck source=tests/cli/faults.bash
 source "$BATS_TEST_DIRNAME/faults.bash"
 # shellcheck source=tests/cli/gpu.bash
 source "$BATS_TEST_DIRNAME/gpu.bash"
+
+small_hosts
 
 # lose HOST CALL: sets `wired`, in which that host's GPU fails from that factorisation on.
 lose() {

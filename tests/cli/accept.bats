@@ -1,15 +1,18 @@
 #!/usr/bin/env bats
 # accept, on pretend hosts. Where a rate matters, a made-up clock parts the slow from the healthy by
 # a factor of 1e10, and the tolerance is a factor of 1e5.
+# bats file_tags=one_cpu
 
-# shellcheck source=tests/cli/faults.bash
-source "$BATS_TEST_DIRNAME/faults.bash"
+# shellcheck source=tests/cli/watchdog.bash
+source "$BATS_TEST_DIRNAME/watchdog.bash"
 # shellcheck source=tests/cli/doctor.bash
 source "$BATS_TEST_DIRNAME/doctor.bash"
 # shellcheck source=tests/cli/gpu.bash
 source "$BATS_TEST_DIRNAME/gpu.bash"
 
 usual=(accept -n 200 --threads 1 --tolerance 99.999% --json results.json)
+
+small_hosts
 
 # befall HOST COMPILER'S ARGUMENT...: sets `wired`; see tests/data/pretend_course.c.
 befall() {
@@ -98,17 +101,19 @@ stages() {
     same "$(stages)" ""
 }
 
-# The limit is long, and the clock runs fast only in the round in which a host stops.
+# The clock runs 30 times too fast in the round in which a host stops.
 @test "a stopped host is named silent, even if it is rank 0's" {
-    local stop=('-DSIGNAL=ranks > 1 ? SIGSTOP : 0' '-DPACE=ranks > 1 ? 10 : 1')
+    local stop=('-DSIGNAL=ranks > 1 ? SIGSTOP : 0' '-DPACE=ranks > 1 ? 30 : 1')
+    watchdog_may_name 2
     befall node3 "${stop[@]}"
-    wired_hosts "1 1 1" 4 --watchdog 60s
+    wired_hosts "1 1 1" 4 --watchdog $((30 * limit))s
     same "$(standings)" "ok ok silent"
     same "$(tail -n 1 out)" "# for Slurm: --exclude='node3'"
 
     rm results.json
+    watchdog_may_name 0
     befall node1 "${stop[@]}"
-    wired_hosts "1 1" 4 --watchdog 60s
+    wired_hosts "1 1" 4 --watchdog $((30 * limit))s
     same "$(standings)" "silent ok"
     same "$(verdict '.accepted, .exclude')" "false node1"
     has 1 '^# verdict: not accepted: 1 host is silent' err

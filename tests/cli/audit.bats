@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # --isa-audit, on real runs.
+# bats file_tags=one_cpu
 
 # shellcheck source=tests/cli/ceiling.bash
 source "$BATS_TEST_DIRNAME/ceiling.bash"
@@ -17,11 +18,20 @@ is_clean() {
 # The BLAS, which takes long to decode, has no part in the transport.
 is_clean_on_every_transport() {
     needs_level "$1"
+    # Ranks that share a CPU do not measure the peak, so a lone rank does.
+    alone 0 --isa "$1" --isa-audit -n 257 --threads 1 --json results.json
+    same "$(trials '.peak_gflops > 0, .audit.findings')" "true []"
     over_loopback
     is_clean "$1" copy native,blas
-    for transport in window off cma xpmem knem; do
-        [[ $transport != @(xpmem|knem) || -e /dev/$transport ]] || continue
-        if [[ $transport == @(window|off) ]] || on 2 0 -n 1 --shm $transport >/dev/null; then
+    is_clean "$1" window native
+    is_clean "$1" off native
+    if kernel_permits_cma; then
+        is_clean "$1" cma native
+    fi
+    # The MPI library may have been built without these, though the kernel has them.
+    for transport in xpmem knem; do
+        [[ -e /dev/$transport ]] || continue
+        if on 2 0 -n 1 --shm $transport >/dev/null; then
             is_clean "$1" $transport native
         else
             only_error "--shm $transport is not available"
@@ -74,9 +84,7 @@ leaks() {
 }
 
 @test "without the BLAS's setting, the BLAS is named" {
-    without OPENBLAS_CORETYPE
-    exits 0 env LD_PRELOAD=./without.so "$program" -n 1 --backend blas
-    if grep -q 'kernel Prescott' out; then
+    if openblas_picks_prescott; then
         skip "left to itself, this OpenBLAS takes the processor for an old one"
     fi
     leaks OPENBLAS_CORETYPE libopenblas "enforced, enforced, $mpi_layer, not enforced" --backend blas

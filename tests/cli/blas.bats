@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # --blas, on small libraries in the shapes that vendors ship.
+# bats file_tags=one_cpu
 
 # shellcheck source=tests/cli/support.bash
 source "$BATS_TEST_DIRNAME/support.bash"

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # --isa: what it sets, what it keeps, what it refuses, and lists of levels.
+# bats file_tags=one_cpu
 
 # shellcheck source=tests/cli/ceiling.bash
 source "$BATS_TEST_DIRNAME/ceiling.bash"
@@ -9,6 +10,7 @@ recorded() {
 }
 
 @test "a ceiling holds every layer, and keeps the user's tunables, preloads and MPI settings" {
+    use_all_cpus
     needs_level avx2
     library announce <<'C'
 #include <stdio.h>
@@ -62,6 +64,7 @@ C
 
 @test "libgomp's early pinning does not survive the restart" {
     needs_level avx
+    use_all_cpus
     (($(nproc) >= 2)) || skip "needs two CPUs"
     alone 0 -n 7 --json results.json
     OMP_PROC_BIND=true alone 0 -n 7 --json results.json --isa sse4.2
@@ -154,22 +157,23 @@ C
         "native isa=avx,native isa=avx512,native,native isa=avx"
 }
 
-# runs_as MODEL LEVEL OPENBLAS_KERNEL
+# runs_as MODEL LEVEL OPENBLAS_KERNEL THREADS
 runs_as() {
     needs_level sse4.2
     needs_plain_build
-    exits 0 qemu-x86_64 -cpu "$1" "$program" -n 7 --threads 1 --backend native,blas \
+    exits 0 qemu-x86_64 -cpu "$1" "$program" -n 7 --threads "$4" --backend native,blas \
         --json results.json
     same "$(trials '.status, .ranks[0].kernel')" "passed $2 passed $3"
     has_netlibs_norms
 }
 
 @test "the program runs on a Nehalem" {
-    runs_as Nehalem sse4.2 Nehalem
+    runs_as Nehalem sse4.2 Nehalem 1
 }
 
+# QEMU takes seconds over the FMAs that measure the peak, which threads that share a CPU leave out.
 @test "the program runs on a Haswell" {
-    runs_as Haswell avx2 Haswell
+    runs_as Haswell avx2 Haswell 2
 }
 
 @test "a level that one rank's processor lacks is refused, naming its host" {

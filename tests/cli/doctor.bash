@@ -5,10 +5,6 @@
 # shellcheck source=tests/cli/support.bash
 source "$BATS_TEST_DIRNAME/support.bash"
 
-# The first two CPUs that the tests may use, or the only one.
-read -r -a own_cpus < <(awk -F "[\t,]" '/^Cpus_allowed_list/ {
-    print $2 + 0, ($2 ~ /-/ ? $2 + 1 : NF > 2 ? $3 + 0 : "") }' /proc/self/status)
-
 # fault HOST COMPILER'S ARGUMENT...: builds ./fault.so from tests/data/faulty_host.c.
 fault() {
     shim fault.so faulty_host "-DBAD=\"$1\"" "${@:2}"
@@ -25,6 +21,7 @@ wrong_dgemm() {
 # on_hosts COUNT STATUS ARGUMENT...: a rank on each of node1, node2..., with ./fault.so if it exists.
 on_hosts() {
     [[ ! -e fault.so || ${wrapper[*]} ]] || preload fault.so
+    small_hosts
     host_cpus=${own_cpus[0]} across "$(yes 1 | head -n "$1")" "$2" "${wrapper[@]}" "$program" "${@:3}"
 }
 

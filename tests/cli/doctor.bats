@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # doctor, on real runs with faults from outside.
+# bats file_tags=one_cpu
 
 # shellcheck source=tests/cli/doctor.bash
 source "$BATS_TEST_DIRNAME/doctor.bash"
@@ -7,6 +8,8 @@ source "$BATS_TEST_DIRNAME/doctor.bash"
 source "$BATS_TEST_DIRNAME/ceiling.bash"
 # shellcheck source=tests/cli/gpu.bash
 source "$BATS_TEST_DIRNAME/gpu.bash"
+# shellcheck source=tests/cli/watchdog.bash
+source "$BATS_TEST_DIRNAME/watchdog.bash"
 
 # ---- One host ----
 
@@ -52,6 +55,7 @@ source "$BATS_TEST_DIRNAME/gpu.bash"
 }
 
 @test "a BLAS that errs on one core is status 2, and the core is named" {
+    use_all_cpus
     [[ ${own_cpus[1]} ]] || skip "there is one CPU"
     wrong_dgemm "$HOSTNAME" "sched_getcpu() == ${own_cpus[1]} && *k < 64"
     OMP_PLACES="{${own_cpus[0]}},{${own_cpus[1]}}" alone 2 doctor -n 16 --threads 2 \
@@ -62,6 +66,7 @@ source "$BATS_TEST_DIRNAME/gpu.bash"
 }
 
 @test "one wrong entry of a large product is seen, and leaves no rate" {
+    small_hosts
     wrong_dgemm "$HOSTNAME" '*k == 256'
     alone 2 doctor -n 700 --blas ./fault.so --json results.json
     has 1 "^#     $HOSTNAME: the BLAS got a DGEMM of order 700 wrong: " out
@@ -69,12 +74,14 @@ source "$BATS_TEST_DIRNAME/gpu.bash"
 }
 
 @test "an entry that changes in memory is seen" {
+    small_hosts
     fault "$HOSTNAME" -DMEMORY
     exits 2 env LD_PRELOAD="$PWD/fault.so" "$program" doctor -n 16 --threads 1
     has 1 "^#     $HOSTNAME: on CPU [0-9]+, a sum of two arrays in memory was wrong$" out
 }
 
 @test "a BLAS below the processor's level is advice, unless a ceiling holds it there" {
+    small_hosts
     needs_level avx2
     export OPENBLAS_CORETYPE=Nehalem
     alone 0 doctor -n 64 --backend blas
@@ -84,6 +91,7 @@ source "$BATS_TEST_DIRNAME/gpu.bash"
 }
 
 @test "the audit finds nothing above --isa" {
+    small_hosts
     needs_level avx2
     on 2 0 doctor -n 300 --isa sse4.2 --isa-audit --backend blas --json results.json
     has 1 '^# audit: no breach of the ceiling sse4.2; ' out
@@ -147,16 +155,15 @@ source "$BATS_TEST_DIRNAME/gpu.bash"
 
 @test "the watchdog names a host that stops in a self-test" {
     wrong_dgemm node2 'raise(SIGSTOP) != 0'
-    BATS_TEST_RETRIES=2
-    on_hosts 2 4 doctor -n 64 --blas "$PWD/fault.so" --watchdog "$(limit)s" --json results.json
+    watchdog_may_name 1
+    on_hosts 2 4 doctor -n 64 --blas "$PWD/fault.so" --watchdog "${limit}s" --json results.json
     same "$(jq -r 'select(.kind == "fault") | .culprits[], .phase' results.json | xargs)" "node2 check"
 }
 
 @test "a wrong self-test is the status even if its host then stops" {
     wrong_dgemm node2 '*k < 256 || raise(SIGSTOP)'
-    # shellcheck disable=SC2034
-    BATS_TEST_RETRIES=2
-    on_hosts 2 2 accept -n 64 --blas "$PWD/fault.so" --watchdog "$(limit)s" --json results.json
+    watchdog_may_name 1
+    on_hosts 2 2 accept -n 64 --blas "$PWD/fault.so" --watchdog "${limit}s" --json results.json
     has 1 '^# error: host node2: on CPU [0-9]+, the BLAS got ' err
     has 1 '^# remark: a wrong result came too late' out
 }
@@ -164,11 +171,13 @@ source "$BATS_TEST_DIRNAME/gpu.bash"
 # ---- Simulated GPUs ----
 
 simulate_with_fault() {
+    small_hosts
     simulate 2
     preload fault.so
 }
 
 @test "each GPU is tested, and the simulation yields no speed" {
+    small_hosts
     simulate 2
     on 2 0 doctor --json results.json
     on 2 0 doctor -n 1100 --json results.json

@@ -1,8 +1,9 @@
 #!/usr/bin/env bats
 # A simulated GPU that hangs: the watchdog names it, and a signal still ends the job.
+# bats file_tags=one_cpu
 
-# shellcheck source=tests/cli/faults.bash
-source "$BATS_TEST_DIRNAME/faults.bash"
+# shellcheck source=tests/cli/watchdog.bash
+source "$BATS_TEST_DIRNAME/watchdog.bash"
 # shellcheck source=tests/cli/gpu.bash
 source "$BATS_TEST_DIRNAME/gpu.bash"
 
@@ -40,7 +41,8 @@ signal_once_hung() {
 
 @test "a rank still answers the watchdog while its GPU hangs in the measurement of DGEMM" {
     simulate 2
-    local run=("$program" -n 100 --threads 1 --json results.json --watchdog 6s)
+    local run=("$program" -n 100 --threads 1 --json results.json --watchdog "${limit}s")
+    watchdog_may_name 1
     exits 4 "${mpirun[@]}" -np 1 "${run[@]}" : -np 1 env SIMULATED_HANG=0 "${run[@]}"
     same "$(faults '[.cause, .phase, .ranks[].rank]')" '["stalled","generate",1]'
 }

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # --backend cuda and auto: with no GPU, and on simulated ones.
+# bats file_tags=one_cpu
 
 # shellcheck disable=SC2030,SC2031 # each test sets the program and the simulation for itself
 
@@ -13,6 +14,7 @@ setup_field() {
 # ---- The real program ----
 
 @test "with no GPU, cuda is refused with the cause, and auto says why it takes the CPUs" {
+    use_all_cpus
     local cause="host $HOSTNAME: (no NVIDIA driver|no GPU is visible|there is no .*shakedown-cuda.so)"
     on 2 1 -n 100 --backend native,cuda --json results.json
     only_error "--backend cuda needs a GPU for every rank: $cause"
@@ -67,7 +69,7 @@ setup_field() {
     simulate 8
     CUDA_VISIBLE_DEVICES=5,2 on 2 0 -n 257 --json results.json
     has_netlibs_norms
-    has 0 '' err
+    no_warning
     has 1 '^# back end: auto is cuda, because every rank has a GPU$' out
     has 1 "^# GPU of rank 1 on $HOSTNAME: Simulated GPU, 1.50 GiB, PCI ffff:a2:00.0, \
 GPU-a2010203-0405-0607-0809-0a0b0c0d0e0f$" out
@@ -111,6 +113,7 @@ GPU-a2010203-0405-0607-0809-0a0b0c0d0e0f$" out
 }
 
 @test "--gpu-panel host goes round cuSOLVER, in every command" {
+    small_hosts
     simulate 1
     export SIMULATED_FAILURE=cusolverDnXgetrf_bufferSize SHAKEDOWN_GPU_PANEL=host
     alone 0 -n 257 --json results.json --gpu-settings 'tail = 0, streams=1'

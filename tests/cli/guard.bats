@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The guard names the host on which a bit was flipped.
+# bats file_tags=one_cpu
 
 # shellcheck source=tests/cli/faults.bash
 source "$BATS_TEST_DIRNAME/faults.bash"

@@ -10,10 +10,9 @@ teardown() {
 
 # Finds CPUs of two cores, and starts a process that competes for the second of them.
 rob_one_of_two_cores() {
-    alone 0 -n 20 --json first.json
-    read -r spared robbed _ < <(jq -r '[.ranks[]?.cores[].cpu | values] | @tsv' first.json | tail -n 1)
+    read -r spared robbed _ < <(one_cpu_per_core)
     [[ -n $robbed ]] || skip "needs two cores"
-    [[ $(jq '.jitter.method | values' first.json) ]] || skip "threads' CPU time is not exact here"
+    thread_cpu_time_is_exact || skip "threads' CPU time is not exact here"
     timeout 300 taskset -c "$robbed" sh -c 'while :; do :; done' 3>&- &
     thief=$!
 }

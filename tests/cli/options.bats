@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Options and SHAKEDOWN_* variables, from the command line to the trials that run.
+# bats file_tags=one_cpu
 
 # shellcheck source=tests/cli/support.bash
 source "$BATS_TEST_DIRNAME/support.bash"

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The text that scripts written for netlib's xhpl read, and the notes around it.
+# bats file_tags=one_cpu
 
 # shellcheck source=tests/cli/support.bash
 source "$BATS_TEST_DIRNAME/support.bash"

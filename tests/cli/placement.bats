@@ -11,7 +11,7 @@ setup_file() {
 
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
-    cores=${host%% *}
+    cores=$(one_cpu_per_core | wc -w)
     ((cores >= 2)) || skip "needs two cores"
     last_cpu=${host##*[ ,-]}
 }

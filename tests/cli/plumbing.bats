@@ -4,6 +4,7 @@
 setup() {
     top=$(realpath "$BATS_TEST_DIRNAME/../..")
     cd "$BATS_TEST_TMPDIR" || return
+    unset TEST_ALLOWED_SKIPS
 }
 
 # put FILE LINE...
@@ -83,6 +84,96 @@ breach() {
     TEST_SECONDS=0.1 run "$top/tests/run" ./hangs
     [ "$status" -eq 1 ]
     [ "${lines[-1]}" = "0 passed, 1 failed" ]
+}
+
+@test "runner: with a list of skips, any other skip fails" {
+    script one 'echo 1..3; echo ok 1; echo "not ok 2 # SKIP b"; echo "ok 3 c in 1ms # skip no GPU"'
+    put list '# one: no GPU' '' '^one: b$'
+    put more '^one: no GPU$'
+    TEST_ALLOWED_SKIPS=list run "$top/tests/run" ./one
+    [ "$status" -eq 1 ]
+    [[ $output == *"not ok - this skip is not in list: one: no GPU"* ]]
+    [ "${lines[-1]}" = "1 passed, 1 failed, 1 skipped" ]
+    TEST_ALLOWED_SKIPS="list more" "$top/tests/run" ./one
+
+    put bad '('
+    for list in absent bad /dev/null; do
+        TEST_ALLOWED_SKIPS=$list run "$top/tests/run" ./one
+        [ "$status" -ne 0 ]
+    done
+}
+
+# ---- The helpers of the bats files ----
+
+# run_tests HELPERS BODY...: runs a bats file that has those helpers, and a test for each body.
+run_tests() {
+    local body count=0
+    put inner.bats "BATS_TEST_DIRNAME='$top/tests/cli'" "source '$top/tests/cli/$1.bash'"
+    for body in "${@:2}"; do
+        printf '@%s "%d" {\n%s\n}\n' test $((++count)) "$body" >>inner.bats
+    done
+    run env -C "$top" tests/run "$PWD/inner.bats"
+    echo "$output"
+}
+
+# shellcheck disable=SC2016
+@test "helpers: a missing file, a bad pattern or an error of jq is not taken for an empty answer" {
+    run_tests support 'has 0 x absent' 'touch empty; has 0 "(" empty' 'same "$(trials .n)" ""' \
+        'echo "{" >results.json; same "$(trials .n)" ""' \
+        'touch results.json; has 0 x results.json; same "$(trials .n)" ""'
+    [ "${lines[-1]}" = "1 passed, 4 failed" ]
+}
+
+# shellcheck disable=SC2016
+@test "helpers: a watchdog test is tried again only if it was starved and named no wrong rank" {
+    local begin='watchdog_may_name 1; sleep 0.5' second_passes='((BATS_TEST_TRY_NUMBER > 1))'
+    local starve='kill -STOP $starvation_timer; sleep 0.7; kill -CONT $starvation_timer
+        until [[ -s starved ]] || ((limit > 2)); do sleep 0.1; done'
+    run_tests watchdog \
+        "$begin; $starve; echo '# error: watchdog: host a (rank 1)' >err; $second_passes" \
+        "$begin; $starve; echo '# error: watchdog: host b (rank 11)' >err; $second_passes" \
+        "$begin; $starve; echo '{\"kind\":\"fault\",\"ranks\":[{\"rank\":0}]}' >results.json; $second_passes" \
+        "limit=1000; $begin; $second_passes"
+    [[ $output == *"# retry: 1: the machine kept a process waiting for "* ]]
+    [ "${lines[-1]}" = "1 passed, 3 failed, 1 retried" ]
+}
+
+# ---- .ci ----
+
+@test "CI does not pass without nvcc" {
+    NVCC=absent-nvcc run "$top/.ci/run"
+    [ "$status" -eq 1 ]
+    [[ $output == "There is no absent-nvcc, "*"NVCC= .ci/run" ]]
+}
+
+# unchanged STATUS PATH
+unchanged() {
+    run .ci/unchanged "$2"
+    [ "$status" -eq "$1" ]
+}
+
+@test "a file counts as unchanged only if it is as at the recorded commit" {
+    commit() { git add . && git -c user.name=a -c user.email=a@b commit --quiet --message "$1"; }
+    put old.c old
+    put edited.c old
+    install -D "$top/.ci/unchanged" .ci/unchanged
+    unchanged 2 old.c
+    git init --quiet
+    commit first
+    put new.c new
+    .ci/unchanged --record
+    unchanged 2 old.c
+
+    commit second
+    .ci/unchanged --record
+    put edited.c new
+    commit third
+    put untracked.c new
+    unchanged 0 old.c
+    unchanged 1 edited.c
+    unchanged 1 untracked.c
+    put .ci/last-test-all 0123456789012345678901234567890123456789
+    unchanged 2 old.c
 }
 
 # ---- setup/dependencies ----

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What cannot be done gets one message and the right status, and loses nothing.
+# bats file_tags=one_cpu
 
 # shellcheck source=tests/cli/support.bash
 source "$BATS_TEST_DIRNAME/support.bash"

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Signals, --duration, and what is left of the results after a sudden end.
+# bats file_tags=one_cpu
 
 # shellcheck source=tests/cli/faults.bash
 source "$BATS_TEST_DIRNAME/faults.bash"
@@ -70,7 +71,7 @@ second_was_stopped() {
 
 @test "a signal and the audit do not disturb each other" {
     grep -qw avx2 /proc/cpuinfo || skip "there is nothing to audit"
-    "$program" -n 8 --isa sse4.2 --isa-audit >/dev/null 2>err || ! grep -q Zydis err || skip "no Zydis"
+    grep -q HAVE_ZYDIS "${program%/*}/settings" || skip "the build found no Zydis"
     trip TERM panel 1 1
     wired_on 2 4 "${sweep[@]}" --isa sse4.2 --isa-audit
     same "$(trials '.status, .audit.breaches')" "passed 0 stopped 0"

@@ -1,9 +1,10 @@
 #!/usr/bin/env bats
 # Nothing relies on MPI's buffering or on long messages: each command, on tests/data/strict_mpi.c.
 # `make test-strict` runs all the other tests on it too.
+# bats file_tags=one_cpu
 
-# shellcheck source=tests/cli/faults.bash
-source "$BATS_TEST_DIRNAME/faults.bash"
+# shellcheck source=tests/cli/watchdog.bash
+source "$BATS_TEST_DIRNAME/watchdog.bash"
 
 program=$(dirname "$program")/tests/strict/shakedown
 
@@ -18,6 +19,7 @@ program=$(dirname "$program")/tests/strict/shakedown
 }
 
 @test "accept, with doctor's tests and long vectors in its check, gives a verdict" {
+    small_hosts
     across "2 1" 0 "$program" accept -n 700 --threads 1 --tolerance 99.999% --json results.json
     same "$(tail -n 1 out)" "# verdict: accepted"
 }
@@ -29,10 +31,9 @@ program=$(dirname "$program")/tests/strict/shakedown
 }
 
 @test "the watchdog names a stopped rank" {
-    # shellcheck disable=SC2034
-    BATS_TEST_RETRIES=2
+    watchdog_may_name 1
     trip STOP panel 0 1
-    wired_on 3 4 -n 1000 -b 32 --watchdog "$(limit)s"
+    wired_on 3 4 -n 1000 -b 32 --watchdog "${limit}s"
     same "$(faults '[.cause, .ranks[].rank]')" '["silent",1]'
 }
 

@@ -1,11 +1,17 @@
 # shellcheck shell=bash
 # What the tests of the program share. Each test runs in an empty folder of its own.
 
+# Several files of helpers may each ask for this one.
+! declare -F exits >/dev/null || return 0
+
 top=$(realpath "$BATS_TEST_DIRNAME/../..")
 program=$(realpath "${BUILD:-build}/shakedown")
 
 # shellcheck source=tests/support/mpi.bash
 source "$top/tests/support/mpi.bash"
+# shellcheck source=tests/support/system.bash
+source "$top/tests/support/system.bash"
+read_own_cpus
 
 # What --backend auto means on the CPUs.
 # shellcheck disable=SC2034
@@ -18,6 +24,18 @@ setup() {
     cd "$BATS_TEST_TMPDIR" || return
     # Where there are real GPUs, auto must still mean the CPUs.
     export CUDA_VISIBLE_DEVICES=
+}
+
+# tests/run binds a file with the tag one_cpu to one CPU. This frees a test that needs several.
+use_all_cpus() {
+    [[ -z ${TEST_CPUS-} ]] || taskset -pc "${TEST_CPUS// /,}" $$ >/dev/null
+    unset "${on_one_cpu[@]%%=*}"
+    read_own_cpus
+}
+
+# From now on each host has one core and no cache. Doctor's test of memory takes four times the cache.
+small_hosts() {
+    export HWLOC_SYNTHETIC="core:1 pu:1(indexes=${own_cpus[0]})"
 }
 
 # exits STATUS COMMAND...: keeps the command's streams in the files out and err.
@@ -70,20 +88,47 @@ across() {
     exits "$2" "${as_root[@]}" "$top/tests/fake-hosts" "${hosts#,}" "${@:3}"
 }
 
+# jq's status is lost in "$(...)" and in a pipe, and does not tell of every error. So its messages are
+# kept, and they fail the next `same` or `has`.
+jq_errors=$BATS_RUN_TMPDIR/jq-errors.$$
+
+jq() {
+    command jq "$@" 2>>"$jq_errors" && return
+    local status=$?
+    cat "$jq_errors" >&2
+    return "$status"
+}
+
+jq_has_not_failed() {
+    [[ -s $jq_errors ]] || return 0
+    cat "$jq_errors"
+    return 1
+}
+
 # same FOUND EXPECTED
 same() {
-    diff -u --label expected --label found <(echo "$2") <(echo "$1")
+    jq_has_not_failed || return
+    [[ $1 == "$2" ]] || diff -u --label expected --label found <(echo "$2") <(echo "$1")
 }
 
 # has COUNT PATTERN FILE...: so many lines match the extended regular expression.
 has() {
-    local found
+    local file found
+    jq_has_not_failed || return
+    for file in "${@:3}"; do
+        [[ -r $file && ! -d $file ]] || { echo "cannot read $file" && return 1; }
+    done
     found=$(cat "${@:3}" | grep -cE -e "$2") || true
-    if ((found != $1)); then
+    if [[ $found != "$1" ]]; then # grep prints no count if the pattern is bad
         echo "expected $1 lines that match '$2', found $found"
         tail -n 40 "${@:3}"
         return 1
     fi
+}
+
+# The last command wrote no error and no warning, except that its ranks share the test's one CPU.
+no_warning() {
+    has 0 '' <(grep -v '^# warning: .*threads have to share CPUs' err)
 }
 
 # The last command wrote one line in all: an error that matches the pattern.
@@ -148,10 +193,6 @@ library() {
 shim() {
     "${mpicc[@]}" -shared -fPIC -D_GNU_SOURCE -o "$1" "$top/tests/data/$2.c" "${@:3}" -ldl
 }
-
-# On a starved machine a healthy rank can be silent for seconds, and is then rightly named. So a test
-# of the watchdog sets BATS_TEST_RETRIES, and each try has a longer limit, in seconds.
-limit() { echo $((2 * 4 ** (${BATS_TEST_TRY_NUMBER:-1} - 1))); }
 
 # The lines of the files that start with "# " cannot be taken for netlib's.
 notes_are_harmless() {

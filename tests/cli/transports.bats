@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # --shm and --shm-isa under the real mpirun.
+# bats file_tags=one_cpu
 
 # shellcheck source=tests/cli/support.bash
 source "$BATS_TEST_DIRNAME/support.bash"
@@ -34,10 +35,8 @@ with_shm() {
 }
 
 @test "cma is in force where the kernel permits it" {
-    "${mpirun[@]}" -np 2 "$program" -n 1000 --shm cma --json results.json >out 2>err || true
-    if grep -q 'process_vm_readv' err; then
-        skip "ranks may not read each other's memory here"
-    fi
+    kernel_permits_cma || skip "ranks may not read each other's memory here"
+    on 2 0 -n 1000 --shm cma --json results.json
     same "$(trials .shm)" cma
     has_netlibs_norms
 }

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # `tune`, and a dry run's estimate. The systems are so small that a search ends long before its
 # budget, and no test minds which settings win.
+# bats file_tags=one_cpu
 
 # shellcheck source=tests/cli/gpu.bash
 source "$BATS_TEST_DIRNAME/gpu.bash"
@@ -29,7 +30,7 @@ C
 @test "tune writes a file that its launch line runs, with the settings that it names" {
     local name=$'-it\'s $(touch x)\n.dat' line
     SHAKEDOWN_KERNEL=c on 2 0 tune -n 100 -b 4,8 --threads 1 --budget 1h -o "$name"
-    has 0 '' err
+    no_warning
     has 0 '^[^#]|WR|WC|PASSED|Gflops' out
     has 1 '^# prediction, not a result: [0-9]' out
     has 0 '^# (PMAP|BCAST|SWAP):|lack of time' out

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The warnings that run takes from doctor.
+# bats file_tags=one_cpu
 
 # shellcheck source=tests/cli/doctor.bash
 source "$BATS_TEST_DIRNAME/doctor.bash"
@@ -16,6 +17,7 @@ source "$BATS_TEST_DIRNAME/ceiling.bash"
 }
 
 @test "run warns of idle cores, of overlap, and of crowding only once" {
+    use_all_cpus
     export HWLOC_SYNTHETIC='core:4 pu:2'
     alone 0 -n 1000 --threads 1
     has 1 '^# warning: idle cores on host .*: no thread runs on 3 of its 4 cores' err

@@ -1,20 +1,18 @@
 #!/usr/bin/env bats
 # The watchdog names who has stopped, and nobody else.
+# bats file_tags=one_cpu
 
-# shellcheck source=tests/cli/faults.bash
-source "$BATS_TEST_DIRNAME/faults.bash"
-
+# shellcheck source=tests/cli/watchdog.bash
+source "$BATS_TEST_DIRNAME/watchdog.bash"
 # shellcheck source=tests/cli/gpu.bash
 source "$BATS_TEST_DIRNAME/gpu.bash"
-
-# shellcheck disable=SC2034
-BATS_TEST_RETRIES=2
 
 sweep=(-n "64,1000" -b 32)
 
 @test "a stopped rank is named with its phase, and not those that wait for it" {
+    watchdog_may_name 2
     trip STOP panel 1 2
-    wired_hosts "1 2 2" 4 "${sweep[@]}" --watchdog "$(limit)s" -p 2 -q 2
+    wired_hosts "1 2 2" 4 "${sweep[@]}" --watchdog "${limit}s" -p 2 -q 2
     same "$(faults '[.cause, .phase, .culprits, .ranks]')" \
         '["silent","factorise",["node2"],[{"rank":2,"host":"node2"}]]'
     has 1 '^# error: watchdog: host node2 \(rank 2\), phase factorise.*: 1 of 5 ranks' err
@@ -25,17 +23,19 @@ sweep=(-n "64,1000" -b 32)
 }
 
 @test "rank 0's host and its neighbour stop together, after a trial has failed" {
+    watchdog_may_name 0 1 2
     hpl_dat 'n=64 100' q=6 threshold=1e-9
     trip STOP solved 1 0,1,2
-    wired_hosts "2 1 3" 2 --watchdog "$(limit)s"
+    wired_hosts "2 1 3" 2 --watchdog "${limit}s"
     same "$(faults .culprits)" '["node1","node2"]'
     has 1 '^# error: watchdog: host node1 \(rank 0\), host node2 \(rank 2\), .*3 of 6 ranks' err
     same "$(jq -r .kind results.json | xargs)" "setup trial fault"
 }
 
 @test "ranks that a stopped one holds in a blocking call are not blamed" {
+    watchdog_may_name 1
     trip STOP split 1 1
-    wired_hosts "1 1 1" 4 "${sweep[@]}" --watchdog "$(limit)s" -p 1 -q 3
+    wired_hosts "1 1 1" 4 "${sweep[@]}" --watchdog "${limit}s" -p 1 -q 3
     same "$(faults '[.cause, .culprits]' | sort -u)" '["silent",[]]'
     grep -q '^# error: watchdog: host unknown.* MPI call' err
 }
@@ -54,29 +54,33 @@ hanging_blas() {
 }
 
 @test "a rank that polls while its worker thread hangs is named" {
+    watchdog_may_name 0
     hanging_blas worker
     on 2 4 -n 480 -b 37 -p 1 -q 1 --threads 2 --blas ./hanging.so \
-        --watchdog "$(limit)s" --json results.json
+        --watchdog "${limit}s" --json results.json
     same "$(faults '[.cause, .phase, .ranks[].rank]')" '["stalled","factorise",0]'
 }
 
 @test "a lone rank whose main thread hangs ends itself" {
+    watchdog_may_name 0
     hanging_blas main
     alone 4 -n 480 -b 37 --threads 1 --blas ./hanging.so \
-        --watchdog "$(limit)s" --json results.json
+        --watchdog "${limit}s" --json results.json
     same "$(faults '[.cause, .phase, .culprits]')" "[\"silent\",\"factorise\",[\"$HOSTNAME\"]]"
 }
 
 @test "a rank whose GPU hangs is named, and not the one that waits for its panel" {
+    watchdog_may_name 1
     simulate 2
     local run=("$program" -n 300 -b 32 -p 1 -q 2 --backend cuda --threads 1 --json results.json
-        --watchdog "$(limit)s")
+        --watchdog "${limit}s")
     exits 4 "${mpirun[@]}" -np 1 "${run[@]}" : -np 1 env SIMULATED_HANG=4 "${run[@]}"
     same "$(faults '[.cause, .phase, .ranks[].rank]')" '["stalled","factorise",1]'
 }
 
 @test "a rank that is only slow is named in a note, and the trial passes" {
-    local pause=$((10000 * $(limit)))
+    watchdog_may_name
+    local pause=$((10000 * limit))
     sed 's/^    double factor = .*/    dawdle(*k);\n&/' "$top/tests/data/small_blas.c" | cat <(
         echo "#include <string.h>
         #include <unistd.h>
@@ -105,9 +109,10 @@ resumed_after() {
 }
 
 @test "a job that is suspended for longer than the limit goes on" {
+    watchdog_may_name
     trip STOP solved 0 0,1
-    resumed_after $((2 * $(limit))) 2
-    wired_on 2 0 "${sweep[@]}" --watchdog "$(limit)s"
+    resumed_after $((2 * limit)) 2
+    wired_on 2 0 "${sweep[@]}" --watchdog "${limit}s"
     same "$(jq -r '.status // .kind' results.json | xargs)" "setup passed passed"
 }
 
@@ -120,8 +125,9 @@ resumed_after() {
 }
 
 @test "a reader that holds up the output for longer than the limit is no fault" {
-    "$program" -n 8 --repeat 200 --threads 1 --watchdog "$(limit)s" </dev/null 2>err | {
-        sleep $((2 * $(limit)))
+    watchdog_may_name
+    "$program" -n 8 --repeat 200 --threads 1 --watchdog "${limit}s" </dev/null 2>err | {
+        sleep $((2 * limit))
         cat >out
     }
     same "${PIPESTATUS[0]}" 0

@@ -35,7 +35,10 @@
 static char host[64];
 static int bad, turn, ranks, started;
 static double *matrix;
-static long double real_start, made_up_start, pace = 1;
+static long double real_start, made_up_start;
+
+/* Doctor's checks come before the first round. They run for fixed times, which this shortens. */
+static long double pace = 10;
 
 __attribute__((constructor)) static void find_host(void)
 {

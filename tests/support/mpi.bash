@@ -5,6 +5,7 @@
 #     TEST_MPI      open_mpi_4, open_mpi_5 or mpich
 #     mpirun        the launcher, for any number of ranks
 #     round_robin   its options to deal ranks to hosts in turn
+#     on_one_cpu    settings for a launch that is confined to one CPU
 #     no_cma        a setting that turns single copies off
 #     no_shm        settings that turn shared memory off
 #     only_shm      one that asks for it
@@ -27,6 +28,9 @@ export TEST_MPI
 # hwloc's plug-ins would look for GPUs and X servers in every process.
 export HWLOC_PLUGINS_PATH=/dev/null
 export UCX_NET_DEVICES=lo FI_PROVIDER=tcp FI_TCP_IFACE=lo
+
+# Open MPI would bind ranks to other CPUs, and hwloc would visit each CPU and list the devices.
+on_one_cpu=(OMPI_MCA_hwloc_base_binding_policy=none "HWLOC_COMPONENTS=-x86,-linuxio,-pci")
 
 if [[ $TEST_MPI == mpich ]]; then
     export HYDRA_IFACE=lo

@@ -23,8 +23,10 @@
 static void each_instruction_has_its_level(void **state)
 {
     (void)state;
-    if (!audit_can_decode())
-        skip();
+#ifndef HAVE_ZYDIS
+    skip();
+#endif
+    assert_true(audit_can_decode());
     struct sites sites =
         SITES_IN(ADDPD VADDPD_XMM MOV_OF_VEX_BYTES VPADDD_YMM VFMADD_XMM VADDPD_ZMM KMOVW RET);
     const int expected[][2] = {

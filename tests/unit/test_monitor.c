@@ -1,5 +1,5 @@
-/* The watch on real threads. Load only adds to what a thread loses, so each figure is held to a
- * lower bound, or to the kernel's own account of the same thread. */
+/* The monitor, on real threads. Load only adds to the time that a thread loses, so each figure is
+ * compared with a lower bound, or with the kernel's own account of the same thread. */
 #include "../../src/monitor/core.h"
 #include "../../src/monitor/probe.h"
 #include "made_up_placement.h"
@@ -8,9 +8,11 @@
 #include "monitor.h"
 
 #include <linux/perf_event.h>
+#include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
-static const double piece_seconds = 300e-6, nap_seconds = 0.05;
+static const double piece_seconds = 300e-6, sleep_seconds = 0.05;
 
 /* Keeps the CPU for that long, and returns the time at which it began. */
 static double work_for(double cpu_seconds)
@@ -29,7 +31,7 @@ static const struct event no_such_event = {PERF_TYPE_SOFTWARE, UINT32_MAX};
 
 static struct core core;
 
-/* Pieces of work that are all updates, or all something else, until there are enough samples. */
+/* Monitors pieces of work until there are enough samples. Either all are updates, or none is. */
 static struct observation watch(struct events events, bool updates, int max_pieces)
 {
     enum { ENOUGH_SAMPLES = 9 };
@@ -45,12 +47,48 @@ static struct observation watch(struct events events, bool updates, int max_piec
     return core_read(&core, 0, &timeline, seconds);
 }
 
+/* This asks the kernel itself, so that a broken counter_open fails the test. */
 static void need_counters(void)
 {
-    int counter = counter_open(one_gigahertz);
-    if (counter == NO_COUNTER)
+    struct perf_event_attr event = {.type = PERF_TYPE_SOFTWARE,
+                                    .size = sizeof event,
+                                    .config = PERF_COUNT_SW_TASK_CLOCK,
+                                    .exclude_kernel = 1,
+                                    .exclude_hv = 1};
+    int counter = (int)syscall(SYS_perf_event_open, &event, 0, -1, -1, 0);
+    if (counter < 0)
         skip();
-    counter_close(counter);
+    close(counter);
+}
+
+/* Some sandboxes advance a thread's CPU time only at each timer tick. */
+static void need_exact_cpu_time(void)
+{
+    struct timespec before, after;
+    for (int try = 0; try < 20; try++) {
+        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &before);
+        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &after);
+        if (after.tv_nsec > before.tv_nsec && after.tv_nsec < before.tv_nsec + 100000)
+            return;
+    }
+    skip();
+}
+
+/* The clock, measured in another way than the monitor's: a multiplication takes three cycles on
+ * Intel's and AMD's servers. Only the quickest chain counts, since it was not interrupted. */
+static double ghz_by_multiplying(void)
+{
+    enum { CHAINS = 50, ROUNDS = 1000, PER_ROUND = 32, CYCLES = 3 };
+    double seconds = INFINITY;
+    for (int chain = 0; chain < CHAINS; chain++) {
+        double start = clock_seconds();
+#ifdef __x86_64__
+        for (uint64_t round = 0, product = 3; round < ROUNDS; round++)
+            __asm__ volatile(".rept %c1; imul %0, %0; .endr" : "+r"(product) : "i"(PER_ROUND));
+#endif
+        seconds = fmin(seconds, clock_seconds() - start);
+    }
+    return 1e-9 * ROUNDS * PER_ROUND * CYCLES / seconds;
 }
 
 static void a_cycle_counter_gives_the_clock_and_the_licences(void **state)
@@ -74,10 +112,13 @@ static void without_a_counter_that_counts_the_clock_is_estimated(void **state)
 #endif
     const struct event useless[] = {no_such_event, {PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY}};
     for (int64_t i = 0; i < COUNT_OF(useless); i++) {
+        double before = ghz_by_multiplying();
         struct clock_record clock =
             watch((struct events){.cycles = useless[i]}, true, 100000).clock;
+        double after = ghz_by_multiplying();
         assert_int_equal(clock.method, CLOCK_BY_ADD_CHAIN);
-        assert_between(clock.ghz, 0.4, 7);
+        /* The clock may change meanwhile, but not by a factor of two. */
+        assert_between(clock.ghz, 0.65 * fmin(before, after), 1.4 * fmax(before, after));
         assert_unknown(clock.licence_shares[0]);
     }
 }
@@ -85,17 +126,26 @@ static void without_a_counter_that_counts_the_clock_is_estimated(void **state)
 static void a_core_that_does_no_update_is_sampled_only_at_the_end(void **state)
 {
     (void)state;
-    struct observation seen = watch((struct events){.cycles = no_such_event}, false, 200);
-    assert_in_range(seen.clock.samples, 0, 1);
-    assert_unknown(seen.jitter.gaps.count);
+    /* The monitor drops a sample that was disturbed, so it may take several tries to get one. */
+    int64_t samples = 0;
+    for (int try = 0; try < 50 && samples == 0; try++) {
+        struct observation seen = watch((struct events){.cycles = no_such_event}, false, 200);
+        assert_unknown(seen.jitter.gaps.count);
+        samples = seen.clock.samples;
+    }
+#ifdef __x86_64__
+    assert_int_equal(samples, 1);
+#else
+    assert_int_equal(samples, 0);
+#endif
 }
 
 /* ---- A team ---- */
 
-enum { THREADS = 3, SLEEPER = 2, NAPS = 6 };
+enum { THREADS = 3, SLEEPER = 2, SLEEPS = 6 };
 
-struct rehearsal {
-    double inside[THREADS], around[THREADS]; /* CPU seconds, within the watch and all round it */
+struct team_watch {
+    double inside[THREADS], around[THREADS]; /* CPU seconds: while monitored, and a little longer */
     struct trial_record trial;
     struct rank_record rank;
 };
@@ -106,36 +156,36 @@ static void read_cpu_time(void *context, int thread)
     seconds[thread] = thread_cpu_seconds() - seconds[thread];
 }
 
-static void work_and_nap(void *team, int thread)
+static void work_and_sleep(void *team, int thread)
 {
-    for (int nap = 0; nap < NAPS; nap++) {
+    for (int turn = 0; turn < SLEEPS; turn++) {
         if (thread == SLEEPER)
-            usleep((useconds_t)(1e6 * nap_seconds));
+            usleep((useconds_t)(1e6 * sleep_seconds));
         for (int piece = 0; piece < 100; piece++)
             team_timer_add(team, thread, PHASE_UPDATE, work_for(piece_seconds));
     }
 }
 
-static void rehearse(struct team *team, void *context)
+static void watch_team(struct team *team, void *context)
 {
-    struct rehearsal *rehearsal = context;
-    struct trial_record *trial = &rehearsal->trial;
+    struct team_watch *watched = context;
+    struct trial_record *trial = &watched->trial;
     put("sys/class/hwmon/hwmon0/name", "k10temp");
     put("sys/class/hwmon/hwmon0/temp1_input", "50000");
     struct monitor *monitor = monitor_open(team, (struct monitor_request){0, root, false});
-    team_parallel(team, THREADS, read_cpu_time, rehearsal->around);
+    team_parallel(team, THREADS, read_cpu_time, watched->around);
     monitor_ready(monitor);
     monitor_start(monitor);
     double start = clock_seconds();
     put("sys/class/hwmon/hwmon0/temp1_input", "90000");
-    team_parallel(team, THREADS, read_cpu_time, rehearsal->inside);
-    team_parallel(team, THREADS, work_and_nap, team);
-    team_parallel(team, THREADS, read_cpu_time, rehearsal->inside);
+    team_parallel(team, THREADS, read_cpu_time, watched->inside);
+    team_parallel(team, THREADS, work_and_sleep, team);
+    team_parallel(team, THREADS, read_cpu_time, watched->inside);
     put("sys/class/hwmon/hwmon0/temp1_input", "60000");
     trial->seconds = clock_seconds() - start;
     monitor_stop(monitor);
-    team_parallel(team, THREADS, read_cpu_time, rehearsal->around);
-    monitor_record(monitor, trial, &rehearsal->rank);
+    team_parallel(team, THREADS, read_cpu_time, watched->around);
+    monitor_record(monitor, trial, &watched->rank);
     monitor_close(monitor, trial, MPI_COMM_SELF);
 }
 
@@ -143,27 +193,26 @@ static void each_thread_is_charged_with_the_time_that_it_lost(void **state)
 {
     (void)state;
     need_real_machine();
-    if (!thread_cpu_is_exact())
-        skip();
-    struct rehearsal rehearsal = {.trial = {.spec = {.n = 1000, .p = 1, .q = 1},
-                                            .threads = THREADS,
-                                            .rank_count = 1,
-                                            .ranks = &rehearsal.rank}};
+    need_exact_cpu_time();
+    struct team_watch watched = {.trial = {.spec = {.n = 1000, .p = 1, .q = 1},
+                                           .threads = THREADS,
+                                           .rank_count = 1,
+                                           .ranks = &watched.rank}};
     struct placement placement = made_up_placement(THREADS, 1);
-    team_run(&placement, rehearse, &rehearsal);
+    team_run(&placement, watch_team, &watched);
     placement_free(&placement);
 
-    const struct trial_record *trial = &rehearsal.trial;
+    const struct trial_record *trial = &watched.trial;
     for (int thread = 0; thread < THREADS; thread++) {
         const struct interruptions *lost = &trial->cores[thread].jitter.off_cpu;
         double slack = 0.03 * lost->watched_seconds;
-        assert_between(lost->watched_seconds - lost->lost_seconds, rehearsal.inside[thread] - slack,
-                       rehearsal.around[thread] + slack);
+        assert_between(lost->watched_seconds - lost->lost_seconds, watched.inside[thread] - slack,
+                       watched.around[thread] + slack);
     }
     const struct interruptions *slept = &trial->cores[SLEEPER].jitter.off_cpu;
-    assert_between(slept->count, NAPS, INFINITY);
-    assert_between(slept->longest_seconds, 0.9 * nap_seconds, slept->lost_seconds);
-    assert_between(slept->lost_seconds, 0.9 * NAPS * nap_seconds, slept->watched_seconds);
+    assert_between(slept->count, SLEEPS, INFINITY);
+    assert_between(slept->longest_seconds, 0.9 * sleep_seconds, slept->lost_seconds);
+    assert_between(slept->lost_seconds, 0.9 * SLEEPS * sleep_seconds, slept->watched_seconds);
     assert_int_equal(trial->observed.cores, THREADS);
     assert_near(trial->sensors.celsius, 90);
     free(trial->cores);

@@ -1,0 +1,27 @@
+# Which of the bats files `make test` runs, and in what order.
+
+# These check the browser's page, installing, packaging and the repository's own tools. They run with
+# ALL=1, and with CHANGED=1 if they or the inputs listed here have changed.
+OCCASIONAL := bundle cuda-build cuda-libraries gpu-check gpu-check-limits gpu-tools install page \
+    plumbing
+INPUTS_bundle := 'setup/bundle*'
+INPUTS_cuda-build := Makefile setup/find-cuda src/backend/cuda/module.mk tests/data/mock-nvcc
+INPUTS_cuda-libraries := run/cuda-libraries
+INPUTS_gpu-check := 'run/gpu-*' run/cusolver-solve.c tests/cli/gpu-check.bash
+INPUTS_gpu-check-limits := $(INPUTS_gpu-check)
+INPUTS_gpu-tools := 'run/gpu-probe.c' run/gpu-tools.h run/cusolver-solve.c
+INPUTS_install := 'setup/install*' setup/dist setup/manual-page setup/completion.bash \
+    tests/cli/install.bash
+INPUTS_page := src/cmd/report tests/data/page-probe.html
+INPUTS_plumbing := .ci/check-layers .ci/run .ci/unchanged Makefile setup/dependencies tests/run \
+    'tests/support/*.bash' tests/support/time-starvation tests/cli/support.bash tests/cli/watchdog.bash
+
+# The longest files start first, so that none is left to run by itself at the end.
+LONGEST := audit doctor accept watchdog gpu ceiling report gpu-hang
+
+bats_files = $(patsubst %,tests/cli/%.bats,$(1))
+has_changed = $(shell .ci/unchanged $(call bats_files,$(1)) $(INPUTS_$(1)); [ $$? = 1 ] && echo $(1))
+occasional_due = $(if $(ALL),$(OCCASIONAL),$(if $(CHANGED),$(foreach name,$(OCCASIONAL),$(call has_changed,$(name)))))
+
+OTHER_CLI_TESTS = $(call bats_files,$(occasional_due)) \
+    $(filter-out $(call bats_files,$(LONGEST) $(OCCASIONAL)),$(wildcard tests/cli/*.bats))
