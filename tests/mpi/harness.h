@@ -163,19 +163,10 @@ static inline void run_experiment(struct experiment experiment, const char *what
     require(experiment.holds, what, &experiment.spec);
 }
 
-/* The sanitizers make a solve several times slower. */
-enum { IS_SANITIZED = RED_ZONE_BYTES > 0 };
-
-static inline bool runs_all_cases(void)
-{
-    return getenv("TEST_ALL_CASES");
-}
-
-/* How many of a test's `count` random cases to run. Most of their time goes on switching between
- * ranks that share a core. */
+/* The sanitizers make a solve several times slower, so under them a test draws fewer cases. */
 static inline int random_cases(int count)
 {
-    return runs_all_cases() ? count : (int)divide_up(count * (IS_SANITIZED ? 1 : 3), 5);
+    return RED_ZONE_BYTES > 0 ? (int)divide_up(count, 3) : count;
 }
 
 static inline struct experiment random_experiment(uint64_t *seed, int64_t n, int64_t nb)

@@ -33,7 +33,7 @@ static void sweep_soundly(uint64_t seed, int count, struct span sizes, struct sp
     }
 }
 
-static void sound_trials_raise_no_alarm(void **state)
+static void a_thousand_sound_trials_raise_no_alarm(void **state)
 {
     (void)state;
     sweep_soundly(1, 400, span(0, 24), span(1, 10));
@@ -282,7 +282,7 @@ static void any_flip_in_a_message_is_pinned_on_its_two_ends(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(sound_trials_raise_no_alarm),
+        cmocka_unit_test(a_thousand_sound_trials_raise_no_alarm),
         cmocka_unit_test(the_guard_changes_no_bit_of_x),
         cmocka_unit_test(a_flip_in_the_matrix_is_pinned_on_its_rank_alone),
         cmocka_unit_test(a_flip_in_a_panel_is_located),

@@ -173,27 +173,24 @@ static void require_norms(struct trial_spec spec, int threads, enum isa isa, str
             isa_names[isa], &spec);
 }
 
-/* At the small sizes, every kernel and back end meets every grid. The larger sizes take the grids
- * in turn, and the largest have fewer kernels, unless TEST_ALL_NORMS is set. */
+/* Up to N = 1023, every kernel and back end meets every grid. The larger sizes take the grids in
+ * turn, and the largest fewer kernels, unless TEST_ALL_NORMS is set. */
 static void require_norms_on_all_levels(int64_t n, int turn, struct norms expected)
 {
     static const int grids[][2] = {{1, 1}, {1, 4}, {2, 2}, {3, 2}, {5, 1}};
-    const bool all = getenv("TEST_ALL_NORMS"), quick = !all && !runs_all_cases();
-    const bool all_grids = all || n <= (quick ? 257 : 1023), all_levels = all || n <= 2048;
-    if (quick && IS_SANITIZED && n > 1023)
-        return;
+    const bool all = getenv("TEST_ALL_NORMS");
+    const bool all_grids = all || n <= 1023, all_levels = all || n <= 2048;
     const int blas_level = cpu_widest_isa() + 1;
     const int first_level = all_levels ? ISA_C : blas_level - 1;
     const int last_level =
         all_levels ? blas_level + LAST_BACKEND - BACKEND_BLAS : first_level + (n <= 4096);
     for (int level = first_level; level <= last_level; level++) {
         int backend = level < blas_level ? BACKEND_NATIVE : BACKEND_BLAS + level - blas_level;
-        int only_grid = quick && n > 4096 ? 0 : (turn + level) % (int)COUNT_OF(grids);
         for (int g = 0; g < COUNT_OF(grids); g++) {
             struct trial_spec spec =
                 usual_spec(n, n > 1023 ? 192 : 8 + 23 * g, grids[g][0], grids[g][1]);
             spec.backend = backend;
-            if (all_grids || g == only_grid)
+            if (all_grids || g == (turn + level) % COUNT_OF(grids))
                 require_norms(spec, g == 0 ? 2 : 1, min64(level, cpu_widest_isa()), expected);
         }
     }
