@@ -15,14 +15,13 @@ is_clean() {
     has_netlibs_norms
 }
 
-# The BLAS, which takes long to decode, has no part in the transport.
 is_clean_on_every_transport() {
     needs_level "$1"
     # Ranks that share a CPU do not measure the peak, so a lone rank does.
     alone 0 --isa "$1" --isa-audit -n 257 --threads 1 --json results.json
     same "$(trials '.peak_gflops > 0, .audit.findings')" "true []"
     over_loopback
-    is_clean "$1" copy native,blas
+    is_clean "$1" copy native
     is_clean "$1" window native
     is_clean "$1" off native
     if kernel_permits_cma; then
@@ -37,6 +36,9 @@ is_clean_on_every_transport() {
             only_error "--shm $transport is not available"
         fi
     done
+    # The BLAS, which takes long to decode, has no part in the transport.
+    needs_blas_at "$1"
+    is_clean "$1" copy blas
 }
 
 @test "nothing breaches sse4.2" {
@@ -84,6 +86,7 @@ leaks() {
 }
 
 @test "without the BLAS's setting, the BLAS is named" {
+    needs_blas_at sse4.2
     if openblas_picks_prescott; then
         skip "left to itself, this OpenBLAS takes the processor for an old one"
     fi

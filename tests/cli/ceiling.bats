@@ -9,7 +9,7 @@ recorded() {
     jq -r "select(.kind == \"setup\") | $1" results.json
 }
 
-@test "a ceiling holds every layer, and keeps the user's tunables, preloads and MPI settings" {
+@test "a ceiling keeps the user's tunables, preloads and MPI settings" {
     use_all_cpus
     needs_level avx2
     library announce <<'C'
@@ -19,16 +19,24 @@ __attribute__((destructor)) static void announce(void) { system("LD_PRELOAD= cat
 C
     exits 0 "${mpirun[@]}" -np 2 env SHAKEDOWN_ISA=SSE4_2 LD_PRELOAD=./announce.so \
         GLIBC_TUNABLES=glibc.cpu.hwcaps=-ERMS:glibc.malloc.arena_max=2 OMPI_MCA_op=^example \
-        "$(dirname "$program")/xhpl" -n 257 --backend native,blas --json results.json
+        "$(dirname "$program")/xhpl" -n 257 --backend native --json results.json
+    same "$(layers)" "enforced, enforced, $mpi_layer, -"
+    has_netlibs_norms
+    [[ $(recorded .environment.GLIBC_TUNABLES) == glibc.malloc.arena_max=2:*hwcaps=-ERMS,*,-AVX* ]]
+    [[ $TEST_MPI == mpich ]] || same "$(recorded .environment.OMPI_MCA_op)" ^example,avx
+    same "$(grep -v 'cannot be confirmed for mpi' err)" $'xhpl\nxhpl'
+}
+
+@test "a ceiling holds every layer, on every rank" {
+    needs_level avx2
+    needs_blas_at sse4.2
+    on 2 0 --isa sse4.2 -n 257 --backend native,blas --json results.json
     same "$(layers)" "enforced, enforced, $mpi_layer, enforced"
     same "$(recorded '[.ceiling.layers[].ranks] | unique[]')" 2
     has 1 "^# ceiling sse4.2: program enforced, libc enforced, mpi $mpi_layer, blas enforced$" out
     same "$(trials '.ceiling, .isa, .ranks[].kernel')" \
         "sse4.2 sse4.2 sse4.2 sse4.2 sse4.2 sse4.2 Nehalem Nehalem"
     has_netlibs_norms
-    [[ $(recorded .environment.GLIBC_TUNABLES) == glibc.malloc.arena_max=2:*hwcaps=-ERMS,*,-AVX* ]]
-    [[ $TEST_MPI == mpich ]] || same "$(recorded .environment.OMPI_MCA_op)" ^example,avx
-    same "$(grep -v 'cannot be confirmed for mpi' err)" $'xhpl\nxhpl'
 }
 
 @test "UCX's setting is there when the libraries load" {
@@ -161,8 +169,12 @@ C
 runs_as() {
     needs_level sse4.2
     needs_plain_build
-    exits 0 qemu-x86_64 -cpu "$1" "$program" -n 7 --threads "$4" --backend native,blas \
-        --json results.json
+    local run=(qemu-x86_64 -cpu "$1" "$program" -n 7 --threads "$4" --json results.json)
+    exits 0 "${run[@]}" --backend native
+    same "$(trials '.status, .ranks[0].kernel')" "passed $2"
+    has_netlibs_norms
+    needs_blas_at "$2"
+    exits 0 "${run[@]}" --backend blas
     same "$(trials '.status, .ranks[0].kernel')" "passed $2 passed $3"
     has_netlibs_norms
 }

@@ -93,11 +93,12 @@ source "$BATS_TEST_DIRNAME/watchdog.bash"
 @test "the audit finds nothing above --isa" {
     small_hosts
     needs_level avx2
+    alone 1 doctor --isa sse4.2,avx2
+    only_error 'doctor takes one level with --isa'
+    needs_blas_at sse4.2
     on 2 0 doctor -n 300 --isa sse4.2 --isa-audit --backend blas --json results.json
     has 1 '^# audit: no breach of the ceiling sse4.2; ' out
     same "$(doctors .isa)" sse4.2
-    alone 1 doctor --isa sse4.2,avx2
-    only_error 'doctor takes one level with --isa'
 }
 
 @test "a signal ends it with status 4, and a wrong result before that still counts" {
