@@ -75,6 +75,13 @@ struct text trial_label(const struct trial_spec *spec);  /* "N=100 NB=32 grid=1x
 /* The settings in the form that --gpu-settings takes. */
 struct text gpu_settings_line(const struct gpu_method *method);
 
+/* Describes `count` GPUs whose names lie `stride` bytes apart, whatever their order. It gives the
+ * name if all are the same, or else text such as "1 x A100 + 3 x H100". */
+struct text gpu_models_text(const char *names, size_t stride, int count);
+
+/* Quotes the word for a shell. A control character becomes $'\ooo', so the word is one line. */
+void write_shell_word(FILE *stream, const char *word);
+
 /* The names that the results file uses. */
 extern const char *const swap_names[SWAP_MIXED + 1];
 

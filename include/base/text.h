@@ -30,6 +30,16 @@ void text_append_figure(struct text *text, int width, int decimals, double value
 
 struct text bytes_text(double bytes); /* "1.50 GiB" */
 
+enum escapes {
+    ESCAPE_CONTROLS = 1,
+    ESCAPE_NON_ASCII = 2,
+    ESCAPE_UNPRINTABLE = 4 /* in LC_CTYPE's encoding; it cannot be combined with the others */
+};
+
+/* Returns a copy of `count` bytes, with \xNN for each that `which` names. A copy that reaches
+ * `max_bytes` ends there with "...". The caller frees it. */
+char *escaped(const char *bytes, size_t count, size_t max_bytes, enum escapes which);
+
 static inline const char *plural(int64_t count)
 {
     return count == 1 ? "" : "s";

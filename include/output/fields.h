@@ -3,7 +3,11 @@
 #ifndef SHAKEDOWN_OUTPUT_FIELDS_H
 #define SHAKEDOWN_OUTPUT_FIELDS_H
 
+#include "output.h"
 #include "record/json.h"
+
+/* The record of a trial, for a command that adds to it. */
+json_t *trial_json(const struct trial_record *record, struct trial_memory memory);
 
 /* ---- A trial as it is read back ----
  *

@@ -7,14 +7,14 @@
 #include <jansson.h>
 #include <math.h>
 
-static inline json_t *number(double value)
+static inline json_t *number_json(double value)
 {
     return isfinite(value) ? json_real(value) : json_null();
 }
 
-static inline json_t *whole_number(double value)
+static inline json_t *whole_number_json(double value)
 {
-    return value < 0x1p63 ? json_integer((json_int_t)value) : number(value);
+    return value < 0x1p63 ? json_integer((json_int_t)value) : number_json(value);
 }
 
 static inline json_t *isa_json(enum isa isa)
@@ -23,19 +23,19 @@ static inline json_t *isa_json(enum isa isa)
 }
 
 /* Takes over the reference to `value`. */
-static inline void set(json_t *object, const char *key, json_t *value)
+static inline void set_field(json_t *object, const char *key, json_t *value)
 {
     json_object_set_new(object, key, value);
 }
 
 /* These take any bytes. text_or_null gives null for NULL and for "". */
-json_t *text(const char *bytes);
+json_t *text_json(const char *bytes);
 json_t *text_or_null(const char *bytes);
 
 json_t *new_record(const char *kind);
 
 /* Returns one line with its newline, which the caller frees, or NULL if memory ran out. It takes
  * over the reference to `record`. */
-char *line_of(json_t *record);
+char *record_line(json_t *record);
 
 #endif

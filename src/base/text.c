@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <math.h>
+#include <wchar.h>
 
 struct text text_vprintf(const char *format, va_list arguments)
 {
@@ -52,6 +53,36 @@ struct text bytes_text(double bytes)
     struct text words;
     snprintf(words.text, sizeof words.text, "%.2f %s", amount, units[unit]);
     return words;
+}
+
+/* Returns the bytes of the first character, or 0 if its first byte is to be escaped. */
+static size_t plain_bytes(const char *bytes, size_t count, enum escapes which)
+{
+    unsigned char byte = (unsigned char)*bytes;
+    if (which != ESCAPE_UNPRINTABLE)
+        return isascii(byte) ? !(which & ESCAPE_CONTROLS && iscntrl(byte))
+                             : !(which & ESCAPE_NON_ASCII);
+    wchar_t character = 0;
+    size_t taken = mbrtowc(&character, bytes, count, &(mbstate_t){0});
+    /* libc calls the bidirectional controls printable, but they would reorder a table's figures. */
+    bool turns_direction = (character >= 0x202a && character <= 0x202e) ||
+                           (character >= 0x2066 && character <= 0x2069);
+    return taken > count || wcwidth(character) < 0 || turns_direction ? 0 : taken;
+}
+
+char *escaped(const char *bytes, size_t count, size_t max_bytes, enum escapes which)
+{
+    char *copy = allocate((int64_t)count + 1, strlen("\\xNN")), *end = copy;
+    size_t done = 0;
+    while (done < count && (size_t)(end - copy) < max_bytes) {
+        size_t plain = plain_bytes(bytes + done, count - done, which);
+        end = mempcpy(end, bytes + done, plain);
+        done += plain;
+        if (plain == 0)
+            end += sprintf(end, "\\x%02x", (unsigned char)bytes[done++]);
+    }
+    stpcpy(end, done < count ? "..." : "");
+    return copy;
 }
 
 static void print_line(FILE *stream, const char *label, struct text line)

@@ -1,30 +1,13 @@
 #include "internal.h"
 
-#include <string.h>
-
-enum { LONGEST_QUOTE = 48, LONGEST_PATH = 312, ESCAPE_BYTES = 4, DELETE = 0x7f };
-
-/* Writes about `room` bytes at most, between two `marks`. */
-static struct text escape(const char *text, size_t bytes, size_t room, const char *marks,
-                          bool ascii_only)
-{
-    struct text excerpt;
-    char *out = stpcpy(excerpt.text, marks);
-    size_t done = 0;
-    for (; done < bytes && out < excerpt.text + room; done++) {
-        unsigned char byte = (unsigned char)text[done];
-        if (byte < ' ' || byte == DELETE || (ascii_only && byte > DELETE))
-            out += snprintf(out, ESCAPE_BYTES + 1, "\\x%02x", byte);
-        else
-            *out++ = text[done];
-    }
-    stpcpy(stpcpy(out, done < bytes ? "..." : ""), marks);
-    return excerpt;
-}
+enum { LONGEST_QUOTE = 47, LONGEST_PATH = 312 };
 
 struct text quoted_part(const char *text, size_t bytes)
 {
-    return escape(text, bytes, LONGEST_QUOTE, "\"", true);
+    char *shown = escaped(text, bytes, LONGEST_QUOTE, ESCAPE_CONTROLS | ESCAPE_NON_ASCII);
+    struct text quote = text_printf("\"%s\"", shown);
+    free(shown);
+    return quote;
 }
 
 struct text quoted(const char *text)
@@ -34,5 +17,8 @@ struct text quoted(const char *text)
 
 struct text shown_path(const char *path)
 {
-    return escape(path, strlen(path), LONGEST_PATH, "", false);
+    char *shown = escaped(path, strlen(path), LONGEST_PATH, ESCAPE_CONTROLS);
+    struct text text = text_printf("%s", shown);
+    free(shown);
+    return text;
 }

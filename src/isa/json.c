@@ -6,7 +6,7 @@ static json_t *layer_json(const struct layer_record *layer)
     if (layer->status == LAYER_UNUSED)
         return json_null();
     return json_pack("{s:s, s:i, s:o}", "status", layer_status_names[layer->status], "ranks",
-                     layer->ranks, "evidence", text(layer->evidence.text));
+                     layer->ranks, "evidence", text_json(layer->evidence.text));
 }
 
 json_t *ceiling_json(const struct ceiling_record *ceiling)
@@ -15,16 +15,16 @@ json_t *ceiling_json(const struct ceiling_record *ceiling)
         return json_null();
     json_t *layers = json_object();
     for (int i = 0; i < LAYER_COUNT; i++)
-        set(layers, layer_names[i], layer_json(&ceiling->layers[i]));
+        set_field(layers, layer_names[i], layer_json(&ceiling->layers[i]));
     return json_pack("{s:s, s:o}", "isa", isa_names[ceiling->isa], "layers", layers);
 }
 
 static json_t *finding_json(const struct audit_finding *finding)
 {
-    return json_pack("{s:o, s:o, s:I, s:s, s:o, s:b}", "library", text(finding->library), "symbol",
-                     text(finding->symbol), "instructions", (json_int_t)finding->instructions,
-                     "isa", isa_names[finding->isa], "host", text(finding->host), "asked_for",
-                     finding->asked_for);
+    return json_pack("{s:o, s:o, s:I, s:s, s:o, s:b}", "library", text_json(finding->library),
+                     "symbol", text_json(finding->symbol), "instructions",
+                     (json_int_t)finding->instructions, "isa", isa_names[finding->isa], "host",
+                     text_json(finding->host), "asked_for", finding->asked_for);
 }
 
 json_t *audit_findings_json(const struct audit_record *audit)

@@ -38,18 +38,18 @@ char *fault_json_line(const struct fault *fault)
     for (int i = 0; i < fault->culprit_count; i++) {
         const struct culprit *culprit = &fault->culprits[i];
         if (is_first_on_host(fault, i))
-            json_array_append_new(hosts, text(culprit->host));
+            json_array_append_new(hosts, text_json(culprit->host));
         if (culprit->rank >= 0)
-            json_array_append_new(
-                ranks, json_pack("{s:i, s:o}", "rank", culprit->rank, "host", text(culprit->host)));
+            json_array_append_new(ranks, json_pack("{s:i, s:o}", "rank", culprit->rank, "host",
+                                                   text_json(culprit->host)));
     }
 
     json_t *object = new_record("fault");
-    set(object, "cause", json_string(fault_cause_names[fault->cause]));
-    set(object, "step", fault->step >= 0 ? json_integer(fault->step) : json_null());
-    set(object, "phase", text_or_null(fault->phase));
-    set(object, "culprits", hosts);
-    set(object, "ranks", ranks);
-    set(object, "detail", text(fault->detail.text));
-    return line_of(object);
+    set_field(object, "cause", json_string(fault_cause_names[fault->cause]));
+    set_field(object, "step", fault->step >= 0 ? json_integer(fault->step) : json_null());
+    set_field(object, "phase", text_or_null(fault->phase));
+    set_field(object, "culprits", hosts);
+    set_field(object, "ranks", ranks);
+    set_field(object, "detail", text_json(fault->detail.text));
+    return record_line(object);
 }

@@ -37,7 +37,7 @@ struct field_sink {
 static void add_field(const struct field_sink *sink, struct field field)
 {
     struct field_list *list = sink->list;
-    set(sink->object, field.key, field.value);
+    set_field(sink->object, field.key, field.value);
     if (!list || field.type == FIELD_UNREAD)
         return;
     field.value = NULL;
@@ -53,7 +53,7 @@ static void add_field(const struct field_sink *sink, struct field field)
 static struct field_sink add_object(const struct field_sink *parent, const char *key, bool known)
 {
     json_t *object = known && parent->object ? json_object() : NULL;
-    set(parent->object, key, object ? object : json_null());
+    set_field(parent->object, key, object ? object : json_null());
     return (struct field_sink){object, parent->list, parent, key, parent->depth + 1};
 }
 
@@ -61,7 +61,7 @@ static struct field_sink add_object(const struct field_sink *parent, const char 
 
 static json_t *rounded(double value)
 {
-    return whole_number(round(value));
+    return whole_number_json(round(value));
 }
 
 static json_t *index_or_null(int index)
@@ -101,7 +101,7 @@ static void clock_fields(struct field_sink to, const struct observation *seen, i
     FIELD(to, "method", json_string(clock_method_names[clock->method]));
     FIELD(to, "estimate", json_boolean(clock->method != CLOCK_BY_CYCLES), SAVED(clock_is_estimate));
     FIELD(to, "samples", json_integer(clock->samples));
-    FIELD(to, "lowest_ghz", number(clock->lowest_ghz), SAVED(lowest_ghz));
+    FIELD(to, "lowest_ghz", number_json(clock->lowest_ghz), SAVED(lowest_ghz));
     FIELD(to, "lowest_rank", index_or_null(clock->lowest_at.rank));
     FIELD(to, "lowest_cpu", index_or_null(clock->lowest_at.cpu));
     FIELD(to, "licence_shares",
@@ -117,20 +117,20 @@ static void interruption_fields(struct field_sink to, const struct interruptions
 {
     FIELD(to, "method", isnan(lost->count) ? json_null() : json_string(method));
     FIELD(to, "count", rounded(lost->count));
-    FIELD(to, "longest_seconds", number(lost->longest_seconds));
-    FIELD(to, "share", number(lost->share), SAVED(jitter_share), .column = 25,
+    FIELD(to, "longest_seconds", number_json(lost->longest_seconds));
+    FIELD(to, "share", number_json(lost->share), SAVED(jitter_share), .column = 25,
           .heading = "jitter_share");
-    FIELD(to, "watched_seconds", number(lost->watched_seconds));
+    FIELD(to, "watched_seconds", number_json(lost->watched_seconds));
 }
 
 static void jitter_fields(struct field_sink to, const struct jitter_record *jitter)
 {
     interruption_fields(to, &jitter->off_cpu, "cpu-time");
-    FIELD(to, "worst_share", number(jitter->worst_share));
+    FIELD(to, "worst_share", number_json(jitter->worst_share));
     FIELD(to, "worst_rank", index_or_null(jitter->worst_at.rank));
     FIELD(to, "worst_cpu", index_or_null(jitter->worst_at.cpu));
     FIELD(to, "context_switches", rounded(jitter->context_switches));
-    FIELD(to, "steal_seconds", number(jitter->steal_seconds));
+    FIELD(to, "steal_seconds", number_json(jitter->steal_seconds));
     to.list = NULL; /* the share that is read back is not that of the gaps */
     interruption_fields(add_object(&to, "gaps", !isnan(jitter->gaps.count)), &jitter->gaps,
                         "sampled");
@@ -139,19 +139,19 @@ static void jitter_fields(struct field_sink to, const struct jitter_record *jitt
 static void observation_fields(struct field_sink to, const struct observation *seen, int points)
 {
     bool watched = seen->cores > 0;
-    FIELD(to, "ghz", number(watched ? seen->clock.ghz : NAN), SAVED(ghz), .column = 24);
+    FIELD(to, "ghz", number_json(watched ? seen->clock.ghz : NAN), SAVED(ghz), .column = 24);
     clock_fields(add_object(&to, "clock", seen->clock.method != CLOCK_UNMEASURED), seen, points);
     jitter_fields(add_object(&to, "jitter", watched), &seen->jitter);
-    FIELD(to, "monitor_share", number(watched ? seen->cost_share : NAN));
+    FIELD(to, "monitor_share", number_json(watched ? seen->cost_share : NAN));
 }
 
 static void sensor_fields(struct field_sink parent, const struct sensor_record *sensors, int points)
 {
     struct field_sink to = add_object(&parent, "sensors", sensors->hosts > 0);
-    FIELD(to, "watts", number(sensors->watts), SAVED(watts), .column = 26);
-    FIELD(to, "memory_watts", number(sensors->memory_watts));
-    FIELD(to, "joules", number(sensors->joules));
-    FIELD(to, "celsius", number(sensors->celsius));
+    FIELD(to, "watts", number_json(sensors->watts), SAVED(watts), .column = 26);
+    FIELD(to, "memory_watts", number_json(sensors->memory_watts));
+    FIELD(to, "joules", number_json(sensors->joules));
+    FIELD(to, "celsius", number_json(sensors->celsius));
     FIELD(to, "core_throttles", rounded(sensors->core_throttles));
     FIELD(to, "package_throttles", rounded(sensors->package_throttles));
     FIELD(to, "watts_series",
@@ -163,37 +163,37 @@ static void sensor_fields(struct field_sink parent, const struct sensor_record *
 
 static void gpu_fields(struct field_sink to, const struct gpu_record *gpu)
 {
-    FIELD(to, "name", text(gpu->identity.name));
-    FIELD(to, "pci", text(gpu->identity.pci));
-    FIELD(to, "uuid", text(gpu->identity.uuid));
+    FIELD(to, "name", text_json(gpu->identity.name));
+    FIELD(to, "pci", text_json(gpu->identity.pci));
+    FIELD(to, "uuid", text_json(gpu->identity.uuid));
     for (int i = 0; i < GPU_READING_COUNT; i++)
-        FIELD(to, gpu_reading_names[i], number(gpu->readings[i]));
+        FIELD(to, gpu_reading_names[i], number_json(gpu->readings[i]));
     FIELD(to, "throttles", throttles_json(gpu->throttles));
     FIELD(to, "pinned", json_boolean(gpu->pinned));
-    FIELD(to, "dgemm_after_gflops", number(gpu->dgemm_after_gflops));
-    FIELD(to, "dgemm_nb_gflops", number(gpu->dgemm_nb_gflops));
+    FIELD(to, "dgemm_after_gflops", number_json(gpu->dgemm_after_gflops));
+    FIELD(to, "dgemm_nb_gflops", number_json(gpu->dgemm_nb_gflops));
     struct field_sink parts = add_object(&to, "parts", true);
     for (int i = 0; i < PART_COUNT; i++) {
         struct field_sink part = add_object(&parts, gpu_part_names[i], true);
-        FIELD(part, "seconds", number(gpu->times.seconds[i]));
-        FIELD(part, "exposed_seconds", number(gpu->times.exposed_seconds[i]));
+        FIELD(part, "seconds", number_json(gpu->times.seconds[i]));
+        FIELD(part, "exposed_seconds", number_json(gpu->times.exposed_seconds[i]));
     }
-    FIELD(to, "gemm_shares", series_json(gpu->times.gemm_shares, SERIES_POINTS, 1, number));
+    FIELD(to, "gemm_shares", series_json(gpu->times.gemm_shares, SERIES_POINTS, 1, number_json));
 }
 
 static void rank_fields(struct field_sink to, const struct rank_record *rank)
 {
     FIELD(to, "rank", json_integer(rank->rank), SAVED_IN_RANK(rank));
-    FIELD(to, "host", text(rank->host));
+    FIELD(to, "host", text_json(rank->host));
     FIELD(to, "cpus", text_or_null(rank->cpus));
     FIELD(to, "threads", json_integer(rank->threads), SAVED_IN_RANK(threads));
     FIELD(to, "kernel", text_or_null(rank->kernel));
     FIELD(to, "shm", shm_json(rank->shm));
-    FIELD(to, "peak_gflops", number(rank->peak_gflops));
-    FIELD(to, "update_gflops", number(rank->update_gflops), SAVED_IN_RANK(update_gflops));
+    FIELD(to, "peak_gflops", number_json(rank->peak_gflops));
+    FIELD(to, "update_gflops", number_json(rank->update_gflops), SAVED_IN_RANK(update_gflops));
     struct field_sink phases = add_object(&to, "seconds", true);
     for (int i = 0; i < PHASE_COUNT; i++)
-        FIELD(phases, phase_names[i], number(rank->seconds[i]), SAVED_IN_RANK(seconds[i]));
+        FIELD(phases, phase_names[i], number_json(rank->seconds[i]), SAVED_IN_RANK(seconds[i]));
     struct field_sink sent = add_object(&to, "sent", true);
     for (int i = 0; i < TRAFFIC_COUNT; i++) {
         struct field_sink kind = add_object(&sent, traffic_names[i], true);
@@ -243,15 +243,15 @@ static void spec_fields(struct field_sink to, const struct trial_spec *spec)
     FIELD(to, "nb", json_integer(spec->nb), SAVED(nb), .is_setting = true, .column = 9);
     FIELD(to, "p", json_integer(spec->p), SAVED(p), .is_setting = true, .column = 10);
     FIELD(to, "q", json_integer(spec->q), SAVED(q), .is_setting = true, .column = 11);
-    FIELD(to, "variant", text(variant_code(variant).text), SAVED(variant), .is_setting = true,
+    FIELD(to, "variant", text_json(variant_code(variant).text), SAVED(variant), .is_setting = true,
           .column = 12);
-    FIELD(to, "swap", text(swap_names[variant->swap]), SAVED(swap), .is_setting = true);
+    FIELD(to, "swap", text_json(swap_names[variant->swap]), SAVED(swap), .is_setting = true);
     FIELD(to, "swap_threshold", json_integer(variant->swap_threshold), SAVED(swap_threshold),
           .is_setting = true);
-    FIELD(to, "threshold", number(spec->threshold), SAVED(threshold), .may_be_negative = true);
+    FIELD(to, "threshold", number_json(spec->threshold), SAVED(threshold), .may_be_negative = true);
     FIELD(to, "guard", json_boolean(spec->guard), READ_AS(FIELD_FLAG), .is_setting = true);
-    FIELD(to, "backend", text(backend_names[spec->backend]), SAVED(backend), .is_setting = true,
-          .column = 13);
+    FIELD(to, "backend", text_json(backend_names[spec->backend]), SAVED(backend),
+          .is_setting = true, .column = 13);
     FIELD(to, "gpu_panel", text_or_null(on_gpu ? gpu_panel_names[spec->gpu.panel] : NULL),
           READ_AS(FIELD_TEXT), .is_setting = true);
     struct field_sink settings = add_object(&to, "gpu_settings", on_gpu);
@@ -265,28 +265,28 @@ static void outcome_fields(struct field_sink to, const struct trial_record *reco
     static const char *const statuses[] = {
         [TRIAL_PASSED] = "passed",   [TRIAL_FAILED] = "failed",   [TRIAL_UNCHECKED] = "unchecked",
         [TRIAL_SKIPPED] = "skipped", [TRIAL_PLANNED] = "planned", [TRIAL_STOPPED] = "stopped"};
-    FIELD(to, "status", text(statuses[record->status]), SAVED(status), .column = 6);
+    FIELD(to, "status", text_json(statuses[record->status]), SAVED(status), .column = 6);
     FIELD(to, "reason", text_or_null(record->reason.text), SAVED(reason), .column = 33);
     FIELD(to, "isa", isa_json(record->isa), SAVED(isa), .column = 14);
     FIELD(to, "threads", record->threads > 0 ? json_integer(record->threads) : json_null(),
           SAVED(threads), .column = 18);
     FIELD(to, "started", timestamp_json(record->started), SAVED(started), .column = 19);
-    FIELD(to, "seconds", number(record->seconds), SAVED(seconds), .column = 20);
-    FIELD(to, "generate_seconds", number(record->generate_seconds));
-    FIELD(to, "check_seconds", number(record->check_seconds));
-    FIELD(to, "gflops", number(record->gflops), SAVED(gflops), .column = 21);
-    FIELD(to, "peak_gflops", number(record->peak_gflops), SAVED(peak_gflops), .column = 22);
-    FIELD(to, "residual", number(record->residual), SAVED(residual), .column = 23);
+    FIELD(to, "seconds", number_json(record->seconds), SAVED(seconds), .column = 20);
+    FIELD(to, "generate_seconds", number_json(record->generate_seconds));
+    FIELD(to, "check_seconds", number_json(record->check_seconds));
+    FIELD(to, "gflops", number_json(record->gflops), SAVED(gflops), .column = 21);
+    FIELD(to, "peak_gflops", number_json(record->peak_gflops), SAVED(peak_gflops), .column = 22);
+    FIELD(to, "residual", number_json(record->residual), SAVED(residual), .column = 23);
     struct field_sink norms = add_object(&to, "norms", true);
-    FIELD(norms, "a_inf", number(record->norms.a_inf));
-    FIELD(norms, "a_one", number(record->norms.a_one));
-    FIELD(norms, "x_inf", number(record->norms.x_inf));
-    FIELD(norms, "x_one", number(record->norms.x_one));
-    FIELD(norms, "b_inf", number(record->norms.b_inf));
+    FIELD(norms, "a_inf", number_json(record->norms.a_inf));
+    FIELD(norms, "a_one", number_json(record->norms.a_one));
+    FIELD(norms, "x_inf", number_json(record->norms.x_inf));
+    FIELD(norms, "x_one", number_json(record->norms.x_one));
+    FIELD(norms, "b_inf", number_json(record->norms.b_inf));
     /* A trial that did not run gives the transport that was asked for. */
     bool ran = record->rank_count > 0;
-    FIELD(to, "shm", ran ? shm_json(record->shm) : text(shm_names[record->spec.shm]), SAVED(shm),
-          .column = 16);
+    FIELD(to, "shm", ran ? shm_json(record->shm) : text_json(shm_names[record->spec.shm]),
+          SAVED(shm), .column = 16);
     FIELD(to, "shm_isa", isa_json(ran ? record->shm_isa : record->spec.shm_isa), SAVED(shm_isa),
           .column = 17);
 }
@@ -312,15 +312,16 @@ static void trial_fields(struct field_sink to, const struct trial_record *record
 {
     int points = record->timeline.points;
     spec_fields(to, &record->spec);
-    FIELD(to, "rank_memory_bytes", whole_number(memory.rank_bytes));
-    FIELD(to, "total_memory_bytes", whole_number(memory.total_bytes));
-    FIELD(to, "gpu_memory_bytes", whole_number(memory.gpu_bytes));
+    FIELD(to, "rank_memory_bytes", whole_number_json(memory.rank_bytes));
+    FIELD(to, "total_memory_bytes", whole_number_json(memory.total_bytes));
+    FIELD(to, "gpu_memory_bytes", whole_number_json(memory.gpu_bytes));
     outcome_fields(to, record);
     observation_fields(to, &record->observed, points);
     sensor_fields(to, &record->sensors, points);
     struct field_sink timeline = add_object(&to, "timeline", points > 0);
-    FIELD(timeline, "step_seconds", number(record->timeline.step_seconds), SAVED(step_seconds));
-    FIELD(timeline, "gflops", series_json(record->timeline.gflops, points, 1, number),
+    FIELD(timeline, "step_seconds", number_json(record->timeline.step_seconds),
+          SAVED(step_seconds));
+    FIELD(timeline, "gflops", series_json(record->timeline.gflops, points, 1, number_json),
           SAVED(gflops_series));
     ceiling_fields(to, record);
     FIELD(to, "ranks", ranks_json(record));

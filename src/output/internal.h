@@ -4,7 +4,7 @@
 
 #include "isa/output.h"
 #include "output.h"
-#include "output/json.h"
+#include "output/fields.h"
 
 void note_gpus(FILE *stream, const struct setup_record *setup);
 void note_gpu_trial(FILE *stream, const struct trial_record *record);

@@ -47,8 +47,8 @@ static json_t *environment_json(char *const *settings)
         const char *equals = strchr(*settings, '=');
         char *name = equals ? strndup(*settings, (size_t)(equals - *settings)) : NULL;
         if (name && is_recorded(*settings, name)) {
-            json_t *key = text(name);
-            set(environment, json_string_value(key), text(equals + 1));
+            json_t *key = text_json(name);
+            set_field(environment, json_string_value(key), text_json(equals + 1));
             json_decref(key);
         }
         free(name);
@@ -60,21 +60,21 @@ static json_t *command_line_json(char *const *arguments)
 {
     json_t *command_line = json_array();
     for (; *arguments; arguments++)
-        json_array_append_new(command_line, text(*arguments));
+        json_array_append_new(command_line, text_json(*arguments));
     return command_line;
 }
 
 static json_t *host_json(const struct host_record *host)
 {
     json_t *object = json_object();
-    set(object, "host", text(host->name));
-    set(object, "cpu_model", text_or_null(host->summary.cpu_model));
-    set(object, "packages", json_integer(host->summary.packages));
-    set(object, "numa_nodes", json_integer(host->summary.numa_nodes));
-    set(object, "cores", json_integer(host->summary.cores));
-    set(object, "cpus", json_integer(host->summary.cpus));
-    set(object, "memory_bytes", json_integer(host->memory_bytes));
-    set(object, "ranks", json_integer(host->ranks));
+    set_field(object, "host", text_json(host->name));
+    set_field(object, "cpu_model", text_or_null(host->summary.cpu_model));
+    set_field(object, "packages", json_integer(host->summary.packages));
+    set_field(object, "numa_nodes", json_integer(host->summary.numa_nodes));
+    set_field(object, "cores", json_integer(host->summary.cores));
+    set_field(object, "cpus", json_integer(host->summary.cpus));
+    set_field(object, "memory_bytes", json_integer(host->memory_bytes));
+    set_field(object, "ranks", json_integer(host->ranks));
     return object;
 }
 
@@ -84,14 +84,14 @@ static json_t *gpus_json(const struct setup_record *setup)
     for (int rank = 0; setup->gpus && rank < setup->ranks; rank++) {
         const struct gpu_use *use = &setup->gpus[rank];
         json_t *gpu = json_object();
-        set(gpu, "name", text(use->identity.name));
-        set(gpu, "pci", text(use->identity.pci));
-        set(gpu, "uuid", text(use->identity.uuid));
-        set(gpu, "rank", json_integer(rank));
-        set(gpu, "host", text(use->host));
-        set(gpu, "memory_bytes", json_integer(use->identity.memory_bytes));
-        set(gpu, "ranks", json_integer(use->ranks));
-        set(gpu, "busy", json_boolean(use->busy));
+        set_field(gpu, "name", text_json(use->identity.name));
+        set_field(gpu, "pci", text_json(use->identity.pci));
+        set_field(gpu, "uuid", text_json(use->identity.uuid));
+        set_field(gpu, "rank", json_integer(rank));
+        set_field(gpu, "host", text_json(use->host));
+        set_field(gpu, "memory_bytes", json_integer(use->identity.memory_bytes));
+        set_field(gpu, "ranks", json_integer(use->ranks));
+        set_field(gpu, "busy", json_boolean(use->busy));
         json_array_append_new(gpus, gpu);
     }
     return gpus;
@@ -104,25 +104,25 @@ char *setup_json_line(const struct setup_record *setup)
         json_array_append_new(hosts, host_json(&setup->hosts[i]));
 
     json_t *object = new_record("setup");
-    set(object, "version", json_string(SHAKEDOWN_VERSION));
-    set(object, "started", timestamp_json(setup->started));
-    set(object, "command_line", command_line_json(setup->command_line));
-    set(object, "input", text_or_null(setup->input));
-    set(object, "mpi", text_or_null(setup->mpi));
-    set(object, "blas", text_or_null(setup->blas));
-    set(object, "blas_file", text_or_null(setup->blas_file));
-    set(object, "hosts", hosts);
-    set(object, "gpus", gpus_json(setup));
-    set(object, "cuda", text_or_null(setup->cuda));
+    set_field(object, "version", json_string(SHAKEDOWN_VERSION));
+    set_field(object, "started", timestamp_json(setup->started));
+    set_field(object, "command_line", command_line_json(setup->command_line));
+    set_field(object, "input", text_or_null(setup->input));
+    set_field(object, "mpi", text_or_null(setup->mpi));
+    set_field(object, "blas", text_or_null(setup->blas));
+    set_field(object, "blas_file", text_or_null(setup->blas_file));
+    set_field(object, "hosts", hosts);
+    set_field(object, "gpus", gpus_json(setup));
+    set_field(object, "cuda", text_or_null(setup->cuda));
     /* A launch refuses a GPU whose libraries cannot be held to native FP64. */
-    set(object, "fp64_emulation", setup->gpus ? json_false() : json_null());
-    set(object, "auto", text_or_null(setup->backend_choice));
-    set(object, "ceiling", ceiling_json(&setup->ceiling));
-    set(object, "environment", environment_json(setup->environment));
-    return line_of(object);
+    set_field(object, "fp64_emulation", setup->gpus ? json_false() : json_null());
+    set_field(object, "auto", text_or_null(setup->backend_choice));
+    set_field(object, "ceiling", ceiling_json(&setup->ceiling));
+    set_field(object, "environment", environment_json(setup->environment));
+    return record_line(object);
 }
 
 char *trial_json_line(const struct trial_record *record, struct trial_memory memory)
 {
-    return line_of(trial_json(record, memory));
+    return record_line(trial_json(record, memory));
 }

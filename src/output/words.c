@@ -1,6 +1,7 @@
-/* Short names for quantities and trials. */
-#include "internal.h"
+/* Short names for trials and GPUs, and words for a shell. */
+#include "output.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 const char *const swap_names[] = {"binary-exchange", "spread-roll", "mixed"};
@@ -18,4 +19,46 @@ struct text trial_label(const struct trial_spec *spec)
 {
     return text_printf("N=%" PRId64 " NB=%" PRId64 " grid=%dx%d", spec->n, spec->nb, spec->p,
                        spec->q);
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+struct text gpu_models_text(const char *names, size_t stride, int count)
+{
+    const char **sorted = allocate(count, sizeof *sorted);
+    for (int i = 0; i < count; i++)
+        sorted[i] = names + (size_t)i * stride;
+    qsort(sorted, (size_t)count, sizeof *sorted, by_name);
+
+    struct text words = {""};
+    for (int first = 0, end = 0; first < count; first = end) {
+        while (end < count && strcmp(sorted[end], sorted[first]) == 0)
+            end++;
+        if (end - first == count)
+            words = text_printf("%s", sorted[first]);
+        else
+            text_append(&words, "%s%d x %s", first > 0 ? " + " : "", end - first, sorted[first]);
+    }
+    free(sorted);
+    return words;
+}
+
+void write_shell_word(FILE *stream, const char *word)
+{
+    static const char plain[] =
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789%+,-./:=@_";
+    const char *mark = *word && !word[strspn(word, plain)] ? "" : "'";
+    fputs(mark, stream);
+    for (; *word; word++) {
+        if (*word == '\'')
+            fputs("'\\''", stream);
+        else if (iscntrl((unsigned char)*word))
+            fprintf(stream, "'$'\\%03o''", (unsigned)(unsigned char)*word);
+        else
+            fputc(*word, stream);
+    }
+    fputs(mark, stream);
 }

@@ -277,6 +277,15 @@ conclusions() {
     only_error "cannot read '.': Is a directory"
 }
 
+@test "a report of no file is refused, and writes nothing" {
+    for output in "" "-o out.html" "-o out.csv"; do
+        # shellcheck disable=SC2086
+        alone 1 report $output
+        only_error "report needs a file"
+    done
+    [[ ! -e out.html && ! -e out.csv ]]
+}
+
 @test "CRLF, a byte-order mark, blank lines and no last newline read like a clean file" {
     for clean in "$fixture" "$netlib"; do
         cp "$clean" results

@@ -31,8 +31,8 @@ static json_t *full_trial(void)
                                   .cores = &seen,
                                   .audit = &audit};
     json_t *trial = parsed(trial_json_line(&record, (struct trial_memory){0}));
-    set(trial, "stage", json_null()); /* `accept` adds these two */
-    set(trial, "round", json_null());
+    set_field(trial, "stage", json_null()); /* `accept` adds these two */
+    set_field(trial, "round", json_null());
     return trial;
 }
 
@@ -151,7 +151,7 @@ static void a_difference_from_the_schema_is_seen_in_either_direction(void **stat
     json_t *records = full_records();
     json_t *rank = json_array_get(json_object_get(json_object_get(records, "trial"), "ranks"), 0);
     json_object_del(json_object_get(rank, "gpu"), "pinned");
-    set(json_object_get(rank, "sensors"), "volts", json_null());
+    set_field(json_object_get(rank, "sensors"), "volts", json_null());
     assert_string_equal(differences_from_schema(records).text,
                         "trial.ranks.gpu.pinned is not written; "
                         "trial.ranks.sensors.volts is not in the schema; ");
@@ -167,7 +167,7 @@ static void collect_keys(json_t *value, json_t *keys)
         collect_keys(json_array_get(value, 0), keys);
     json_object_foreach(value, key, member)
     {
-        set(keys, key, json_null());
+        set_field(keys, key, json_null());
         collect_keys(member, keys);
     }
 }

@@ -2,8 +2,6 @@
  * Nearly equal is not an ordering, so peers_split cannot find the kinds. */
 #include "judge.h"
 
-#include "output/gpu_models.h"
-
 #include <stdlib.h>
 #include <string.h>
 

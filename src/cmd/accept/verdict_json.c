@@ -1,5 +1,5 @@
 /* The records of `accept`. */
-#include "output/json.h"
+#include "output/fields.h"
 #include "verdict_parts.h"
 
 #include <stdlib.h>
@@ -14,22 +14,22 @@ char *stage_trial_json_line(const struct trial_record *record, struct trial_memo
                                         [STAGE_HOST_BURN_IN] = "host_burn_in",
                                         [STAGE_SYSTEM_BURN_IN] = "system_burn_in"};
     json_t *object = trial_json(record, memory);
-    set(object, "stage", json_string(names[stage]));
-    set(object, "round", json_integer(round));
-    return line_of(object);
+    set_field(object, "stage", json_string(names[stage]));
+    set_field(object, "round", json_integer(round));
+    return record_line(object);
 }
 
 static void set_score(json_t *object, const struct score *score)
 {
-    set(object, "gflops", number(score->gflops));
-    set(object, "n", score->n > 0 ? json_integer(score->n) : json_null());
-    set(object, "solves", json_integer(score->rates.count));
+    set_field(object, "gflops", number_json(score->gflops));
+    set_field(object, "n", score->n > 0 ? json_integer(score->n) : json_null());
+    set_field(object, "solves", json_integer(score->rates.count));
 }
 
 static void set_drift(json_t *object, const struct score *score)
 {
-    set(object, "rate_drift", number(score->rate_drift));
-    set(object, "clock_drift", number(score->clock_drift));
+    set_field(object, "rate_drift", number_json(score->rate_drift));
+    set_field(object, "clock_drift", number_json(score->clock_drift));
 }
 
 /* What a host and a GPU have in common. */
@@ -38,11 +38,12 @@ static void set_unit(json_t *object, const struct score *score, const struct err
     static const char *const names[COUNTER_COUNT] = {"new_ecc_corrected", "new_ecc_uncorrected",
                                                      "new_throttles"};
     set_score(object, score);
-    set(object, "peers", json_integer(score->peers));
-    set(object, "peers_gflops", number(score->peers_gflops));
+    set_field(object, "peers", json_integer(score->peers));
+    set_field(object, "peers_gflops", number_json(score->peers_gflops));
     for (int counter = 0; counter < COUNTER_COUNT; counter++)
-        set(object, names[counter],
-            errors->known[counter] ? whole_number(errors->increase[counter]) : json_null());
+        set_field(object, names[counter],
+                  errors->known[counter] ? whole_number_json(errors->increase[counter])
+                                         : json_null());
 }
 
 static json_t *judged_host_json(const struct verdict *verdict, const struct host_verdict *host)
@@ -51,18 +52,18 @@ static json_t *judged_host_json(const struct verdict *verdict, const struct host
     for (int i = 0; i < host->hardware.gpus; i++) {
         const struct gpu_verdict *gpu = &verdict->gpus[host->first_gpu + i];
         json_t *object = json_object();
-        set(object, "pci", text(gpu->identity.pci));
+        set_field(object, "pci", text_json(gpu->identity.pci));
         set_unit(object, &gpu->score, &gpu->errors);
         json_array_append_new(gpus, object);
     }
     json_t *object = json_object();
-    set(object, "host", text(host->name));
-    set(object, "status", text_or_null(host_status_names[host->status]));
-    set(object, "reason", text_or_null(host_comment(verdict, host).text));
+    set_field(object, "host", text_json(host->name));
+    set_field(object, "status", text_or_null(host_status_names[host->status]));
+    set_field(object, "reason", text_or_null(host_comment(verdict, host).text));
     set_unit(object, &host->score, &host->errors);
     set_drift(object, &host->score);
-    set(object, "link_efficiency", number(host->link_efficiency));
-    set(object, "gpus", gpus);
+    set_field(object, "link_efficiency", number_json(host->link_efficiency));
+    set_field(object, "gpus", gpus);
     return object;
 }
 
@@ -72,16 +73,16 @@ static json_t *system_json(const struct system_verdict *system)
         return json_null();
     json_t *object = json_object();
     set_score(object, &system->score);
-    set(object, "host_count", json_integer(system->hosts));
-    set(object, "sum_gflops", number(system->sum_gflops));
-    set(object, "efficiency", number(system->score.gflops / system->sum_gflops));
+    set_field(object, "host_count", json_integer(system->hosts));
+    set_field(object, "sum_gflops", number_json(system->sum_gflops));
+    set_field(object, "efficiency", number_json(system->score.gflops / system->sum_gflops));
     set_drift(object, &system->score);
     return object;
 }
 
 static json_t *floor_json(double gflops)
 {
-    return gflops > 0 ? number(gflops) : json_null();
+    return gflops > 0 ? number_json(gflops) : json_null();
 }
 
 char *verdict_json_line(const struct verdict *verdict)
@@ -91,21 +92,21 @@ char *verdict_json_line(const struct verdict *verdict)
     for (int i = 0; i < verdict->host_count; i++)
         json_array_append_new(hosts, judged_host_json(verdict, &verdict->hosts[ranking[i]]));
     for (int i = 0; i < verdict->remark_count; i++)
-        json_array_append_new(remarks, text(verdict->remarks[i].text));
+        json_array_append_new(remarks, text_json(verdict->remarks[i].text));
     char *exclude = exclude_list(verdict, &left_out);
 
     json_t *object = new_record("verdict");
-    set(object, "accepted", json_boolean(verdict->status == EXIT_PASSED));
-    set(object, "reason", text_or_null(verdict->reason.text));
-    set(object, "remarks", remarks);
-    set(object, "exclude", text(exclude));
-    set(object, "tolerance", number(verdict->criteria.tolerance));
-    set(object, "min_gflops", floor_json(verdict->criteria.min_gflops));
-    set(object, "min_host_gflops", floor_json(verdict->criteria.min_host_gflops));
-    set(object, "system", system_json(&verdict->system));
-    set(object, "burn_in_seconds", number(verdict->burn_in_seconds));
-    set(object, "hosts", hosts);
+    set_field(object, "accepted", json_boolean(verdict->status == EXIT_PASSED));
+    set_field(object, "reason", text_or_null(verdict->reason.text));
+    set_field(object, "remarks", remarks);
+    set_field(object, "exclude", text_json(exclude));
+    set_field(object, "tolerance", number_json(verdict->criteria.tolerance));
+    set_field(object, "min_gflops", floor_json(verdict->criteria.min_gflops));
+    set_field(object, "min_host_gflops", floor_json(verdict->criteria.min_host_gflops));
+    set_field(object, "system", system_json(&verdict->system));
+    set_field(object, "burn_in_seconds", number_json(verdict->burn_in_seconds));
+    set_field(object, "hosts", hosts);
     free(exclude);
     free(ranking);
-    return line_of(object);
+    return record_line(object);
 }

@@ -1,7 +1,6 @@
 #include "findings.h"
 
 #include "base/peers.h"
-#include "output/gpu_models.h"
 
 #include <math.h>
 #include <stdarg.h>

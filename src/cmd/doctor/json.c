@@ -1,5 +1,5 @@
 /* The `doctor` record of one host. */
-#include "output/json.h"
+#include "record/json.h"
 #include "results.h"
 
 static json_t *size_json(int64_t n)
@@ -15,14 +15,14 @@ static json_t *status_json(const struct doctor_results *results, bool wrong)
 static void set_metrics(json_t *object, const double *metrics, enum metric first, enum metric end)
 {
     for (enum metric metric = first; metric < end; metric++)
-        set(object, metric_words[metric].key, number(metrics[metric]));
+        set_field(object, metric_words[metric].key, number_json(metrics[metric]));
 }
 
 static json_t *settings_json(const struct host_settings *settings)
 {
     json_t *object = json_object();
     for (int setting = 0; setting < SETTING_COUNT; setting++)
-        set(object, setting_words[setting].key, text_or_null(settings->values[setting]));
+        set_field(object, setting_words[setting].key, text_or_null(settings->values[setting]));
     return object;
 }
 
@@ -33,10 +33,10 @@ static json_t *links_json(const struct doctor_results *results, const struct hos
         if (link->partner == NO_PARTNER)
             continue;
         json_t *object = json_object();
-        set(object, "host", text(results->hosts[link->partner].record.name));
-        set(object, metric_words[METRIC_LATENCY].key, number(link->microseconds));
-        set(object, metric_words[METRIC_NETWORK].key, number(link->gbytes));
-        set(object, "damaged", json_boolean(link->damaged));
+        set_field(object, "host", text_json(results->hosts[link->partner].record.name));
+        set_field(object, metric_words[METRIC_LATENCY].key, number_json(link->microseconds));
+        set_field(object, metric_words[METRIC_NETWORK].key, number_json(link->gbytes));
+        set_field(object, "damaged", json_boolean(link->damaged));
         json_array_append_new(links, object);
     }
     return links;
@@ -48,11 +48,11 @@ static json_t *gpus_json(const struct doctor_results *results, const struct host
     for (int i = host->first_gpu; i < host->first_gpu + host->gpu_count; i++) {
         const struct gpu_results *gpu = &results->gpus[i];
         json_t *object = json_object();
-        set(object, "rank", json_integer(gpu->rank));
-        set(object, "name", text(gpu->identity.name));
-        set(object, "pci", text(gpu->identity.pci));
-        set(object, "status", status_json(results, *gpu->wrong));
-        set(object, "n", size_json(gpu->n));
+        set_field(object, "rank", json_integer(gpu->rank));
+        set_field(object, "name", text_json(gpu->identity.name));
+        set_field(object, "pci", text_json(gpu->identity.pci));
+        set_field(object, "status", status_json(results, *gpu->wrong));
+        set_field(object, "n", size_json(gpu->n));
         set_metrics(object, gpu->metrics, HOST_METRICS, METRIC_COUNT);
         json_array_append_new(gpus, object);
     }
@@ -66,7 +66,7 @@ static json_t *findings_json(char *const texts[FINDING_KINDS])
         if (texts[kind])
             json_array_append_new(
                 findings, json_pack("{s:s, s:o, s:s}", "code", finding_words[kind].key, "detail",
-                                    text(texts[kind]), "remedy", finding_words[kind].remedy));
+                                    text_json(texts[kind]), "remedy", finding_words[kind].remedy));
     return findings;
 }
 
@@ -74,18 +74,18 @@ char *doctor_json_line(const struct doctor_results *results, int host)
 {
     const struct host_results *own = &results->hosts[host];
     json_t *record = new_record("doctor");
-    set(record, "host", text(own->record.name));
-    set(record, "status", status_json(results, first_wrong_finding(results, host)));
-    set(record, "threads", json_integer(own->use.threads));
-    set(record, "isa", isa_json(own->kernel));
-    set(record, "blas_kernel", text_or_null(own->blas_kernel));
-    set(record, "n", size_json(own->n));
+    set_field(record, "host", text_json(own->record.name));
+    set_field(record, "status", status_json(results, first_wrong_finding(results, host)));
+    set_field(record, "threads", json_integer(own->use.threads));
+    set_field(record, "isa", isa_json(own->kernel));
+    set_field(record, "blas_kernel", text_or_null(own->blas_kernel));
+    set_field(record, "n", size_json(own->n));
     set_metrics(record, own->metrics, 0, HOST_METRICS);
-    set(record, "busy_cpus", number(own->busy_cpus));
-    set(record, "swap_bytes", whole_number(own->settings.swap_bytes));
-    set(record, "settings", settings_json(&own->settings));
-    set(record, "links", links_json(results, own));
-    set(record, "gpus", gpus_json(results, own));
-    set(record, "findings", findings_json(results->findings[host]));
-    return line_of(record);
+    set_field(record, "busy_cpus", number_json(own->busy_cpus));
+    set_field(record, "swap_bytes", whole_number_json(own->settings.swap_bytes));
+    set_field(record, "settings", settings_json(&own->settings));
+    set_field(record, "links", links_json(results, own));
+    set_field(record, "gpus", gpus_json(results, own));
+    set_field(record, "findings", findings_json(results->findings[host]));
+    return record_line(record);
 }

@@ -56,6 +56,8 @@ enum exit_status command_report(const struct options *options)
     struct results *results = results_new();
     writer *write = writer_for(options->output, &error);
     bool ok = write != NULL;
+    if (ok && options->file_count == 0)
+        ok = fail(&error, "report needs a file: results from --json, or the output of xhpl");
     for (int64_t i = 0; ok && i < options->file_count; i++)
         ok = read_file(results, options->files[i], options->output, &error);
     enum exit_status status =

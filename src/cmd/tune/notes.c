@@ -1,7 +1,6 @@
 #include "notes.h"
 
 #include "output.h"
-#include "output/shell_word.h"
 
 #include <inttypes.h>
 #include <math.h>

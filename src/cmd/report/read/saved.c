@@ -2,7 +2,6 @@
 #include "saved.h"
 
 #include <locale.h>
-#include <wchar.h>
 
 /* ---- Memory ---- */
 
@@ -46,37 +45,11 @@ char *memory_stream_close(struct memory_stream *memory)
 
 /* ---- Strings ---- */
 
-/* libc calls the bidirectional controls printable, but they would reorder a table's figures. */
-static bool turns_direction(wchar_t character)
-{
-    return (character >= 0x202a && character <= 0x202e) ||
-           (character >= 0x2066 && character <= 0x2069);
-}
-
-static char *printable(const char *bytes)
-{
-    size_t left = strlen(bytes);
-    char *shown = allocate(4 * (int64_t)left + 1, 1), *end = shown;
-    while (left > 0) {
-        wchar_t character = 0;
-        size_t taken = mbrtowc(&character, bytes, left, &(mbstate_t){0});
-        if (taken > left || wcwidth(character) < 0 || turns_direction(character)) {
-            taken = 1;
-            end += sprintf(end, "\\x%02x", (unsigned char)*bytes);
-        } else {
-            end = mempcpy(end, bytes, taken);
-        }
-        bytes += taken;
-        left -= taken;
-    }
-    return shown;
-}
-
 const char *keep(struct results *results, const char *bytes)
 {
     void *known = json_object_iter_at(results->strings, bytes);
     if (!known) {
-        char *shown = printable(bytes);
+        char *shown = escaped(bytes, strlen(bytes), SIZE_MAX, ESCAPE_UNPRINTABLE);
         json_object_set_new_nocheck(results->strings, shown, json_null());
         known = json_object_iter_at(results->strings, shown);
         free(shown);

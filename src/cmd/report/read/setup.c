@@ -1,5 +1,4 @@
 /* Turns a setup record into a launch's hosts, and into labelled lines that can be compared. */
-#include "output/shell_word.h"
 #include "reader.h"
 
 #include <inttypes.h>

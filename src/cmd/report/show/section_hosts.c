@@ -1,5 +1,4 @@
 /* The hosts in order of their rates, with the outliers marked. */
-#include "output/shell_word.h"
 #include "sections.h"
 
 const char *rate_source_text(enum rate_source rate_source)
