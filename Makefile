@@ -143,6 +143,7 @@ test-all:
 	@setup/dependencies install build blas run test lint
 	@$(MAKE) --no-print-directory $(JOBS) --keep-going lint
 	@$(MAKE) --no-print-directory test ALL=1
+	@$(MAKE) --no-print-directory test-threads
 	@.ci/unchanged --record
 
 # With CHANGED=1, these leave out what `make test-all` has already checked; see .ci/unchanged.
