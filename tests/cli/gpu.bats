@@ -48,6 +48,37 @@ setup_field() {
     alone 0 -n 100
 }
 
+# stub_module VERSION CONTRACT: a module that does nothing but say that it was reached.
+stub_module() {
+    "${mpicc[@]}" -shared -fPIC -I"$top/include" -I"$top/src" -o shakedown-cuda.so -x c - <<END
+#include "backend/gpu/contract.h"
+static bool survey(struct gpu_offer *offer, struct text *error)
+{
+    strcpy(error->text, "the stub was reached");
+    return false;
+}
+const struct gpu_module shakedown_gpu_module = {$1, $2, survey};
+END
+}
+
+@test "a module of another version, or of an older contract of any size, is refused" {
+    library libcuda <<<''
+    mv libcuda.so libcuda.so.1
+    export LD_LIBRARY_PATH=$PWD
+    cp "$program" .
+    program=$PWD/shakedown
+    stub_module SHAKEDOWN_VERSION GPU_CONTRACT
+    alone 1 -n 100 --backend cuda
+    only_error 'the stub was reached'
+
+    local identity
+    for identity in '"0.0.1" GPU_CONTRACT' 'SHAKEDOWN_VERSION '{GPU_CONTRACT_SIZES,GPU_CONTRACT+8}; do
+        stub_module "${identity% *}" "${identity#* }"
+        alone 1 -n 100 --backend cuda
+        only_error "$PWD/shakedown-cuda.so is from another build of Shakedown"
+    done
+}
+
 @test "the real program cannot run on the simulation" {
     simulate 1
     cp "$real_build/shakedown" "$simulation"/{shakedown-cuda.so,libcuda.so.1} .

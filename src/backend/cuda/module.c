@@ -48,7 +48,7 @@ static void fill_tables(struct backend *backend, struct offload *offload)
 
 __attribute__((visibility("default"))) const struct gpu_module shakedown_gpu_module = {
     .version = SHAKEDOWN_VERSION,
-    .sizes = GPU_CONTRACT_SIZES,
+    .contract = GPU_CONTRACT,
     .survey = cuda_survey,
     .take = cuda_take,
     .fill_tables = fill_tables,

@@ -10,10 +10,11 @@
 /* The pure entries work from the start, and the others once a GPU has been taken. */
 extern struct backend cuda_backend;
 
-/* The functions are those of backend/gpu.h. */
+/* The functions are those of backend/gpu.h. The first two fields must never move, because a program
+ * reads them from a module of any age. */
 struct gpu_module {
     char version[32];
-    size_t sizes;
+    size_t contract; /* GPU_CONTRACT */
     bool (*survey)(struct gpu_offer *offer, struct text *error);
     bool (*take)(struct gpu_claim claim, struct text *error);
     void (*fill_tables)(struct backend *backend, struct offload *offload);
@@ -21,11 +22,15 @@ struct gpu_module {
     const char *(*description)(void);
 };
 
-/* Tells a module from another build, even of the same version, if the contract has changed. */
+/* These tell a module from another build, even of the same version. The sizes do not show a change
+ * in the order or the meaning of the tables' entries or operands, so raise the revision for that.
+ */
 #define GPU_CONTRACT_SIZES                                                                         \
     (sizeof(struct gpu_module) + sizeof(struct backend) + sizeof(struct offload) +                 \
-     sizeof(struct kernel) + sizeof(struct update) + sizeof(struct rank_record) +                  \
-     sizeof(struct gpu_offer) + sizeof(struct gpu_claim) + sizeof(struct device_shape))
+     sizeof(struct update) + sizeof(struct rank_record) + sizeof(struct gpu_offer) +               \
+     sizeof(struct gpu_claim) + sizeof(struct device_shape))
+#define GPU_CONTRACT_REVISION 1
+#define GPU_CONTRACT ((size_t)GPU_CONTRACT_REVISION << 24 | GPU_CONTRACT_SIZES)
 
 /* ---- What a device allocates, in doubles ---- */
 

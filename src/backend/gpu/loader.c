@@ -80,7 +80,7 @@ static bool load_module(struct text *error)
     const struct gpu_module *found = library ? dlsym(library, "shakedown_gpu_module") : NULL;
     if (!found)
         return fail(error, "the cuda module does not load: %s", dlerror());
-    if (strcmp(found->version, SHAKEDOWN_VERSION) != 0 || found->sizes != GPU_CONTRACT_SIZES)
+    if (strcmp(found->version, SHAKEDOWN_VERSION) != 0 || found->contract != GPU_CONTRACT)
         return fail(error, "%s is from another build of Shakedown", path);
     module = found;
     return true;
