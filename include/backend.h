@@ -103,8 +103,8 @@ struct backend {
     void (*copy)(struct device *device, struct view from, struct view to);
     void (*trsv)(struct device *device, struct view u, const double *y, double *x);
 
-    /* Pure: the form in which this back end wants its panels. */
-    struct packed_panel (*lay_out)(double *data, int64_t rows, int64_t columns);
+    /* Pure: the form in which this back end wants its panels. The caller supplies the data. */
+    struct packed_panel (*lay_out)(int64_t rows, int64_t columns);
 
     /* The routines with which the host's threads pack, factorise and checksum such a panel. */
     const struct kernel *(*host_kernel)(enum isa isa);

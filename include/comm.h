@@ -101,7 +101,7 @@ struct text comm_first_text(struct text mine, MPI_Comm comm);
 
 /* The first message that did not match its checksum. It is used all the same. */
 struct checksum_error {
-    bool broken;
+    bool found;
     enum traffic_kind kind;
     int sender; /* in the message's communicator */
 };

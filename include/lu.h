@@ -36,11 +36,9 @@ struct lu_shape {
 int64_t lu_bytes(const struct lu_shape *shape);
 struct device_shape lu_device_shape(const struct lu_shape *shape);
 
-/* Every rank's observer is told of each panel, in order, once the panel has been applied there.
- * Only tests read pivot_rows, which is getrf's ipiv counted from 0: they compare it with
- * LAPACK's. */
+/* Every rank's observer is told of each panel, in order, once the panel has been applied there. */
 struct lu_observer {
-    void (*panel_done)(void *context, struct span columns, const int64_t *pivot_rows);
+    void (*panel_done)(void *context, struct span columns);
     void *context;
 };
 

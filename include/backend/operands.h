@@ -6,9 +6,9 @@
 #include "kernel.h"
 
 /* The form of a panel that a BLAS or cuBLAS takes. */
-static inline struct packed_panel column_major(double *data, int64_t rows, int64_t columns)
+static inline struct packed_panel column_major(int64_t rows, int64_t columns)
 {
-    return (struct packed_panel){data, rows, columns, MR, odd_stride(rows)};
+    return (struct packed_panel){NULL, rows, columns, MR, odd_stride(rows)};
 }
 
 /* A column-major panel, seen as a row-major matrix. */

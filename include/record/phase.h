@@ -33,7 +33,6 @@ extern const char *const traffic_names[TRAFFIC_COUNT];
 
 struct traffic {
     int64_t messages, bytes;
-    int64_t window_bytes; /* those of the bytes that were copied into the shared window */
 };
 
 #endif

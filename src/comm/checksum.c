@@ -41,6 +41,6 @@ double comm_collect_checksum_seconds(void)
 
 void checksum_note_error(struct checksum_error *error, enum traffic_kind kind, int sender)
 {
-    if (!error->broken)
+    if (!error->found)
         *error = (struct checksum_error){true, kind, sender};
 }

@@ -7,7 +7,6 @@
 void stop_advance(void);
 int64_t comm_message_limit(void);
 void comm_count_message(enum traffic_kind kind, int64_t bytes);
-void comm_count_window_bytes(enum traffic_kind kind, int64_t bytes);
 
 uint64_t checksum_of(const void *data, int64_t bytes);
 void checksum_timer_add(double since);

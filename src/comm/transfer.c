@@ -22,11 +22,6 @@ void comm_count_message(enum traffic_kind kind, int64_t bytes)
     traffic[kind].bytes += bytes;
 }
 
-void comm_count_window_bytes(enum traffic_kind kind, int64_t bytes)
-{
-    traffic[kind].window_bytes += bytes;
-}
-
 void comm_collect_traffic(struct traffic sent[TRAFFIC_COUNT])
 {
     memcpy(sent, traffic, sizeof traffic);

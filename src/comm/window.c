@@ -173,12 +173,10 @@ static bool move_cell(struct shm_message *message, enum traffic_kind kind)
     if (cell < 0)
         return false;
     int64_t bytes = min64(message->bytes_left, CELL_BYTES);
-    if (sending) {
+    if (sending)
         window.copy(outbox->cells[cell], message->data, bytes);
-        comm_count_window_bytes(kind, bytes);
-    } else {
+    else
         window.copy(message->data, outbox->cells[cell], bytes);
-    }
     atomic_store_explicit(&outbox->labels[cell], sending ? message->label : FREE,
                           memory_order_release);
     message->data += bytes;

@@ -35,7 +35,7 @@ static void divide_panel(const struct lu_shape *shape, int64_t width, int64_t ro
     panel->header =
         arena_take(arena, 1 + width * (shape->guarded ? GUARDED_PIVOT_COPIES : 1), sizeof(int64_t));
     panel->sums = arena_take(arena, shape->guarded ? width + rows_below : 0, sizeof *panel->sums);
-    panel->all = shape->backend->lay_out(NULL, padded + rows_below, width);
+    panel->all = shape->backend->lay_out(padded + rows_below, width);
     panel->all.data = arena_take(arena, packed_extent(panel->all), sizeof(double));
 }
 

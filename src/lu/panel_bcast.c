@@ -63,6 +63,5 @@ void panel_bcast_retire(struct lu *lu, int64_t k)
     if (lu->result.breakdown < 0)
         lu->result.breakdown = panel->header->breakdown;
     if (lu->observer.panel_done)
-        lu->observer.panel_done(lu->observer.context, panel_columns(lu, k),
-                                panel->header->pivot_rows);
+        lu->observer.panel_done(lu->observer.context, panel_columns(lu, k));
 }

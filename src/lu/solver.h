@@ -13,7 +13,7 @@
  * rows, and then the process row's part of L21. */
 struct panel_header {
     int64_t breakdown;    /* as in struct lu_result */
-    int64_t pivot_rows[]; /* global */
+    int64_t pivot_rows[]; /* getrf's ipiv, as global rows counted from 0 */
 };
 
 /* Under the guard the pivots are repeated, and the panel's sums follow them. */

@@ -29,9 +29,9 @@ static void end_early(const struct system *system)
     system->shape.backend->abandon(system->device);
 }
 
-static void note_step(void *context, struct span columns, const int64_t *pivot_rows)
+static void note_step(void *context, struct span columns)
 {
-    (void)columns, (void)pivot_rows;
+    (void)columns;
     struct stopwatch *watch = context;
     int64_t steps = watch->sampling->steps, step = watch->steps_done++;
     double now = clock_seconds();

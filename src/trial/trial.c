@@ -84,9 +84,8 @@ static bool warm_up_and_generate(struct trial *trial, double *warm_seconds)
     return warm && system_generate(&trial->system);
 }
 
-static void print_progress(void *context, struct span columns, const int64_t *pivot_rows)
+static void note_progress(void *context, struct span columns)
 {
-    (void)pivot_rows;
     const struct trial *trial = context;
     double left = 1 - (double)columns.end / (double)trial->record.spec.n;
     double share_done = 1 - left * left * left;
@@ -99,7 +98,7 @@ static struct lu_result timed_solve(struct trial *trial)
 {
     struct trial_record *record = &trial->record;
     struct rank_record *mine = &trial->mine;
-    struct lu_observer observer = {trial->rank == 0 ? print_progress : NULL, trial};
+    struct lu_observer observer = {trial->rank == 0 ? note_progress : NULL, trial};
     halt_open(trial->grid.all);
     comm_begin_activity(ACTIVITY_FACTORISE);
     trial->monitor = monitor_open(

@@ -50,7 +50,7 @@ setup_field() {
 
 # stub_module VERSION CONTRACT: a module that does nothing but say that it was reached.
 stub_module() {
-    "${mpicc[@]}" -shared -fPIC -I"$top/include" -I"$top/src" -o shakedown-cuda.so -x c - <<END
+    library shakedown-cuda -I"$top/include" -I"$top/src" <<END
 #include "backend/gpu/contract.h"
 static bool survey(struct gpu_offer *offer, struct text *error)
 {

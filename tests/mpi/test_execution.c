@@ -97,9 +97,8 @@ static void panel_trsm(struct view a, struct span rows, struct span columns, int
     device.real_kernel->panel_trsm(a, rows, columns, from);
 }
 
-static void note_lead(void *context, struct span columns, const int64_t *pivot_rows)
+static void note_lead(void *context, struct span columns)
 {
-    (void)pivot_rows;
     const struct trial_spec *spec = context;
     device.max_ahead =
         max64(device.max_ahead, device.panels_factorised / 2 - 1 - columns.begin / spec->nb);

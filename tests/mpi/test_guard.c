@@ -113,9 +113,9 @@ static void flip_in_panel(struct packed_panel a)
 
 /* Anywhere right of the panels under way, U included. The device must be idle, or a write that
  * follows a read might mend the entry. */
-static void after_step(void *context, struct span columns, const int64_t *pivot_rows)
+static void after_step(void *context, struct span columns)
 {
-    (void)context, (void)pivot_rows;
+    (void)context;
     injection.armed |= injection.steps_done++ == injection.step && world_rank() == injection.victim;
     if (!is_due(IN_MATRIX))
         return;

@@ -19,9 +19,9 @@ static void raise_if_due(struct halt_plan *plan)
         halt_raise();
 }
 
-static void count_panel(void *context, struct span columns, const int64_t *pivot_rows)
+static void count_panel(void *context, struct span columns)
 {
-    (void)columns, (void)pivot_rows;
+    (void)columns;
     struct halt_plan *plan = context;
     plan->applied++;
     raise_if_due(plan);
@@ -71,9 +71,8 @@ static void all_ranks_end_at_one_step(void **state)
 }
 
 /* The signal comes too late to save a step, and the damage later still. */
-static void signal_and_spoil(void *context, struct span columns, const int64_t *pivot_rows)
+static void signal_and_spoil(void *context, struct span columns)
 {
-    (void)pivot_rows;
     const struct system *system = context;
     if (columns.end < N)
         return;

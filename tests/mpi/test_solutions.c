@@ -1,4 +1,5 @@
 /* The solver's pivots and x, against LAPACK's and netlib's. */
+#include "../../src/lu/solver.h"
 #include "harness.h"
 
 #include <math.h>
@@ -44,13 +45,16 @@ static void solve_with_lapack(int64_t n)
 }
 
 struct reference {
-    int64_t columns_seen;
+    const struct lu *lu;
+    int64_t panels_seen, columns_seen;
     bool pivots_match;
 };
 
-static void compare_pivots(void *context, struct span columns, const int64_t *pivot_rows)
+static void compare_pivots(void *context, struct span columns)
 {
     struct reference *reference = context;
+    const int64_t *pivot_rows =
+        panel_of(reference->lu, reference->panels_seen++)->header->pivot_rows;
     reference->pivots_match &= columns.begin == reference->columns_seen;
     reference->columns_seen = columns.end;
     for (int64_t j = columns.begin; j < columns.end; j++)
@@ -60,7 +64,7 @@ static void compare_pivots(void *context, struct span columns, const int64_t *pi
 static void compare_with_lapack(struct experiment *experiment, struct system *system)
 {
     int64_t n = experiment->spec.n;
-    struct reference reference = {0, true};
+    struct reference reference = {system->lu, .pivots_match = true};
     struct lu_result result =
         lu_solve(system->lu, (struct lu_observer){compare_pivots, &reference});
     struct trial_record record = verdict_on(experiment, system, result);

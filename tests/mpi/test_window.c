@@ -29,6 +29,14 @@ static int64_t sum_of(int64_t value)
     return value;
 }
 
+static int64_t bytes_copied;
+
+static void counted_copy(void *to, const void *from, int64_t bytes)
+{
+    bytes_copied += bytes;
+    memcpy(to, from, (size_t)bytes);
+}
+
 /* ---- Trials ---- */
 
 struct outcome {
@@ -41,26 +49,41 @@ static struct outcome outcome_of(struct trial_spec spec, enum shm shm)
     spec.shm = shm;
     bytes_through_mpi = 0;
     struct outcome outcome = {run_trial(&spec, 1, cpu_widest_isa()), 0, 0, 0};
-    for (int rank = 0; rank < outcome.record.rank_count; rank++) {
-        const struct traffic *sent = outcome.record.ranks[rank].sent;
-        for (int kind = 0; kind < TRAFFIC_COUNT; kind++)
-            outcome.through_window += sent[kind].window_bytes;
-        outcome.by_panels += sent[TRAFFIC_BROADCAST].bytes;
-    }
+    for (int rank = 0; rank < outcome.record.rank_count; rank++)
+        outcome.by_panels += outcome.record.ranks[rank].sent[TRAFFIC_BROADCAST].bytes;
     record_free(&outcome.record);
-    return (struct outcome){outcome.record, sum_of(outcome.through_window),
-                            sum_of(bytes_through_mpi), sum_of(outcome.by_panels)};
+    return (struct outcome){outcome.record, 0, sum_of(bytes_through_mpi),
+                            sum_of(outcome.by_panels)};
+}
+
+static void solve_with_counted_copies(struct experiment *experiment, struct system *system)
+{
+    struct text error;
+    experiment->holds = window_open(system->grid->all, counted_copy, "h", &error);
+    struct lu_result result = lu_solve(system->lu, (struct lu_observer){0});
+    experiment->holds &= verdict_on(experiment, system, result).status == TRIAL_PASSED;
+}
+
+/* Each byte that goes through the window is copied in and then out. */
+static int64_t bytes_through_window(struct trial_spec spec)
+{
+    bytes_copied = 0;
+    run_experiment(
+        (struct experiment){spec, 1, 1, cpu_widest_isa(), .body = solve_with_counted_copies},
+        "passes with counted copies");
+    return sum_of(bytes_copied) / 2;
 }
 
 /* Every byte that MPI would have carried is accounted for, and not a bit of the result differs. */
 static struct outcome require_same_as_mpi(struct trial_spec spec)
 {
     struct outcome plain = outcome_of(spec, SHM_AUTO), window = outcome_of(spec, SHM_WINDOW);
+    window.through_window = bytes_through_window(spec);
     require(window.record.status == TRIAL_PASSED, "passes", &spec);
     require(window.record.residual == plain.record.residual &&
                 window.record.norms.x_one == plain.record.norms.x_one,
             "same solution", &spec);
-    require(plain.through_window == 0 && plain.record.shm_isa == ISA_UNKNOWN, "no window", &spec);
+    require(plain.record.shm_isa == ISA_UNKNOWN, "no window", &spec);
     require(window.through_window + window.through_mpi == plain.through_mpi, "same bytes", &spec);
     return window;
 }
@@ -112,14 +135,6 @@ static void the_window_is_in_the_memory_estimate(void **state)
 
 /* ---- Transfers by themselves ---- */
 
-static int64_t bytes_copied;
-
-static void counted_copy(void *to, const void *from, int64_t bytes)
-{
-    bytes_copied += bytes;
-    memcpy(to, from, (size_t)bytes);
-}
-
 static int64_t word_of(int transfer, int64_t index)
 {
     return index * 1000 + transfer;
@@ -143,7 +158,7 @@ static void messages_that_nobody_awaits_block_nothing(void **state)
     struct transfer transfers[TRANSFERS] = {0};
     require(window_open(MPI_COMM_WORLD, counted_copy, "h", &error), "opens", &spec);
     bool intact = true, root = world_rank() == 0;
-    int64_t bytes = 0;
+    int64_t bytes = bytes_copied = 0;
     for (int turn = 0; turn < TRANSFERS; turn++) {
         int i = root ? turn : TRANSFERS - 1 - turn;
         int64_t words = i % 20 == 0 ? WINDOW_BYTES / 4 + i : 1 + 1000 * i;

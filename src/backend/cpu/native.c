@@ -88,9 +88,9 @@ static void queue_update(struct device *device, int slot, struct update update)
 
 /* The micro-panels are an odd number of cache lines apart, so that a column uses every cache
  * set. */
-static struct packed_panel lay_out(double *data, int64_t rows, int64_t columns)
+static struct packed_panel lay_out(int64_t rows, int64_t columns)
 {
-    return (struct packed_panel){data, rows, columns, MR * (columns | 1), MR};
+    return (struct packed_panel){NULL, rows, columns, MR * (columns | 1), MR};
 }
 
 const struct backend native_backend = {

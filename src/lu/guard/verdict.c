@@ -58,7 +58,7 @@ void guard_note_checksums(struct lu *lu, int64_t k)
                                                      [TRAFFIC_BROADCAST] = PHASE_BROADCAST,
                                                      [TRAFFIC_SWAP] = PHASE_SWAP};
     const struct checksum_error *error = guard_checksum_error(lu, k);
-    if (!error->broken)
+    if (!error->found)
         return;
     struct failed_check check = {.cause = FAULT_MESSAGE, .phase = phases[error->kind], .step = k};
     add_suspect(&check, error->kind == TRAFFIC_BROADCAST

@@ -54,7 +54,7 @@ static void reset(const struct thread_test *bench, struct view matrix)
 static struct packed_panel pack(const struct thread_test *bench, struct span rows, int64_t columns)
 {
     const struct core_test *test = bench->test;
-    struct packed_panel panel = test->backend->lay_out(NULL, length(rows), columns);
+    struct packed_panel panel = test->backend->lay_out(length(rows), columns);
     panel.data = allocate(packed_extent(panel), sizeof(double));
     test->kernel->pack_panel(block(test->problem, rows, span(0, columns)), panel);
     return panel;

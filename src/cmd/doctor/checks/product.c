@@ -38,7 +38,7 @@ struct product {
 static struct packed_panel take_panel(const struct product *product, struct arena *arena,
                                       int64_t rows)
 {
-    struct packed_panel panel = product->backend->lay_out(NULL, rows, product->depth);
+    struct packed_panel panel = product->backend->lay_out(rows, product->depth);
     panel.data = arena_take(arena, packed_extent(panel), sizeof(double));
     return panel;
 }
