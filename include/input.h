@@ -6,8 +6,6 @@
 #include "base.h"
 #include "machine.h"
 
-#include <stdio.h>
-
 enum { MAX_INPUT_BYTES = 1 << 20, MAX_TRIALS = 1000000 };
 
 struct list {
@@ -15,11 +13,10 @@ struct list {
     int64_t count;
 };
 
-/* Append only to a list that began empty, or that one of these functions made. */
+/* Append only to a list that began empty, or that list_of made. */
 void list_append(struct list *list, int64_t value);
 void list_free(struct list *list);
 struct list list_of(int64_t value);
-struct list list_copy(struct list list);
 
 bool list_has(struct list list, int64_t value);
 
@@ -84,7 +81,7 @@ struct options {
     int64_t repeat;       /* at least 1 */
     double duration_seconds, budget_seconds;
     double watchdog_seconds; /* NaN if it was not given, since 0 turns it off */
-    double tolerance;        /* a fraction; likewise */
+    double tolerance;        /* a fraction; NaN if it was not given */
     double min_gflops, min_host_gflops;
     const char *json, *output;
     bool guard, isa_audit, dry_run, quiet;
@@ -172,9 +169,6 @@ int64_t sweep_problems(const struct sweep *sweep);
 /* The trials are ordered, outermost first, by stage, repeat and problem. */
 int64_t sweep_count(const struct sweep *sweep);
 struct trial_spec sweep_trial(const struct sweep *sweep, int64_t index);
-
-/* The NB for order n on a grid whose longer side is `side`. */
-int64_t choose_block(int64_t n, int64_t side);
 
 /* The NB that is chosen for the spec's N, grid and back end. */
 int64_t usual_block(const struct trial_spec *spec);

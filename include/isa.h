@@ -8,9 +8,8 @@
 #include "isa/record.h"
 #include "trial.h"
 
-/* Before MPI starts, and before anything else that MPI or a BLAS could notice. It holds the
- * libraries under the ceiling, and may start the process anew to do so. isa_check reports errors.
- */
+/* Before MPI starts, and before a BLAS is loaded. It holds the libraries under the ceiling, and may
+ * start the process anew to do so. isa_check reports its errors. */
 void isa_hold(const struct options *own);
 
 /* Before a BLAS is loaded. False unless all ranks were given the same levels, every host has them,

@@ -34,7 +34,7 @@ struct topology;
 /* This host's topology, or a made-up one from a description such as "pack:2 core:4 pu:2". NULL on
  * error. */
 struct topology *topology_open(const char *synthetic, struct text *error);
-void topology_close(struct topology *topology);
+void topology_close(struct topology *topology); /* takes NULL too */
 
 /* Plain data. Counts cover what this job's cgroup allows. */
 struct host_summary {

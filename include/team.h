@@ -32,12 +32,12 @@ double team_timer_add(struct team *team, int thread, enum phase phase, double si
 /* As team_timer_add for PHASE_UPDATE, and also counts the flops. */
 double team_timer_add_update(struct team *team, int thread, int64_t flops, double since);
 
-/* Once the clock has reached `due`, a thread calls `visit` from team_timer_add or from a wait.
- * update_seconds is the length of the chunk of update that has just ended, or 0. `visit` returns
+/* Once the clock has reached `due`, a thread calls `poll` from team_timer_add or from a wait.
+ * update_seconds is the length of the chunk of update that has just ended, or 0. `poll` returns
  * the time at its end. */
 struct monitor_hook {
     double due;
-    double (*visit)(struct monitor_hook *hook, double now, double update_seconds);
+    double (*poll)(struct monitor_hook *hook, double now, double update_seconds);
 };
 
 /* Any thread: team_set_monitor sets its own hook, or none if that is NULL. team_poll_monitor calls

@@ -20,7 +20,7 @@ static enum exit_status (*const commands[COMMAND_COUNT])(const struct options *o
  * commands later check that those were rank 0's. Returns MPI's level of thread support. */
 static int start_mpi(const struct options *own)
 {
-    shm_request(own); /* first: the ceiling would choose Intel MPI a transport */
+    shm_request(own); /* comes first, or isa_hold would choose the transport of Intel MPI */
     signals_hold();   /* isa_hold may start the process anew */
     isa_hold(own);
     signals_catch();
@@ -40,10 +40,11 @@ static enum exit_status run_under_mpi(const struct options *own)
     int rank = 0;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
 
-    struct settings settings = settings_broadcast(own->command_line, MPI_COMM_WORLD);
+    char **argv = settings_broadcast(own->command_line, "");
+    char **environment = settings_broadcast(environ, VARIABLE_PREFIX);
     struct options options;
     struct text error = {""};
-    bool ok = options_parse(settings.argv, settings.environment, &options, &error) &&
+    bool ok = options_parse(argv, environment, &options, &error) &&
               (thread_level >= MPI_THREAD_FUNNELED ||
                fail(&error, "this MPI library does not allow threads (MPI_THREAD_FUNNELED)"));
     enum exit_status status = EXIT_REFUSED;
@@ -52,7 +53,8 @@ static enum exit_status run_under_mpi(const struct options *own)
     else if (rank == 0)
         error_printf(stderr, "%s", error.text);
     options_free(&options);
-    settings_free(&settings);
+    free(environment);
+    free(argv);
 
     /* mpirun ends the job when one rank returns an error, so none leaves before all is written. */
     comm_barrier(MPI_COMM_WORLD);

@@ -22,10 +22,14 @@ void sysfs_close(int file);
 /* The file's first line, or "" if it cannot be read. sysfs_read gives the same. */
 struct text sysfs_line(const char *directory, const char *name);
 
+/* The rest of the first line that starts with `key`, or "". */
+struct text sysfs_value(const char *directory, const char *name, const char *key);
+
 /* The whole number that the line starts with, or NaN. */
 double number_of(struct text line);
 
-/* The number after `key` at the start of a line. ABSENT if there is none, as for a limit "max". */
+/* That value as a number. ABSENT if it is none, as for a limit "max", or `name` or `key` is NULL.
+ */
 enum { ABSENT = -1 };
 int64_t sysfs_field(const char *directory, const char *name, const char *key);
 

@@ -2,7 +2,7 @@
 #ifndef SHAKEDOWN_ISA_RECORD_H
 #define SHAKEDOWN_ISA_RECORD_H
 
-#include "base.h"
+#include "record/fault.h"
 
 /* The parts of a process that choose instructions. */
 enum layer { LAYER_PROGRAM, LAYER_LIBC, LAYER_MPI, LAYER_BLAS, LAYER_COUNT };
@@ -28,10 +28,10 @@ struct ceiling_record {
 /* One function that ran instructions above the ceiling. */
 struct audit_finding {
     char library[96], symbol[96];
-    char host[72];        /* of the first rank that ran any */
-    enum isa isa;         /* the widest of them */
-    bool asked_for;       /* with --shm-isa, and so no breach */
-    int64_t instructions; /* each counts once on each rank, however often it ran */
+    char host[HOST_NAME_SIZE]; /* of the first rank that ran any */
+    enum isa isa;              /* the widest of them */
+    bool asked_for;            /* with --shm-isa, and so no breach */
+    int64_t instructions;      /* each counts once on each rank, however often it ran */
 };
 
 enum { MAX_FINDINGS = 64 };
@@ -40,7 +40,7 @@ enum { MAX_FINDINGS = 64 };
 struct audit_record {
     int64_t breaches;          /* the findings' instructions, without those that were asked for */
     int64_t watched;           /* instructions above the ceiling: the most of any rank */
-    int64_t unwatched_bytes;   /* of code: likewise */
+    int64_t unwatched_bytes;   /* of code: the most of any rank */
     char unwatched[NAME_SIZE]; /* the libraries that hold most of those */
     int finding_count;
     struct audit_finding findings[MAX_FINDINGS];

@@ -31,7 +31,6 @@ struct gpus {
     struct text warnings[GPU_WARNINGS]; /* "" where there is nothing to say */
     struct gpu_use *uses;               /* on rank 0, by rank */
     struct gpu_method method;
-    struct gpu_hooks hooks;
 };
 
 struct launch;
@@ -42,7 +41,7 @@ bool gpus_open(struct launch *launch, const struct options *options, struct gpu_
                struct text *error);
 void gpus_close(struct gpus *gpus);
 
-/* On rank 0, before the trials, of which the largest has `grid_ranks`. */
+/* Rank 0 calls it before the trials. `grid_ranks` is the size of their largest grid. */
 void gpus_write_warnings(const struct launch *launch, int64_t grid_ranks);
 
 #endif

@@ -9,8 +9,6 @@
 #include "output.h"
 #include "trial.h"
 
-#include <mpi.h>
-
 struct launch {
     MPI_Comm world;
     int rank, ranks;
@@ -46,20 +44,8 @@ bool launch_is_connected(const struct launch *launch, struct text *error);
 bool launch_read_memory(const struct launch *launch, struct host_memory *memory,
                         struct text *error);
 
-/* This rank's worker, with that kernel, or with its own widest for ISA_UNKNOWN. */
-bool launch_worker(const struct launch *launch, enum isa kernel, struct worker *worker,
-                   struct text *error);
-
-/* Loads rank 0's `backends` everywhere. */
-bool launch_prepare_backends(const struct launch *launch, struct list backends,
-                             const struct worker *worker, struct text *error);
-
 /* Hands out rank 0's next spec; false, once rank 0 says that there is no `more`. */
 bool launch_share_spec(const struct launch *launch, bool more, struct trial_spec *spec);
-
-/* Rank 0 alone calls this. The record points into the launch and the arguments. */
-struct setup_record launch_setup_record(const struct launch *launch, char *const *command_line,
-                                        const char *input);
 
 /* ---- fit.c ---- */
 

@@ -2,7 +2,7 @@
 #ifndef SHAKEDOWN_JOB_LAUNCHER_H
 #define SHAKEDOWN_JOB_LAUNCHER_H
 
-#include "output.h"
+#include "base.h"
 
 /* Whether this is the first of the processes that were started together, or alone. */
 bool launcher_is_first(void);

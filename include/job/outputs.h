@@ -4,8 +4,6 @@
 
 #include "input.h"
 
-#include <stdio.h>
-
 /* The strings must outlive the outputs. */
 struct output_request {
     enum output_device device;
@@ -24,19 +22,18 @@ struct destination {
 struct outputs {
     FILE *stream; /* of the text; what is written appears at outputs_flush */
     struct destination text, results;
-    bool hurried; /* for the watchdog: writing must not poll */
+    bool no_polling; /* the watchdog is writing, so comm_poll must not be called */
 };
 
 /* Opens both or neither: after a refusal no file has been created, emptied or changed. */
 bool outputs_open(struct outputs *outputs, struct output_request request, struct text *error);
 
-/* Fills PATH_MAX bytes with the results file's path from the root; "" unless it is a regular file.
- */
+/* Fills PATH_MAX bytes with the results file's absolute path; "" unless it is a regular file. */
 void outputs_locate_results(const struct outputs *outputs, char *path);
 
 /* For a rank that reports in place of rank 0. It opens standard error, and the results file if it
  * is not NULL and can be opened from this host. */
-void outputs_stand_in(struct outputs *outputs, const char *results_file);
+void outputs_open_backup(struct outputs *outputs, const char *results_file);
 
 /* Whether a line on standard error would be taken without waiting. */
 bool outputs_stderr_is_ready(void);

@@ -19,7 +19,7 @@ struct session {
     bool breached;               /* the audit found a breach in one of them */
     struct text stop;            /* why session_stop_requested said yes, or "" */
     bool writing;                /* between session_open_outputs and session_finish */
-    char results_file[PATH_MAX]; /* rank 0's, from the root, or "" */
+    char results_file[PATH_MAX]; /* rank 0's, as an absolute path, or "" */
 
     /* May be set at any time, on all ranks. After the watchdog has written a fault (or a lost GPU),
      * one rank calls this and ends the job with the worse of its result and the watchdog's status.
@@ -41,7 +41,7 @@ bool session_open_connected(struct session *session, const struct options *optio
 /* Prints a refusal once for the whole launch. */
 void session_refuse(const struct session *session, const struct text *error);
 
-/* Confirms the ceiling and the transport, makes the worker and loads `backends`. */
+/* Confirms the ceiling and the transport, makes the worker and loads rank 0's `backends`. */
 bool session_prepare(struct session *session, struct list backends, struct text *error);
 
 /* The last step that can refuse, so that a refused command leaves the files alone. */

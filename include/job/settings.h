@@ -3,16 +3,8 @@
 #ifndef SHAKEDOWN_JOB_SETTINGS_H
 #define SHAKEDOWN_JOB_SETTINGS_H
 
-#include <mpi.h>
-
-/* Both lists end with NULL, and point into `strings`. */
-struct settings {
-    char **argv, **environment;
-    char *strings;
-};
-
-/* Every rank of `comm` calls it. */
-struct settings settings_broadcast(char *const *argv, MPI_Comm comm);
-void settings_free(struct settings *settings);
+/* Every rank calls it, and gets those of rank 0's strings that start with `prefix`. Both lists end
+ * with NULL. One free() releases the result and its strings. */
+char **settings_broadcast(char *const *strings, const char *prefix);
 
 #endif

@@ -47,15 +47,26 @@ void sysfs_close(int file)
         close(file);
 }
 
+struct text sysfs_value(const char *directory, const char *name, const char *key)
+{
+    struct text line, value = {""};
+    FILE *file = sysfs_stream(directory, name);
+    if (!file)
+        return value;
+    while (fgets(line.text, sizeof line.text, file)) {
+        if (starts_with(line.text, key)) {
+            value = text_printf("%s", line.text + strlen(key));
+            break;
+        }
+    }
+    fclose(file);
+    value.text[strcspn(value.text, "\n")] = '\0';
+    return value;
+}
+
 struct text sysfs_line(const char *directory, const char *name)
 {
-    struct text line = {""};
-    FILE *file = sysfs_stream(directory, name);
-    if (file && fgets(line.text, sizeof line.text, file))
-        line.text[strcspn(line.text, "\n")] = '\0';
-    if (file)
-        fclose(file);
-    return line;
+    return sysfs_value(directory, name, "");
 }
 
 double number_of(struct text line)
@@ -67,20 +78,12 @@ double number_of(struct text line)
 
 int64_t sysfs_field(const char *directory, const char *name, const char *key)
 {
-    FILE *file = name && key ? sysfs_stream(directory, name) : NULL;
-    if (!file)
+    if (!name || !key)
         return ABSENT;
-    int64_t number = ABSENT;
-    char line[256];
-    while (number == ABSENT && fgets(line, sizeof line, file)) {
-        if (!starts_with(line, key))
-            continue;
-        char *digits = line + strlen(key), *end = NULL;
-        int64_t value = strtoll(digits, &end, 10);
-        number = end > digits ? value : ABSENT;
-    }
-    fclose(file);
-    return number;
+    struct text value = sysfs_value(directory, name, key);
+    char *end = NULL;
+    int64_t number = strtoll(value.text, &end, 10);
+    return end > value.text ? number : ABSENT;
 }
 
 static bool is_at(const struct stat *file, const char *path)

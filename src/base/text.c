@@ -49,10 +49,7 @@ struct text bytes_text(double bytes)
     int64_t unit = 0;
     for (; amount >= 1024 && unit + 1 < COUNT_OF(units); unit++)
         amount /= 1024;
-
-    struct text words;
-    snprintf(words.text, sizeof words.text, "%.2f %s", amount, units[unit]);
-    return words;
+    return text_printf("%.2f %s", amount, units[unit]);
 }
 
 /* Returns the bytes of the first character, or 0 if its first byte is to be escaped. */

@@ -112,7 +112,8 @@ static int64_t balanced_block(int64_t fastest, int64_t n, int64_t side)
     return nb >= VECTOR_DOUBLES ? nb - nb % VECTOR_DOUBLES : max64(nb, 1);
 }
 
-int64_t choose_block(int64_t n, int64_t side)
+/* For order n on a grid whose longer side is `side`. */
+static int64_t cpu_block(int64_t n, int64_t side)
 {
     int64_t fastest = n < 3000 ? 128 : n < 6000 ? 192 : n < 16000 ? 256 : WIDEST_CHOSEN_BLOCK;
     return balanced_block(fastest, n, side);
@@ -144,13 +145,13 @@ static int64_t gpu_block_for(const struct sweep *sweep, int64_t n)
 int64_t usual_block(const struct trial_spec *spec)
 {
     return spec->backend == BACKEND_CUDA ? gpu_block(spec->n, spec->p, spec->q, spec->gpu.panel)
-                                         : choose_block(spec->n, max64(spec->p, spec->q));
+                                         : cpu_block(spec->n, max64(spec->p, spec->q));
 }
 
 static int64_t block_for(const struct sweep *sweep, int64_t n)
 {
     return cuda_count(sweep) == sweep->backends.count ? gpu_block_for(sweep, n)
-                                                      : choose_block(n, longest_side(sweep));
+                                                      : cpu_block(n, longest_side(sweep));
 }
 
 /* In a sweep over CPUs and GPUs, neither side is held back by the other's NB. */

@@ -1,14 +1,11 @@
 /* HPL.dat, read by position as netlib reads it. doc/hpl-dat.md has the rules. */
 #include "base/files.h"
-#include "hpl_dat_fields.h"
 #include "internal.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <stdarg.h>
-#include <stdlib.h>
-#include <string.h>
+#include <strings.h>
 
 struct hpl_dat_reader {
     struct text path;
@@ -20,6 +17,78 @@ struct hpl_dat_reader {
     int stray_value_labels; /* those not on a count's line, which people do label "N count" */
     struct text first_stray;
 };
+
+/* ---- What the lines hold ---- */
+
+enum field_name {
+    FIELD_OUTPUT,
+    FIELD_DEVICE,
+    FIELD_N,
+    FIELD_NB,
+    FIELD_PMAP,
+    FIELD_P,
+    FIELD_Q,
+    FIELD_THRESHOLD,
+    FIELD_PFACT,
+    FIELD_NBMIN,
+    FIELD_NDIV,
+    FIELD_RFACT,
+    FIELD_BCAST,
+    FIELD_DEPTH,
+    FIELD_SWAP,
+    FIELD_SWAP_THRESHOLD,
+    FIELD_L1,
+    FIELD_U,
+    FIELD_EQUIL,
+    FIELD_ALIGN,
+    FIELD_COUNT
+};
+
+enum { TITLE_LINES = 2, REFUSE = -1 };
+
+struct hpl_dat_field {
+    const char *name;
+    const char *label; /* how its comment customarily starts, less a plural s; NULL: a count */
+    int64_t least, most;
+    int64_t fallback; /* what netlib puts in for a value out of range, or REFUSE */
+};
+
+static const struct hpl_dat_field fields[FIELD_COUNT] = {
+    [FIELD_OUTPUT] = {.name = "the output file's name", .label = "output"},
+    [FIELD_DEVICE] = {.name = "the output device", .label = "device"},
+    [FIELD_N] = {"N", "N", 0, MAX_VALUE, REFUSE},
+    [FIELD_NB] = {"NB", "NB", 1, MAX_VALUE, REFUSE},
+    [FIELD_PMAP] = {"PMAP", "PMAP", 0, MAP_COLUMN_MAJOR, MAP_ROW_MAJOR},
+    [FIELD_P] = {"P", "P", 1, MAX_VALUE, REFUSE},
+    [FIELD_Q] = {"Q", "Q", 1, MAX_VALUE, REFUSE},
+    [FIELD_THRESHOLD] = {.name = "the threshold", .label = "threshold"},
+    [FIELD_PFACT] = {"PFACT", "PFACT", 0, ORDER_RIGHT, ORDER_RIGHT},
+    [FIELD_NBMIN] = {"NBMIN", "NBMIN", 1, MAX_VALUE, REFUSE},
+    [FIELD_NDIV] = {"NDIV", "NDIV", 2, MAX_VALUE, REFUSE},
+    [FIELD_RFACT] = {"RFACT", "RFACT", 0, ORDER_RIGHT, ORDER_RIGHT},
+    [FIELD_BCAST] = {"BCAST", "BCAST", 0, BROADCAST_LONG_MODIFIED, BROADCAST_RING_MODIFIED},
+    [FIELD_DEPTH] = {"DEPTH", "DEPTH", 0, MAX_VALUE, REFUSE},
+    [FIELD_SWAP] = {"SWAP", "SWAP", 0, SWAP_MIXED, SWAP_SPREAD_ROLL},
+    [FIELD_SWAP_THRESHOLD] = {"the swapping threshold", "swapping", 0, MAX_VALUE, 0},
+    [FIELD_L1] = {"the form of L1", "L1", 0, 1, 0},
+    [FIELD_U] = {"the form of U", "U", 0, 1, 0},
+    [FIELD_EQUIL] = {"EQUIL", "equilibration", 0, 1, 1},
+    [FIELD_ALIGN] = {"ALIGN", "memory", 1, MAX_VALUE, 4},
+};
+
+/* The field whose label `text` starts with, or NULL. */
+static const struct hpl_dat_field *find_label(const char *text)
+{
+    for (int i = 0; i < FIELD_COUNT; i++) {
+        const struct hpl_dat_field *field = &fields[i];
+        if (strncasecmp(text, field->label, strlen(field->label)) != 0)
+            continue;
+        const char *end = text + strlen(field->label);
+        if (!isalnum((unsigned char)end[*end == 's']))
+            return field;
+    }
+    return NULL;
+}
 
 /* ---- Words ---- */
 
@@ -67,42 +136,43 @@ static int64_t count_values(const char *text)
 
 /* ---- Messages ---- */
 
-/* Writes "FILE:LINE: expected " and the rest, about the current line. Returns false. */
-PRINTF_LIKE(3)
-static bool expected(const struct hpl_dat_reader *reader, struct text *message, const char *format,
-                     ...)
+/* "FILE:LINE: expected " and the rest, about the current line. */
+static struct text expected(const struct hpl_dat_reader *reader, struct text rest)
+{
+    return text_printf("%s:%" PRId64 ": expected %s", reader->path.text, reader->lines.number,
+                       rest.text);
+}
+
+PRINTF_LIKE(2) static bool refuse(struct hpl_dat_reader *reader, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    struct text rest = text_vprintf(format, arguments);
+    *reader->error = expected(reader, text_vprintf(format, arguments));
     va_end(arguments);
-    return fail(message, "%s:%" PRId64 ": expected %s", reader->path.text, reader->lines.number,
-                rest.text);
+    return false;
 }
 
 static bool refuse_value(struct hpl_dat_reader *reader, const struct hpl_dat_field *field,
                          const char *text)
 {
-    return expected(reader, reader->error,
-                    "%s, a whole number from %" PRId64 " to %" PRId64 ", found %s", field->name,
-                    field->least, field->most, quoted_word(text).text);
+    return refuse(reader, "%s, a whole number from %" PRId64 " to %" PRId64 ", found %s",
+                  field->name, field->least, field->most, quoted_word(text).text);
 }
 
 static bool refuse_grouping(struct hpl_dat_reader *reader, const struct hpl_dat_field *field,
                             const char *text, size_t bytes)
 {
-    return expected(
-        reader, reader->error,
-        "%s, found %s, which can be read in two ways; write numbers without digit groups",
-        field->name, quoted_part(text, bytes).text);
+    return refuse(reader,
+                  "%s, found %s, which can be read in two ways; write numbers without digit groups",
+                  field->name, quoted_part(text, bytes).text);
 }
 
 /* A line gets at most one warning about its count and one about its values. */
 enum { MAX_WARNINGS = 2 * FIELD_COUNT };
 
-static struct text *new_warning(struct hpl_dat_reader *reader)
+static void warn(struct hpl_dat_reader *reader, struct text rest)
 {
-    return &reader->sweep->warnings[reader->sweep->warning_count++];
+    reader->sweep->warnings[reader->sweep->warning_count++] = expected(reader, rest);
 }
 
 /* ---- Lines ---- */
@@ -121,20 +191,20 @@ static void follow_label(struct hpl_dat_reader *reader, const struct hpl_dat_fie
     }
     reader->stray_value_labels += field->label != NULL;
     if (reader->stray_labels++ == 0)
-        expected(
-            reader, &reader->first_stray,
-            "%s, found a line labelled %s: a line seems to be missing or extra here or just above",
-            field->name, quoted_word(comment).text);
+        reader->first_stray =
+            expected(reader, text_printf("%s, found a line labelled %s: a line seems to be missing "
+                                         "or extra here or just above",
+                                         field->name, quoted_word(comment).text));
 }
 
 static bool next_line(struct hpl_dat_reader *reader, const char *name)
 {
     lines_advance(&reader->lines);
     if (!reader->lines.line)
-        return expected(reader, reader->error, "%s, found the end of the file", name);
+        return refuse(reader, "%s, found the end of the file", name);
     if (reader->lines.binary)
-        return expected(reader, reader->error,
-                        "text in ASCII or UTF-8, found a NUL byte, as in UTF-16 or binary data");
+        return refuse(reader,
+                      "text in ASCII or UTF-8, found a NUL byte, as in UTF-16 or binary data");
     return true;
 }
 
@@ -172,10 +242,11 @@ static void apply_fallback(struct hpl_dat_reader *reader, const struct hpl_dat_f
         if (in_range(field, list->values[i]))
             continue;
         if (!warned)
-            expected(reader, new_warning(reader),
-                     "%s from %" PRId64 " to %" PRId64 ", found %" PRId64
-                     "; values out of range are read as %" PRId64 ", as in netlib HPL",
-                     field->name, field->least, field->most, list->values[i], field->fallback);
+            warn(reader,
+                 text_printf("%s from %" PRId64 " to %" PRId64 ", found %" PRId64
+                             "; values out of range are read as %" PRId64 ", as in netlib HPL",
+                             field->name, field->least, field->most, list->values[i],
+                             field->fallback));
         warned = true;
         list->values[i] = field->fallback;
     }
@@ -204,10 +275,9 @@ static bool read_values(struct hpl_dat_reader *reader, const struct hpl_dat_fiel
     } while (list->count < count && starts_number(text));
 
     if (list->count < count)
-        expected(reader, new_warning(reader),
-                 "%" PRId64 " values of %s, as the count above says, found %" PRId64
-                 "; running what is there",
-                 count, field->name, list->count);
+        warn(reader, text_printf("%" PRId64 " values of %s, as the count above says, found %" PRId64
+                                 "; running what is there",
+                                 count, field->name, list->count));
     apply_fallback(reader, field, list);
     return true;
 }
@@ -225,17 +295,16 @@ static bool read_one(struct hpl_dat_reader *reader, const struct hpl_dat_field *
 
 static bool read_count(struct hpl_dat_reader *reader, const char *things, int64_t *count)
 {
-    char name[64];
-    snprintf(name, sizeof name, "the count of %s", things);
-    return read_one(reader, &(struct hpl_dat_field){name, NULL, 1, MAX_VALUE, REFUSE}, count);
+    struct text name = text_printf("the count of %s", things);
+    return read_one(reader, &(struct hpl_dat_field){name.text, NULL, 1, MAX_VALUE, REFUSE}, count);
 }
 
 /* Two lines: a count and the values. */
 static bool read_list(struct hpl_dat_reader *reader, enum field_name name, struct list *list)
 {
     int64_t count = 0;
-    return read_count(reader, hpl_dat_fields[name].name, &count) &&
-           read_values(reader, &hpl_dat_fields[name], count, list);
+    return read_count(reader, fields[name].name, &count) &&
+           read_values(reader, &fields[name], count, list);
 }
 
 /* ---- The parts of the file ---- */
@@ -257,7 +326,7 @@ static enum output_device device_of(const char *text)
 static bool read_output(struct hpl_dat_reader *reader)
 {
     struct sweep *sweep = reader->sweep;
-    const char *name = next_values(reader, &hpl_dat_fields[FIELD_OUTPUT]);
+    const char *name = next_values(reader, &fields[FIELD_OUTPUT]);
     if (!name)
         return false;
     size_t bytes = strcspn(name, " ");
@@ -268,7 +337,7 @@ static bool read_output(struct hpl_dat_reader *reader)
     if (name_line > TITLE_LINES + 1 && bytes == 1 && device_of(name) != OUTPUT_FILE)
         bytes = 0;
     else
-        device = next_labelled(reader, &hpl_dat_fields[FIELD_DEVICE]);
+        device = next_labelled(reader, &fields[FIELD_DEVICE]);
     if (!device)
         return false;
 
@@ -276,9 +345,8 @@ static bool read_output(struct hpl_dat_reader *reader)
     sweep->output_file = copy_text(name, bytes);
     if (sweep->device == OUTPUT_FILE && same_file(sweep->source, sweep->output_file)) {
         reader->lines.number = name_line;
-        return expected(reader, reader->error,
-                        "a file for the output, found %s, the input file itself",
-                        quoted_word(name).text);
+        return refuse(reader, "a file for the output, found %s, the input file itself",
+                      quoted_word(name).text);
     }
     return true;
 }
@@ -289,25 +357,23 @@ static bool read_grids(struct hpl_dat_reader *reader)
     struct list *columns = &reader->sweep->columns;
     int64_t mapping = 0;
     int64_t count = 0;
-    if (!read_one(reader, &hpl_dat_fields[FIELD_PMAP], &mapping) ||
-        !read_count(reader, "grids", &count) ||
-        !read_values(reader, &hpl_dat_fields[FIELD_P], count, rows) ||
-        !read_values(reader, &hpl_dat_fields[FIELD_Q], count, columns))
+    if (!read_one(reader, &fields[FIELD_PMAP], &mapping) || !read_count(reader, "grids", &count) ||
+        !read_values(reader, &fields[FIELD_P], count, rows) ||
+        !read_values(reader, &fields[FIELD_Q], count, columns))
         return false;
     reader->sweep->mapping = (enum mapping)mapping;
     rows->count = columns->count = min64(rows->count, columns->count);
 
     for (int64_t i = 0; i < rows->count; i++)
         if (rows->values[i] * columns->values[i] > INT_MAX)
-            return expected(reader, reader->error,
-                            "a grid of at most %d ranks, found %" PRId64 " x %" PRId64, INT_MAX,
-                            rows->values[i], columns->values[i]);
+            return refuse(reader, "a grid of at most %d ranks, found %" PRId64 " x %" PRId64,
+                          INT_MAX, rows->values[i], columns->values[i]);
     return true;
 }
 
 static bool read_threshold(struct hpl_dat_reader *reader)
 {
-    const struct hpl_dat_field *field = &hpl_dat_fields[FIELD_THRESHOLD];
+    const struct hpl_dat_field *field = &fields[FIELD_THRESHOLD];
     const char *text = next_labelled(reader, field);
     if (!text)
         return false;
@@ -322,25 +388,25 @@ static bool read_threshold(struct hpl_dat_reader *reader)
         *point = '.';
     const char *end = scan_real(text, &reader->sweep->threshold);
     if (!end || !ends_value(end))
-        return expected(reader, reader->error,
-                        "the threshold, a finite number such as 16.0, found %s", as_typed.text);
+        return refuse(reader, "the threshold, a finite number such as 16.0, found %s",
+                      as_typed.text);
     return true;
 }
 
 static bool read_swap(struct hpl_dat_reader *reader)
 {
     int64_t swap = 0;
-    if (!read_one(reader, &hpl_dat_fields[FIELD_SWAP], &swap))
+    if (!read_one(reader, &fields[FIELD_SWAP], &swap))
         return false;
     reader->sweep->swap = (enum swap)swap;
-    return read_one(reader, &hpl_dat_fields[FIELD_SWAP_THRESHOLD], &reader->sweep->swap_threshold);
+    return read_one(reader, &fields[FIELD_SWAP_THRESHOLD], &reader->sweep->swap_threshold);
 }
 
 /* A line of 0 or 1, of which `yes` sets the flag. */
 static bool read_flag(struct hpl_dat_reader *reader, enum field_name name, int64_t yes, bool *flag)
 {
     int64_t value = 0;
-    if (!read_one(reader, &hpl_dat_fields[name], &value))
+    if (!read_one(reader, &fields[name], &value))
         return false;
     *flag = value == yes;
     return true;
@@ -366,7 +432,7 @@ static bool read_lines(struct hpl_dat_reader *reader)
            read_flag(reader, FIELD_L1, 0, &sweep->l1_transposed) &&
            read_flag(reader, FIELD_U, 0, &sweep->u_transposed) &&
            read_flag(reader, FIELD_EQUIL, 1, &sweep->equilibrate) &&
-           read_one(reader, &hpl_dat_fields[FIELD_ALIGN], &sweep->alignment);
+           read_one(reader, &fields[FIELD_ALIGN], &sweep->alignment);
     /* clang-format on */
 }
 
@@ -380,9 +446,8 @@ static bool read_in_step(struct hpl_dat_reader *reader)
                fail(reader->error, "%s", reader->first_stray.text);
     if (reader->stray_labels == 0)
         return false;
-    struct text symptom = *reader->error;
     return fail(reader->error, "%s (reading stopped at %s)", reader->first_stray.text,
-                symptom.text);
+                reader->error->text);
 }
 
 bool hpl_dat_read(const char *path, struct sweep *sweep, struct text *error)
@@ -391,6 +456,6 @@ bool hpl_dat_read(const char *path, struct sweep *sweep, struct text *error)
     sweep->source = copy_text(path, strlen(path));
     sweep->warnings = allocate(MAX_WARNINGS, sizeof *sweep->warnings);
     bool read = lines_open(path, &reader.lines, error) && read_in_step(&reader);
-    lines_close(&reader.lines);
+    free(reader.lines.text);
     return read;
 }

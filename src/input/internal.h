@@ -46,9 +46,8 @@ struct lines {
     bool binary;    /* that line holds a NUL */
 };
 
-/* Call lines_close either way. */
+/* The caller frees `text` either way. */
 bool lines_open(const char *path, struct lines *lines, struct text *error);
-void lines_close(struct lines *lines);
 
 /* Moves to the next line, in which every kind of blank has become a space. */
 void lines_advance(struct lines *lines);

@@ -2,8 +2,6 @@
  * wide instructions have run, so nothing wide runs before its turn. */
 #include "internal.h"
 
-#include <stdlib.h>
-
 static int64_t width_of(enum isa ceiling)
 {
     return ceiling == NO_CEILING ? ISA_COUNT : ceiling;
@@ -24,10 +22,7 @@ static int narrowest_first(const void *a, const void *b)
 /* An empty list stands for its default. */
 static bool asks_for(struct list list, enum isa isa, enum isa by_default)
 {
-    for (int64_t i = 0; i < list.count; i++)
-        if (list.values[i] == isa)
-            return true;
-    return list.count == 0 && isa == by_default;
+    return list.count > 0 ? list_has(list, isa) : isa == by_default;
 }
 
 void choose_levels(struct sweep *sweep, struct list ceilings, struct list shm_isas)
@@ -57,9 +52,9 @@ struct list order_ceilings(struct list given)
 {
     struct list ordered = {0};
     for (enum isa isa = ISA_SSE42; isa < ISA_COUNT; isa++)
-        if (asks_for(given, isa, NO_CEILING))
+        if (list_has(given, isa))
             list_append(&ordered, isa);
-    if (ordered.count > 0 && asks_for(given, NO_CEILING, NO_CEILING))
+    if (ordered.count > 0 && list_has(given, NO_CEILING))
         list_append(&ordered, NO_CEILING);
     return ordered;
 }

@@ -1,9 +1,6 @@
 #include "internal.h"
 
 #include <errno.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
 
 static const char byte_order_mark[] = "\xef\xbb\xbf";
 static const char no_break_space[] = "\xc2\xa0";
@@ -11,7 +8,7 @@ static const char no_break_space[] = "\xc2\xa0";
 /* The length of `prefix` if `text` starts with it, else 0. */
 static size_t match(const char *text, const char *prefix)
 {
-    return strncmp(text, prefix, strlen(prefix)) == 0 ? strlen(prefix) : 0;
+    return starts_with(text, prefix) ? strlen(prefix) : 0;
 }
 
 static bool fail_to_read(const char *path, int cause, struct text *error)
@@ -43,12 +40,6 @@ bool lines_open(const char *path, struct lines *lines, struct text *error)
     lines->next = lines->text + match(lines->text, byte_order_mark);
     lines->end = lines->text + bytes;
     return true;
-}
-
-void lines_close(struct lines *lines)
-{
-    free(lines->text);
-    *lines = (struct lines){0};
 }
 
 /* The length of the line ending that `text` starts with, or 0. */

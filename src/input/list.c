@@ -1,8 +1,5 @@
 #include "internal.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 void list_append(struct list *list, int64_t value)
 {
     /* The room is the count rounded up to a power of two. */
@@ -28,14 +25,6 @@ struct list list_of(int64_t value)
     struct list list = {0};
     list_append(&list, value);
     return list;
-}
-
-struct list list_copy(struct list list)
-{
-    struct list copy = {0};
-    for (int64_t i = 0; i < list.count; i++)
-        list_append(&copy, list.values[i]);
-    return copy;
 }
 
 int64_t list_largest(struct list list)

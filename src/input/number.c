@@ -2,8 +2,6 @@
 
 #include <errno.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 enum { LONGEST_NUMBER = 64, GROUP_DIGITS = 3 };
 

@@ -21,7 +21,6 @@ struct option_row {
     const char *help;
     enum option_type type;
     size_t offset; /* of its field */
-    /* After a failure, `error` says what was expected. */
     union {
         bool (*real)(const char *text, double *field, struct text *error);
         bool (*list)(const char *text, struct list *field, struct text *error);
@@ -34,10 +33,14 @@ struct option_row {
     enum question question; /* every command takes such an option, and it ends the parsing */
 };
 
-enum { MAX_OPTIONS = 64, SPELLING_SIZE = 40 };
+enum { MAX_OPTIONS = 64 };
 extern const struct option_row option_rows[];
 extern const int option_count;
 
 bool command_takes(enum command command, const struct option_row *row);
+
+/* After a failure, `error` says what was expected. */
+bool option_set(const struct option_row *row, const char *text, struct options *options,
+                struct text *error);
 
 #endif

@@ -1,12 +1,11 @@
 /* Where the options' values come from: the command line, and then the environment. */
 #include "option_table.h"
-#include "values.h"
 
 #include <ctype.h>
 #include <getopt.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
+
+enum { SPELLING_SIZE = 40 };
 
 /* An option's value, and how the user named it: -n, --size or SHAKEDOWN_SIZE. */
 struct given_option {
@@ -72,7 +71,7 @@ static bool take_option(int code, const char *word, struct given_option *setting
                     option_rows[i].value);
 
     setting->text = option_rows[i].value ? optarg : "1";
-    if (strncmp(setting->text, "--", 2) == 0) /* --json --dry-run must not start a real run */
+    if (starts_with(setting->text, "--")) /* --json --dry-run must not start a real run */
         return fail(error, "%s: expected %s, found the option %s", setting->spelling,
                     option_rows[i].value, quoted(setting->text).text);
     options->question = option_rows[i].question;
@@ -160,25 +159,6 @@ static void read_environment(char *const *environment, enum command command,
     }
 }
 
-static bool set_option(const struct option_row *row, const char *text, struct options *options,
-                       struct text *error)
-{
-    void *field = (char *)options + row->offset;
-    switch (row->type) {
-    case OPTION_FLAG:
-        return parse_flag(text, field, error);
-    case OPTION_REAL:
-        return row->parse.real(text, field, error);
-    case OPTION_LIST:
-        return row->parse.list(text, field, error);
-    case OPTION_STRING:
-        *(const char **)field = text;
-        return row->parse.string(text, error);
-    default:
-        return row->parse.other(text, options, error);
-    }
-}
-
 static bool apply_settings(const struct given_option *settings, struct options *options,
                            struct text *error)
 {
@@ -197,7 +177,7 @@ static bool apply_settings(const struct given_option *settings, struct options *
 
     struct text expected;
     for (int i = 0; i < option_count; i++)
-        if (settings[i].text && !set_option(&option_rows[i], settings[i].text, options, &expected))
+        if (settings[i].text && !option_set(&option_rows[i], settings[i].text, options, &expected))
             return fail(error, "%s: expected %s, found %s", settings[i].spelling, expected.text,
                         quoted(settings[i].text).text);
     return true;
@@ -261,4 +241,20 @@ enum backend_kind options_auto_backend(const struct options *options, bool auto_
     if (options->kernel != ISA_UNKNOWN)
         return BACKEND_NATIVE;
     return auto_is_cuda ? BACKEND_CUDA : BACKEND_AUTO;
+}
+
+bool has_one_value_each(const struct options *options, const char *advice, struct text *error)
+{
+    const char *command = command_rows[options->command].name;
+    bool lists_blocks = options->blocks.count > 1 && options->command != COMMAND_TUNE;
+    const char *listed = options->sizes.count > 1      ? "-n"
+                         : lists_blocks                ? "-b"
+                         : options->backends.count > 1 ? "--backend"
+                         : options->ceilings.count > 1 ? "--isa"
+                         : options->shm_isas.count > 1 ? "--shm-isa"
+                                                       : NULL;
+    if (listed)
+        return fail(error, "%s takes one value for %s, not a list%s", command, listed, advice);
+    return options->sizes.count == 0 || options->sizes.values[0] > 0 ||
+           fail(error, "%s needs an N of 1 or more", command);
 }

@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 #include <limits.h>
-#include <stdlib.h>
 
 /* ---- The trials ---- */
 
@@ -99,10 +98,10 @@ static bool read_file(const struct options *options, struct sweep *sweep, struct
 
 static void override(struct list *list, struct list given)
 {
-    if (given.count > 0) {
+    if (given.count > 0)
         list_free(list);
-        *list = list_copy(given);
-    }
+    for (int64_t i = 0; i < given.count; i++)
+        list_append(list, given.values[i]);
 }
 
 static void apply_options(const struct options *options, bool auto_is_cuda, struct sweep *sweep)

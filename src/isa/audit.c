@@ -7,9 +7,6 @@
 #include <link.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -47,7 +44,7 @@ static bool is_cryptography(const char *file)
     static const char *const names[] = {"libcrypto", "libssl",     "libgnutls",
                                         "libnettle", "libhogweed", "libgcrypt"};
     for (int64_t i = 0; i < COUNT_OF(names); i++)
-        if (strncmp(basename(file), names[i], strlen(names[i])) == 0)
+        if (starts_with(basename(file), names[i]))
             return true;
     return false;
 }
@@ -94,7 +91,7 @@ static void set_breakpoints(struct segment *segment)
     }
 }
 
-static int visit_object(struct dl_phdr_info *object, size_t size, void *context)
+static int watch_object(struct dl_phdr_info *object, size_t size, void *context)
 {
     (void)size;
     (void)context;
@@ -112,13 +109,13 @@ static int visit_object(struct dl_phdr_info *object, size_t size, void *context)
 }
 
 /* ISA_UNKNOWN keeps the ceiling as it is. */
-static void pass_through_objects(enum isa ceiling)
+static void watch_loaded_objects(enum isa ceiling)
 {
     pthread_mutex_lock(&audit.lock);
     if (ceiling != ISA_UNKNOWN)
         audit.ceiling = ceiling;
     audit.pass++;
-    dl_iterate_phdr(visit_object, NULL);
+    dl_iterate_phdr(watch_object, NULL);
     for (struct segment *segment = audit.segments; segment; segment = segment->next)
         if (segment->seen_in_pass != audit.pass)
             segment->unloaded = true;
@@ -169,7 +166,7 @@ static uintptr_t *program_counter(ucontext_t *context)
 #endif
 }
 
-/* A trap is the thread's own doing, so the loader's may allocate and lock, as dlopen does. */
+/* A trap is synchronous. So for the loader's, the handler may allocate and lock as dlopen does. */
 static void on_trap(int number, siginfo_t *info, void *context)
 {
     int saved_errno = errno;
@@ -178,7 +175,7 @@ static void on_trap(int number, siginfo_t *info, void *context)
     bool breakpoint = info->si_code > 0; /* and not from kill() */
     if (breakpoint && instruction == audit.loader_hook) {
         if (audit.loader->r_state == RT_CONSISTENT)
-            pass_through_objects(ISA_UNKNOWN);
+            watch_loaded_objects(ISA_UNKNOWN);
         *next = (uintptr_t)do_nothing;
     } else if (breakpoint && note_and_restore(instruction)) {
         *next = (uintptr_t)instruction;
@@ -189,7 +186,7 @@ static void on_trap(int number, siginfo_t *info, void *context)
     errno = saved_errno;
 }
 
-/* ---- The contract ---- */
+/* ---- Opening, collecting and closing ---- */
 
 /* It goes through DT_DEBUG, because the symbol _r_debug would be a copy, made when the program was
  * loaded. */
@@ -228,20 +225,20 @@ bool audit_open(struct text *error)
 
     audit.loader_hook = hook;
     audit.hook_byte = *hook;
-    pass_through_objects(ISA_COUNT);
+    watch_loaded_objects(ISA_COUNT);
     *hook = BREAKPOINT;
     return true;
 }
 
 void audit_watch(enum isa ceiling)
 {
-    pass_through_objects(ceiling == NO_CEILING ? ISA_COUNT : ceiling);
+    watch_loaded_objects(ceiling == NO_CEILING ? ISA_COUNT : ceiling);
 }
 
 void audit_close(void)
 {
     *audit.loader_hook = audit.hook_byte;
-    pass_through_objects(ISA_COUNT);
+    watch_loaded_objects(ISA_COUNT);
 }
 
 void audit_collect(uintptr_t asked_for, const char *host, struct audit_record *record,

@@ -1,10 +1,7 @@
 /* Adds up what the audit found, in a record of fixed size. */
 #include "audit.h"
-#include "comm.h"
 
 #include <stdatomic.h>
-#include <stdio.h>
-#include <string.h>
 
 /* ---- Findings ---- */
 
@@ -54,8 +51,7 @@ static void note_function(const struct segment *segment, const struct site *site
 
 static void note_unwatched(const struct segment *segment, struct audit_record *record)
 {
-    /* Fewer bytes are only a table, or a function whose start MPI's memory hooks have overwritten.
-     */
+    /* Less is only a table, or a function whose start MPI's memory hooks have overwritten. */
     enum { NOTABLE_BYTES = 4096 };
     int64_t bytes = segment->writable ? segment->sites.unread_bytes : segment->bytes;
     record->unwatched_bytes += bytes;

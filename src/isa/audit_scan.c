@@ -5,8 +5,6 @@
 #if defined(HAVE_ZYDIS) && defined(__x86_64__)
 
 #include <Zydis/Zydis.h>
-#include <stdlib.h>
-#include <string.h>
 
 /* ---- Instructions ---- */
 
@@ -132,8 +130,7 @@ static int64_t function_count(const uint8_t *index)
     return index && memcmp(index, usual_form, sizeof usual_form) == 0 ? word_at(index + 8) : 0;
 }
 
-/* The function's range, as offsets from `code`. It is empty if its description has an unusual form.
- */
+/* The function's range, as offsets from `code`. It is empty if its entry has an unusual form. */
 static struct span function_at(const uint8_t *index, int64_t number, const uint8_t *code)
 {
     const uint8_t *entry = index + 12 + 8 * number;

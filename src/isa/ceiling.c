@@ -6,7 +6,6 @@
 #include "kernel.h"
 
 #include <dlfcn.h>
-#include <string.h>
 
 /* What this process did before it had a launch. The libraries stay at the narrowest level. */
 static struct {

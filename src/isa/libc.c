@@ -3,7 +3,6 @@
 
 #include <gnu/libc-version.h>
 #include <link.h>
-#include <stdio.h>
 #include <sys/auxv.h>
 
 #if defined(__x86_64__) && __GLIBC_MINOR__ >= 34
@@ -33,8 +32,7 @@ static bool write_features(FILE *stream, const char *users, enum isa ceiling, bo
         const char *name = libc_features[i].name;
         if (libc_features[i].isa <= ceiling)
             continue;
-        char off[48];
-        snprintf(off, sizeof off, "-%s", name);
+        struct text off = text_printf("-%s", name);
         /* glibc lets a preference be turned on, but no feature. */
         bool preference = strchr(name, '_') != NULL;
         if (preference && components_name(users, name))
@@ -42,11 +40,11 @@ static bool write_features(FILE *stream, const char *users, enum isa ceiling, bo
                         "--isa %s conflicts with GLIBC_TUNABLES, which turns on %s; leave one of "
                         "them out",
                         isa_names[ceiling], name);
-        if (components_name(users, off))
+        if (components_name(users, off.text))
             continue;
-        fprintf(stream, "%s%s", comma, off);
+        fprintf(stream, "%s%s", comma, off.text);
         if (old_names && !preference)
-            fprintf(stream, ",%s_Usable", off);
+            fprintf(stream, ",%s_Usable", off.text);
         comma = ",";
     }
     return true;
@@ -55,17 +53,16 @@ static bool write_features(FILE *stream, const char *users, enum isa ceiling, bo
 char *libc_tunables(const char *users, enum isa ceiling, int glibc_minor, struct text *error)
 {
     const char *key = glibc_minor <= 28 ? "glibc.tune.hwcaps=" : "glibc.cpu.hwcaps=";
-    char *copy = allocate((int64_t)strlen(users) + 1, 1), *merged = NULL, *rest = NULL;
+    char *merged = NULL, *rest = NULL;
     size_t size = 0;
     FILE *stream = open_memstream(&merged, &size);
     if (!stream) {
-        free(copy);
         fail(error, "out of memory");
         return NULL;
     }
 
     const char *features = ""; /* glibc reads only the last such list */
-    memcpy(copy, users, strlen(users) + 1);
+    char *copy = memcpy(allocate((int64_t)strlen(users) + 1, 1), users, strlen(users));
     for (char *tunable = strtok_r(copy, ":", &rest); tunable; tunable = strtok_r(NULL, ":", &rest))
         if (starts_with(tunable, key))
             features = tunable + strlen(key);

@@ -2,7 +2,6 @@
 #include "hold.h"
 
 #include <ctype.h>
-#include <stdio.h>
 
 #ifdef __x86_64__
 #include <cpuid.h>
@@ -24,8 +23,8 @@ static bool turn_off(const char *name, const char *off, const char *spellings, c
         return true;
     fail(error, "%s conflicts with %s=%s, which allows wider copies; leave one of them out", option,
          name, users);
-    setenv(name, off,
-           true); /* MPICH would not start, and so not refuse, if a host's ranks differed */
+    /* If the ranks of a host differed, MPICH would not start, and nobody could print the error. */
+    setenv(name, off, true);
     return false;
 }
 
@@ -44,10 +43,9 @@ static bool hold_intel_mpi(enum isa ceiling, const char *option, struct text *er
 {
     const char *users = getenv_or_empty("I_MPI_SHM");
     if (!*users || strcmp(users, "auto") == 0) {
-        char transport[16];
-        snprintf(transport, sizeof transport, "%s_%s", has_clflushopt() ? "skx" : "bdw",
-                 ceiling < ISA_AVX2 ? "sse" : isa_names[ceiling]);
-        setenv("I_MPI_SHM", transport, true);
+        struct text transport = text_printf("%s_%s", has_clflushopt() ? "skx" : "bdw",
+                                            ceiling < ISA_AVX2 ? "sse" : isa_names[ceiling]);
+        setenv("I_MPI_SHM", transport.text, true);
         return true;
     }
     return ceiling == ISA_AVX512 || strstr(users, "_sse") ||
@@ -64,16 +62,17 @@ static bool hold_ucx(const char *option, struct text *error)
 
 bool mpi_hold(enum isa ceiling, enum mpi_maker maker, struct text *error)
 {
-    char option[32];
-    snprintf(option, sizeof option, "--isa %s", isa_names[ceiling]);
-    if (maker == MADE_BY_INTEL && !hold_intel_mpi(ceiling, option, error))
+    struct text option = text_printf("--isa %s", isa_names[ceiling]);
+    if (maker == MADE_BY_INTEL && !hold_intel_mpi(ceiling, option.text, error))
         return false;
     if (ceiling == ISA_AVX512)
         return true;
     /* On x86, avx is the only component of op, so no site's value is lost. */
-    if (maker == MADE_BY_OPEN_MPI && !environment_exclude("OMPI_MCA_op", "", "avx", option, error))
+    if (maker == MADE_BY_OPEN_MPI &&
+        !environment_exclude("OMPI_MCA_op", "", "avx", option.text, error))
         return false;
-    if (maker == MADE_BY_MPICH && !turn_off(MPICH_WIDE_COPY, "0", "0,no,false,off", option, error))
+    if (maker == MADE_BY_MPICH &&
+        !turn_off(MPICH_WIDE_COPY, "0", "0,no,false,off", option.text, error))
         return false;
-    return ceiling >= ISA_AVX || hold_ucx(option, error);
+    return ceiling >= ISA_AVX || hold_ucx(option.text, error);
 }

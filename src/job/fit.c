@@ -2,7 +2,6 @@
 #include "job/launch.h"
 
 #include "backend.h"
-#include "comm.h"
 
 #include <inttypes.h>
 #include <math.h>

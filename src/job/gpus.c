@@ -1,11 +1,8 @@
 #include "job/gpus.h"
 
-#include "comm.h"
 #include "job/launch.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
 
 /* ---- Which rank of a host takes which GPU ---- */
 
@@ -80,7 +77,7 @@ static bool are_faster_than_cpus(const struct launch *launch,
                         error);
 }
 
-/* ---- Warnings, each of the first rank that has cause ---- */
+/* ---- Warnings. Each comes from the first rank that has cause for it. ---- */
 
 static struct text idle_warning(const struct gpu_assignment *assignment, int host_rank)
 {
@@ -125,22 +122,21 @@ void gpus_write_warnings(const struct launch *launch, int64_t grid_ranks)
     for (int i = 0; i < GPU_WARNINGS; i++)
         if (*gpus->warnings[i].text)
             warning_printf(stderr, "%s", gpus->warnings[i].text);
-    if (gpus->taken && !*gpus->warnings[GPUS_SHARED].text && grid_ranks < launch->ranks) {
+    if (gpus->taken && !*gpus->warnings[GPUS_SHARED].text && grid_ranks < launch->ranks)
         warning_printf(stderr, "the largest grid uses %" PRId64 " of the launch's %d GPUs",
                        grid_ranks, launch->ranks);
-    }
 }
 
 /* ---- Taking them ---- */
 
 static bool take_gpus(struct launch *launch, const struct gpu_assignment *assignment,
-                      struct text *error)
+                      struct gpu_hooks hooks, struct text *error)
 {
     struct gpus *gpus = &launch->gpus;
     const struct offered_gpu *gpu = gpu_of(assignment, launch->hosts.local_rank);
     struct gpu_users users = users_of(assignment, gpu);
     struct gpu_claim claim = {assignment->choices[launch->hosts.local_rank], users.count > 1,
-                              gpus->hooks};
+                              hooks};
     if (!hosts_all_ok(&launch->hosts, gpu_take(claim, error), error))
         return false;
 
@@ -154,10 +150,11 @@ static bool take_gpus(struct launch *launch, const struct gpu_assignment *assign
     return true;
 }
 
-/* Returns whether any rank can see a GPU. `auto` alone takes none that would be shared: so many
- * ranks were started for the CPUs. Nor does it take GPUs that are slower than the CPUs; `slow` then
- * gives both rates. */
-static bool look_for_gpus(struct launch *launch, bool by_name, struct text *slow)
+/* Returns whether any rank can see a GPU. `auto` takes none that would be shared, because a launch
+ * with more ranks than GPUs was meant for the CPUs. Nor does it take GPUs that are slower than the
+ * CPUs; `slow` then gives both rates. */
+static bool look_for_gpus(struct launch *launch, bool by_name, struct gpu_hooks hooks,
+                          struct text *slow)
 {
     struct gpus *gpus = &launch->gpus;
     struct gpu_offer offer;
@@ -166,7 +163,7 @@ static bool look_for_gpus(struct launch *launch, bool by_name, struct text *slow
         struct gpu_assignment assignment = assign_gpus(launch, &offer);
         bool fast = are_faster_than_cpus(launch, &assignment, slow);
         gpus->taken = (by_name || (fast && is_unshared(launch, &assignment, &gpus->absence))) &&
-                      take_gpus(launch, &assignment, &gpus->absence);
+                      take_gpus(launch, &assignment, hooks, &gpus->absence);
         free(assignment.offers);
         free(assignment.choices);
     }
@@ -197,8 +194,7 @@ static void settle_auto(struct gpus *gpus, const struct options *options, bool s
             slow->text);
     else if (seen && !gpus->taken)
         gpus->warnings[GPUS_UNUSED] =
-            text_printf("the GPUs are not used (%s); --backend %s says that "
-                        "this is meant",
+            text_printf("the GPUs are not used (%s); --backend %s says that this is meant",
                         gpus->absence.text, on_cpu);
 }
 
@@ -206,14 +202,13 @@ bool gpus_open(struct launch *launch, const struct options *options, struct gpu_
                struct text *error)
 {
     struct gpus *gpus = &launch->gpus;
-    gpus->hooks = hooks;
     gpus->method = options->gpu;
 
     bool by_name = list_has(options->backends, BACKEND_CUDA);
     bool automatic = options->backends.count == 0 || list_has(options->backends, BACKEND_AUTO);
     bool wanted = by_name || (automatic && !options_cpu_only(options));
     struct text slow = {""};
-    bool seen = wanted && look_for_gpus(launch, by_name, &slow);
+    bool seen = wanted && look_for_gpus(launch, by_name, hooks, &slow);
     if (automatic)
         settle_auto(gpus, options, seen, &slow);
     if (!gpus->taken && (options->gpu_settings_given || options->gpu.panel != GPU_PANEL_AUTO))

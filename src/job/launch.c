@@ -1,15 +1,9 @@
-/* From MPI_COMM_WORLD to hosts, placed threads and loaded back ends. */
+/* From MPI_COMM_WORLD to hosts and placed threads. */
 #include "job/launch.h"
 
-#include "backend/blas.h"
-#include "comm.h"
 #include "job/launcher.h"
 
 #include <limits.h>
-#include <stdlib.h>
-#include <string.h>
-#include <time.h>
-#include <unistd.h>
 
 static void count_ranks(struct launch *launch)
 {
@@ -110,8 +104,7 @@ static void gather_cpus(struct launch *launch)
 bool launch_open(struct launch *launch, struct placement_request request, struct text *error)
 {
     *launch = (struct launch){.world = MPI_COMM_WORLD};
-    int version_length = 0;
-    MPI_Get_library_version(launch->mpi_version, &version_length);
+    MPI_Get_library_version(launch->mpi_version, &(int){0});
     count_ranks(launch);
     hosts_open(&launch->hosts, launch->world);
     launch->backup_root = choose_backup_root(&launch->hosts);
@@ -129,34 +122,8 @@ void launch_close(struct launch *launch)
     free(launch->first_host_cpus);
     free(launch->host_records);
     placement_free(&launch->placement);
-    if (launch->topology)
-        topology_close(launch->topology);
+    topology_close(launch->topology);
     hosts_close(&launch->hosts);
-}
-
-bool launch_worker(const struct launch *launch, enum isa kernel, struct worker *worker,
-                   struct text *error)
-{
-    enum isa widest = cpu_widest_isa();
-    *worker = (struct worker){.placement = &launch->placement,
-                              .isa = kernel == ISA_UNKNOWN ? widest : kernel,
-                              .host = launch->hosts.name,
-                              .sensor_root = launch->hosts.local_rank == 0 ? "" : NULL};
-    return hosts_all_ok(&launch->hosts, cpu_can_run("--kernel", worker->isa, error), error);
-}
-
-bool launch_prepare_backends(const struct launch *launch, struct list backends,
-                             const struct worker *worker, struct text *error)
-{
-    bool wanted[BACKEND_COUNT] = {false};
-    for (int64_t i = 0; i < backends.count; i++)
-        wanted[trial_backend((enum backend_kind)backends.values[i])] = true;
-    comm_broadcast(wanted, sizeof wanted, 0, launch->world);
-
-    bool ok = true;
-    for (int kind = 0; ok && kind < BACKEND_COUNT; kind++)
-        ok = !wanted[kind] || trial_prepare_backend((enum backend_kind)kind, worker, error);
-    return hosts_all_ok(&launch->hosts, ok, error);
 }
 
 bool launch_share_spec(const struct launch *launch, bool more, struct trial_spec *spec)
@@ -169,27 +136,4 @@ bool launch_share_spec(const struct launch *launch, bool more, struct trial_spec
     comm_broadcast(&message, sizeof message, 0, launch->world);
     *spec = message.spec;
     return message.more;
-}
-
-struct setup_record launch_setup_record(const struct launch *launch, char *const *command_line,
-                                        const char *input)
-{
-    return (struct setup_record){.started = time(NULL),
-                                 .command_line = command_line,
-                                 .environment = environ,
-                                 .input = input,
-                                 .mpi = launch->mpi_version,
-                                 .blas = blas_description(),
-                                 .blas_file = blas_file(),
-                                 .ranks = launch->ranks,
-                                 .min_threads = launch->min_threads,
-                                 .max_threads = launch->max_threads,
-                                 .host_count = launch->hosts.count,
-                                 .hosts = launch->host_records,
-                                 .first_host_cpus = launch->first_host_cpus,
-                                 .placement_note = launch->placement_note.text,
-                                 .backend_choice = launch->gpus.choice.text,
-                                 .ceiling = launch->ceiling,
-                                 .gpus = launch->gpus.uses,
-                                 .cuda = launch->gpus.taken ? gpu_description() : NULL};
 }

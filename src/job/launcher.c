@@ -1,7 +1,5 @@
 #include "job/launcher.h"
 
-#include <stdlib.h>
-
 /* Slurm numbers the batch script and the shell of salloc as steps from here up. */
 #define FIRST_SPECIAL_STEP INT64_C(0xfffffff0)
 

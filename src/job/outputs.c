@@ -7,8 +7,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -38,7 +36,7 @@ static bool open_text(struct destination *text, struct output_request request, s
            fail(error, "cannot write to %s: %s", text->name, strerror(errno));
 }
 
-static void abandon(const struct destination *file)
+static void undo_open(const struct destination *file)
 {
     if (file->descriptor >= 0)
         close(file->descriptor);
@@ -95,8 +93,8 @@ bool outputs_open(struct outputs *outputs, struct output_request request, struct
          open_file(&outputs->results, request.results_file, O_APPEND, "results", error)) &&
         are_distinct(outputs, request, error) && start_text(outputs, request.device, error))
         return true;
-    abandon(&outputs->text);
-    abandon(&outputs->results);
+    undo_open(&outputs->text);
+    undo_open(&outputs->results);
     return false;
 }
 
@@ -106,7 +104,7 @@ void outputs_locate_results(const struct outputs *outputs, char *path)
         *path = '\0';
 }
 
-void outputs_stand_in(struct outputs *outputs, const char *results_file)
+void outputs_open_backup(struct outputs *outputs, const char *results_file)
 {
     struct text error;
     *outputs = (struct outputs){.stream = stderr,
@@ -139,7 +137,7 @@ bool outputs_stderr_is_ready(void)
 static void write_to(const struct outputs *outputs, const struct destination *file,
                      void (*task)(void *context), void *context)
 {
-    if (outputs->hurried || stored_bytes(file) >= 0)
+    if (outputs->no_polling || stored_bytes(file) >= 0)
         task(context);
     else
         comm_call_on_thread(task, context);
@@ -156,7 +154,7 @@ void outputs_flush(struct outputs *outputs)
 {
     write_to(outputs, &outputs->text, flush_text, outputs);
     /* Leaves room for the next error or warning. */
-    while (!outputs->hurried && !stderr_is_ready_within(1))
+    while (!outputs->no_polling && !stderr_is_ready_within(1))
         comm_heartbeat();
 }
 

@@ -9,19 +9,20 @@
 #include "watchdog.h"
 
 #include <math.h>
+#include <time.h>
 #include <unistd.h>
 
 /* ---- The watchdog ---- */
 
-static enum exit_status report_silence(void *context, const struct fault *fault,
-                                       enum exit_status status)
+static enum exit_status report_fault(void *context, const struct fault *fault,
+                                     enum exit_status status)
 {
     struct session *session = context;
     struct outputs *outputs = &session->outputs;
     if (session->launch.rank != 0 || !session->writing)
-        outputs_stand_in(outputs,
-                         session->writing && *session->results_file ? session->results_file : NULL);
-    outputs->hurried = true;
+        outputs_open_backup(
+            outputs, session->writing && *session->results_file ? session->results_file : NULL);
+    outputs->no_polling = true;
     session_write_fault(session, fault);
     if (session->on_fatal_fault)
         status = worse_status(status, session->on_fatal_fault(session->context, fault));
@@ -42,7 +43,7 @@ static void start_watchdog(struct session *session)
                                       .backup_root = launch->backup_root,
                                       .limit_seconds = isnan(limit) ? default_seconds : limit,
                                       .failures = &session->tally.failed,
-                                      .report = report_silence,
+                                      .report = report_fault,
                                       .context = session});
 }
 
@@ -55,24 +56,24 @@ static void warn(const struct text *cause)
     warning_printf(stderr, "host %s: %s", running->launch.hosts.name, cause->text);
 }
 
-static enum exit_status report_loss(const struct text *cause)
+static enum exit_status report_lost_gpu(const struct text *cause)
 {
     error_printf(stderr, "host %s: %s", running->launch.hosts.name, cause->text);
     return worse_status(EXIT_CUT_SHORT, running->tally.failed > 0 ? EXIT_WRONG : EXIT_PASSED);
 }
 
 /* The other ranks are waiting for this one, and rank 0 has flushed every finished trial. */
-static void abandon(const struct text *cause)
+static void abort_job(const struct text *cause)
 {
-    enum exit_status status = report_loss(cause);
+    enum exit_status status = report_lost_gpu(cause);
     if (running->on_fatal_fault)
         watchdog_report_lost_gpu();
     MPI_Abort(running->launch.world, status);
 }
 
-static void leave(const struct text *cause)
+static void exit_rank(const struct text *cause)
 {
-    _exit(report_loss(cause));
+    _exit(report_lost_gpu(cause));
 }
 
 /* ---- The session ---- */
@@ -86,7 +87,7 @@ bool session_open(struct session *session, const struct options *options, struct
     start_watchdog(session);
     stop_open(launch->world, launch->hosts.name);
     running = session;
-    struct gpu_hooks hooks = {abandon, warn, comm_await_device, stop_is_requested, leave};
+    struct gpu_hooks hooks = {abort_job, warn, comm_await_device, stop_is_requested, exit_rank};
     return gpus_open(launch, options, hooks, error);
 }
 
@@ -103,16 +104,40 @@ void session_refuse(const struct session *session, const struct text *error)
         error_printf(stderr, "%s", error->text);
 }
 
+static bool make_worker(struct session *session, struct text *error)
+{
+    const struct launch *launch = &session->launch;
+    enum isa kernel = session->options->kernel;
+    session->worker = (struct worker){.placement = &launch->placement,
+                                      .isa = kernel == ISA_UNKNOWN ? cpu_widest_isa() : kernel,
+                                      .host = launch->hosts.name,
+                                      .sensor_root = launch->hosts.local_rank == 0 ? "" : NULL};
+    return hosts_all_ok(&launch->hosts, cpu_can_run("--kernel", session->worker.isa, error), error);
+}
+
+/* The list may come from the sweep, which only rank 0 has. */
+static bool load_backends(const struct session *session, struct list backends, struct text *error)
+{
+    bool wanted[BACKEND_COUNT] = {false};
+    for (int64_t i = 0; i < backends.count; i++)
+        wanted[trial_backend((enum backend_kind)backends.values[i])] = true;
+    comm_broadcast(wanted, sizeof wanted, 0, session->launch.world);
+
+    bool ok = true;
+    for (enum backend_kind kind = 0; ok && kind < BACKEND_COUNT; kind++)
+        ok = !wanted[kind] || trial_prepare_backend(kind, &session->worker, error);
+    return hosts_all_ok(&session->launch.hosts, ok, error);
+}
+
 bool session_prepare(struct session *session, struct list backends, struct text *error)
 {
     struct launch *launch = &session->launch;
     const struct options *options = session->options;
     if (options->blas)
         blas_choose(options->blas);
-    return isa_check(&launch->hosts, options, error) &&
-           launch_worker(launch, options->kernel, &session->worker, error) &&
+    return isa_check(&launch->hosts, options, error) && make_worker(session, error) &&
            shm_confirm(&launch->hosts, options, &session->worker.shm, error) &&
-           launch_prepare_backends(launch, backends, &session->worker, error) &&
+           load_backends(session, backends, error) &&
            isa_open(&launch->hosts, options, &launch->ceiling, error);
 }
 
@@ -133,8 +158,25 @@ bool session_open_outputs(struct session *session, struct output_request request
 
 struct setup_record session_write_setup(struct session *session, const char *input)
 {
-    struct setup_record setup =
-        launch_setup_record(&session->launch, session->options->command_line, input);
+    const struct launch *launch = &session->launch;
+    struct setup_record setup = {.started = time(NULL),
+                                 .command_line = session->options->command_line,
+                                 .environment = environ,
+                                 .input = input,
+                                 .mpi = launch->mpi_version,
+                                 .blas = blas_description(),
+                                 .blas_file = blas_file(),
+                                 .ranks = launch->ranks,
+                                 .min_threads = launch->min_threads,
+                                 .max_threads = launch->max_threads,
+                                 .host_count = launch->hosts.count,
+                                 .hosts = launch->host_records,
+                                 .first_host_cpus = launch->first_host_cpus,
+                                 .placement_note = launch->placement_note.text,
+                                 .backend_choice = launch->gpus.choice.text,
+                                 .ceiling = launch->ceiling,
+                                 .gpus = launch->gpus.uses,
+                                 .cuda = launch->gpus.taken ? gpu_description() : NULL};
     outputs_append(&session->outputs, setup_json_line(&setup));
     return setup;
 }

@@ -1,64 +1,30 @@
 #include "job/settings.h"
 
 #include "comm.h"
-#include "input.h"
 
-#include <unistd.h>
+#include <argz.h>
 
-/* Counts the strings that start with `prefix`, and adds their bytes. If `to` is not NULL, it also
- * copies them there, one after another. */
-static int64_t pack(char *const *list, const char *prefix, char *to, int64_t *bytes)
-{
-    int64_t count = 0;
-    for (; *list; list++) {
-        if (!starts_with(*list, prefix))
-            continue;
-        size_t size = strlen(*list) + 1;
-        if (to)
-            memcpy(to + *bytes, *list, size);
-        *bytes += (int64_t)size;
-        count++;
-    }
-    return count;
-}
-
-static char **unpack(char **next, int64_t count)
-{
-    char **list = allocate(count + 1, sizeof *list);
-    for (int64_t i = 0; i < count; i++) {
-        list[i] = *next;
-        *next += strlen(*next) + 1;
-    }
-    return list;
-}
-
-struct settings settings_broadcast(char *const *argv, MPI_Comm comm)
+char **settings_broadcast(char *const *strings, const char *prefix)
 {
     int rank = 0;
-    MPI_Comm_rank(comm, &rank);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     struct {
-        int64_t words, variables, bytes;
+        int64_t count, bytes;
     } size = {0};
-    size.words = pack(argv, "", NULL, &size.bytes);
-    size.variables = pack(environ, VARIABLE_PREFIX, NULL, &size.bytes);
-    comm_broadcast(&size, sizeof size, 0, comm);
-
-    struct settings settings = {.strings = allocate(size.bytes, 1)};
-    if (rank == 0) {
-        int64_t bytes = 0;
-        pack(argv, "", settings.strings, &bytes);
-        pack(environ, VARIABLE_PREFIX, settings.strings, &bytes);
+    for (char *const *string = strings; *string; string++) {
+        if (starts_with(*string, prefix)) {
+            size.count++;
+            size.bytes += (int64_t)strlen(*string) + 1;
+        }
     }
-    comm_broadcast(settings.strings, size.bytes, 0, comm);
-    char *next = settings.strings;
-    settings.argv = unpack(&next, size.words);
-    settings.environment = unpack(&next, size.variables);
-    return settings;
-}
+    comm_broadcast(&size, sizeof size, 0, MPI_COMM_WORLD);
 
-void settings_free(struct settings *settings)
-{
-    free(settings->argv);
-    free(settings->environment);
-    free(settings->strings);
+    char **list = allocate((size.count + 1) * (int64_t)sizeof *list + size.bytes, 1);
+    char *packed = (char *)(list + size.count + 1), *end = packed;
+    for (char *const *string = strings; rank == 0 && *string; string++)
+        if (starts_with(*string, prefix))
+            end = stpcpy(end, *string) + 1;
+    comm_broadcast(packed, size.bytes, 0, MPI_COMM_WORLD);
+    argz_extract(packed, (size_t)size.bytes, list);
+    return list;
 }

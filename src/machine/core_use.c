@@ -2,8 +2,6 @@
 #include "machine/core_use.h"
 #include "topology.h"
 
-#include <stdlib.h>
-
 struct core_use core_use_of(const struct topology *topology, const struct footprint *footprints,
                             int ranks)
 {

@@ -1,8 +1,6 @@
 /* Adds to what the user has set, where setenv would replace it. */
 #include "machine.h"
 
-#include <stdio.h>
-
 bool components_name(const char *list, const char *name)
 {
     for (const char *item = list + (*list == '^'); *item; item += strspn(item, ", ")) {

@@ -1,10 +1,10 @@
 /* Finds out how this process was started. */
+#include "base/files.h"
 #include "open_mpi.h"
 #include "openmp.h"
 
 #include <errno.h>
 #include <sched.h>
-#include <stdio.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 
@@ -33,38 +33,22 @@ __attribute__((used, section(".preinit_array"))) static void (*start_hook)(void)
 
 /* ---- The launcher ---- */
 
-static FILE *open_process_file(pid_t process, const char *name)
+static struct text directory_of(pid_t process)
 {
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/%s", process, name);
-    return fopen(path, "re");
-}
-
-/* The rest of a line of the process's status, such as "PPid:\t"; "" if it cannot be read. */
-static void read_status(pid_t process, const char *key, char value[NAME_SIZE])
-{
-    char line[NAME_SIZE];
-    FILE *file = open_process_file(process, "status");
-    value[0] = '\0';
-    if (!file)
-        return;
-    while (fgets(line, sizeof line, file))
-        if (starts_with(line, key))
-            snprintf(value, NAME_SIZE, "%s", line + strlen(key));
-    fclose(file);
+    return text_printf("/proc/%d", process);
 }
 
 /* The nearest ancestor that is mpirun or its daemon; 0 if there is none in sight. */
 static pid_t find_launcher(void)
 {
     static const char *const launchers[] = {"mpirun", "mpiexec", "orterun", "orted", "prte"};
-    char value[NAME_SIZE];
-    for (pid_t process = getppid(); process > 0; process = (pid_t)strtol(value, NULL, 10)) {
-        read_status(process, "Name:\t", value);
+    for (pid_t process = getppid(); process > 0;) {
+        struct text directory = directory_of(process);
+        struct text name = sysfs_value(directory.text, "status", "Name:\t");
         for (int i = 0; i < COUNT_OF(launchers); i++)
-            if (starts_with(value, launchers[i]))
+            if (starts_with(name.text, launchers[i]))
                 return process;
-        read_status(process, "PPid:\t", value);
+        process = (pid_t)sysfs_field(directory.text, "status", "PPid:");
     }
     return 0;
 }
@@ -72,7 +56,7 @@ static pid_t find_launcher(void)
 /* Copies those of a process's arguments or variables that contain `mark`. */
 static void copy_words(pid_t process, const char *name, const char *mark, FILE *to)
 {
-    FILE *file = open_process_file(process, name);
+    FILE *file = sysfs_stream(directory_of(process).text, name);
     if (!file)
         return;
     char *word = NULL;
@@ -126,7 +110,7 @@ static void return_to_start(void)
 /* The kernel's record of the arguments also has those of a loader that was started by hand. */
 bool launch_again(struct text *error)
 {
-    FILE *file = open_process_file(getpid(), "cmdline");
+    FILE *file = sysfs_stream(directory_of(getpid()).text, "cmdline");
     if (!file)
         return fail(error, "cannot read /proc/self/cmdline: %s", strerror(errno));
     int64_t count = 0;
@@ -139,8 +123,7 @@ bool launch_again(struct text *error)
             break;
     fclose(file);
 
-    /* The program is started by its own path where it has one, or ps would call the process "exe".
-     */
+    /* It starts by its own path where it has one, or ps would call the process "exe". */
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel gives addresses as numbers */
     const char *path = getauxval(AT_BASE) ? (const char *)getauxval(AT_EXECFN) : "/proc/self/exe";
     return_to_start();

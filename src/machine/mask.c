@@ -1,8 +1,5 @@
 #include "machine/mask.h"
 
-#include <stdio.h>
-#include <string.h>
-
 enum { WORDS = MAX_CPUS / 64 };
 
 bool mask_has(struct cpu_mask mask, int cpu)

@@ -3,9 +3,6 @@
 #include "machine.h"
 
 #include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 /* The two versions of cgroups differ only in names. */
 struct cgroup_version {
@@ -28,18 +25,6 @@ static const struct cgroup_version versions[] = {
      .page_cache = {"active_file ", "inactive_file "}},
 };
 
-static bool has_item(const char *comma_list, const char *item)
-{
-    size_t size = strlen(item);
-    for (const char *at = comma_list;; at++) {
-        if (strcspn(at, ",") == size && starts_with(at, item))
-            return true;
-        at = strchr(at, ',');
-        if (!at)
-            return false;
-    }
-}
-
 /* This process's cgroup, from lines such as "4:memory:/slurm/job_7" and "0::/slurm/job_7". */
 static bool find_cgroup(const char *root, const struct cgroup_version *version, char path[PATH_MAX])
 {
@@ -52,7 +37,8 @@ static bool find_cgroup(const char *root, const struct cgroup_version *version, 
         char *rest = line;
         strsep(&rest, ":");
         const char *controllers = strsep(&rest, ":");
-        found = rest && has_item(controllers, version->controller);
+        found = rest && (*version->controller ? components_name(controllers, version->controller)
+                                              : !*controllers);
         if (found)
             snprintf(path, PATH_MAX, "%s", strsep(&rest, "\n"));
     }
@@ -75,7 +61,7 @@ static bool find_mount(const char *root, const struct cgroup_version *version, s
         const char *tail = strstr(line, " - ");
         found = tail && sscanf(tail, " - %31s %*s %255s", type, options) == 2 &&
                 strcmp(type, version->file_system) == 0 &&
-                (!*version->controller || has_item(options, version->controller)) &&
+                (!*version->controller || components_name(options, version->controller)) &&
                 sscanf(line, "%*s %*s %*s %1023s %1023s", mount->cgroup, mount->directory) == 2;
     }
     fclose(file);

@@ -5,13 +5,13 @@ static const char *const binding_options[] = {
     "-bind-to",  "_binding_policy", "_bind_to_",  "-cpu-set",   "_cpu_set",  "-cpu-list",
     "_cpu_list", "_slot_list",      "-cpus-per-", "_cpus_per_", "-rankfile", "_rankfile",
     "rankfile:", "_rank_file_path", ":pe=",       ",pe=",       "pe-list=",  NULL};
-static const char *const mapping_wishes[] = {"-map-by",
-                                             "rmaps_base_mapping_policy",
-                                             "rmaps_default_mapping_policy",
-                                             "rmaps_ppr_",
-                                             "-nper",
-                                             "hwthread",
-                                             NULL};
+static const char *const mapping_options[] = {"-map-by",
+                                              "rmaps_base_mapping_policy",
+                                              "rmaps_default_mapping_policy",
+                                              "rmaps_ppr_",
+                                              "-nper",
+                                              "hwthread",
+                                              NULL};
 
 static const char *const binding_tools[] = {"taskset", "hwloc-bind", "likwid-pin", NULL};
 
@@ -86,5 +86,5 @@ bool open_mpi_bound_by_default(const struct topology *topology, struct cpu_mask 
     bool version_5 = *getenv_or_empty("PRTE_LAUNCHED");
     return (version_4 || version_5) && !mentions(settings, binding_options, strcasestr) &&
            !is_wrapped() &&
-           looks_default(topology, bound, mentions(settings, mapping_wishes, strstr), version_5);
+           looks_default(topology, bound, mentions(settings, mapping_options, strstr), version_5);
 }

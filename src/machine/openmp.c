@@ -3,8 +3,7 @@
 #include <ctype.h>
 #include <strings.h>
 
-/* ---- Tokens. Each function moves `at` past what it accepts; case and blanks do not matter. ----
- */
+/* ---- Tokens. Each function moves `at` past what it accepts, ignoring case and blanks. ---- */
 
 static bool take(const char **at, const char *token)
 {

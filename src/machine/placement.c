@@ -3,22 +3,14 @@
 #include "share.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
 
 /* These sizes serve where a host does not tell, and as the minimum of a share of a cache. */
 enum { ASSUMED_L2_BYTES = 512 << 10, ASSUMED_L3_BYTES = 8 << 20, LEAST_CACHE_BYTES = 32 << 10 };
 
-PRINTF_LIKE(2) static void add_note(struct placement *placement, const char *format, ...)
+static void add_note(struct placement *placement, const char *note)
 {
-    char *note = placement->note;
-    if (*note)
-        strncat(note, "; ", NAME_SIZE - 1 - strlen(note));
-    size_t used = strlen(note);
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(note + used, NAME_SIZE - used, format, arguments);
-    va_end(arguments);
+    text_copy(placement->note, sizeof placement->note,
+              text_printf("%s%s%s", placement->note, *placement->note ? "; " : "", note));
 }
 
 /* ---- Places and threads ---- */
@@ -176,7 +168,7 @@ static void measure_caches(struct placement *placement, const struct share *shar
     placement->l3_bytes = max64(l3_bytes, LEAST_CACHE_BYTES);
 }
 
-static void survey(struct placement *placement, const struct share *share)
+static void measure_footprint(struct placement *placement, const struct share *share)
 {
     struct cpu_mask busy = busy_cpus(placement);
     placement->crowded = !share->exclusive || mask_count(busy) < placement->threads;
@@ -200,12 +192,6 @@ static struct cpu_mask cpus_in_use(const struct placement *placement)
     return cpus;
 }
 
-static void leave_in_place(struct placement *placement)
-{
-    for (int thread = 0; thread < placement->threads; thread++)
-        placement->places[thread].cpus = (struct cpu_mask){0};
-}
-
 bool placement_choose(const struct topology *topology, struct placement_request request,
                       const struct launch_binding *bindings, int ranks, int rank,
                       struct placement *placement, struct text *error)
@@ -214,9 +200,11 @@ bool placement_choose(const struct topology *topology, struct placement_request 
     struct share share = share_choose(topology, bindings, ranks, rank, request.bind);
     if (share.rebound && !mask_equal(share.cpus, bindings[rank].bound))
         add_note(placement,
-                 "%s Open MPI's default binding to the rank's share of the cores "
-                 "(--bind none keeps it)",
-                 mask_count(share.cpus) > mask_count(bindings[rank].bound) ? "widened" : "changed");
+                 text_printf("%s Open MPI's default binding to the rank's share of the cores "
+                             "(--bind none keeps it)",
+                             mask_count(share.cpus) > mask_count(bindings[rank].bound) ? "widened"
+                                                                                       : "changed")
+                     .text);
 
     enum policy policy = request.bind ? openmp_policy() : POLICY_UNBOUND;
     struct mask_list chosen = chosen_places(placement, share.cpus, policy);
@@ -233,12 +221,12 @@ bool placement_choose(const struct topology *topology, struct placement_request 
     place_threads(placement, chosen, share.cpus, policy);
     free(chosen.masks);
     group_threads(placement);
-    survey(placement, &share);
+    measure_footprint(placement, &share);
 
     placement->footprint.allowed = request.bind ? cpus_in_use(placement) : bindings[rank].bound;
     mask_format(placement->footprint.allowed, placement->cpus, sizeof placement->cpus);
-    if (!request.bind)
-        leave_in_place(placement);
+    for (int thread = 0; !request.bind && thread < placement->threads; thread++)
+        placement->places[thread].cpus = (struct cpu_mask){0};
     return true;
 }
 

@@ -2,8 +2,6 @@
  * claim, and then each group divides what it got among its ranks. */
 #include "share.h"
 
-#include <stdlib.h>
-
 struct rank_group {
     struct cpu_mask claimed, granted;
     int ranks;
@@ -48,20 +46,18 @@ static bool has_fewer_cpus(const struct rank_group *a, const struct rank_group *
     return difference != 0 ? difference < 0 : mask_count(a->claimed) < mask_count(b->claimed);
 }
 
-/* The claimant with the fewest CPUs takes what it claims of the core, until none of it is claimed.
- */
+/* The group with the fewest CPUs takes what it claims of the core, and so on with the rest. */
 static void grant_core(struct rank_groups groups, struct cpu_mask core)
 {
     for (;;) {
-        struct rank_group *neediest = NULL;
+        struct rank_group *poorest = NULL;
         for (struct rank_group *group = groups.list; group < groups.list + groups.count; group++)
-            if (mask_overlaps(group->claimed, core) &&
-                (!neediest || has_fewer_cpus(group, neediest)))
-                neediest = group;
-        if (!neediest)
+            if (mask_overlaps(group->claimed, core) && (!poorest || has_fewer_cpus(group, poorest)))
+                poorest = group;
+        if (!poorest)
             return;
-        neediest->granted = mask_or(neediest->granted, mask_and(core, neediest->claimed));
-        core = mask_without(core, neediest->claimed);
+        poorest->granted = mask_or(poorest->granted, mask_and(core, poorest->claimed));
+        core = mask_without(core, poorest->claimed);
     }
 }
 
@@ -69,14 +65,14 @@ static void grant_core(struct rank_groups groups, struct cpu_mask core)
 static void grant_cores(const struct topology *topology, struct rank_groups groups)
 {
     struct mask_list cores = topology_split(topology, LEVEL_CORE, topology_cpus(topology));
-    int *rivals = allocate(cores.count, sizeof *rivals);
+    int *claims = allocate(cores.count, sizeof *claims);
     for (int i = 0; i < cores.count; i++)
-        rivals[i] = claimants(groups, cores.masks[i]);
+        claims[i] = claimants(groups, cores.masks[i]);
     for (int count = 1; count <= groups.count; count++)
         for (int i = 0; i < cores.count; i++)
-            if (rivals[i] == count)
+            if (claims[i] == count)
                 grant_core(groups, cores.masks[i]);
-    free(rivals);
+    free(claims);
     free(cores.masks);
 }
 
@@ -105,12 +101,12 @@ static struct share divide(const struct topology *topology, const struct rank_gr
 
 /* A group's ranks are ordered by where they were started, so each stays near its memory. */
 static int position_in_group(const struct topology *topology, const struct launch_binding *bindings,
-                             struct rank_group *const *party_of, int ranks, int rank)
+                             struct rank_group *const *group_of, int ranks, int rank)
 {
     int position = 0;
     int start = topology_domain(topology, LEVEL_CPU, bindings[rank].bound)->index;
     for (int other = 0; other < ranks; other++) {
-        if (party_of[other] != party_of[rank])
+        if (group_of[other] != group_of[rank])
             continue;
         int other_start = topology_domain(topology, LEVEL_CPU, bindings[other].bound)->index;
         position += other_start < start || (other_start == start && other < rank);
@@ -127,23 +123,23 @@ struct share share_choose(const struct topology *topology, const struct launch_b
         rebound &= bindings[i].by_default;
 
     struct rank_groups groups = {.list = allocate(ranks, sizeof *groups.list)};
-    struct rank_group **party_of = allocate(ranks, sizeof(struct rank_group *));
+    struct rank_group **group_of = allocate(ranks, sizeof(struct rank_group *));
     for (int i = 0; i < ranks; i++)
-        party_of[i] = join(&groups, claim_of(topology, &bindings[i], rebound, may_move));
+        group_of[i] = join(&groups, claim_of(topology, &bindings[i], rebound, may_move));
     grant_cores(topology, groups);
     for (int i = 0; i < groups.count; i++)
         if (mask_is_empty(groups.list[i].granted))
             share_busy_cpus(topology, &groups.list[i]);
 
-    int position = position_in_group(topology, bindings, party_of, ranks, rank);
-    struct share share = divide(topology, party_of[rank], position);
+    int position = position_in_group(topology, bindings, group_of, ranks, rank);
+    struct share share = divide(topology, group_of[rank], position);
     share.rebound = rebound;
     for (const struct rank_group *group = groups.list; group < groups.list + groups.count;
          group++) {
         share.job_cpus = mask_or(share.job_cpus, group->claimed);
-        share.exclusive &= group == party_of[rank] || !mask_overlaps(group->granted, share.cpus);
+        share.exclusive &= group == group_of[rank] || !mask_overlaps(group->granted, share.cpus);
     }
-    free(party_of);
+    free(group_of);
     free(groups.list);
     return share;
 }

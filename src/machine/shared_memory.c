@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <stdio.h>
 #include <sys/statfs.h>
 #include <unistd.h>
 
@@ -17,7 +16,7 @@ static const char *window_directory(void)
     return *chosen ? chosen : USUAL_DIRECTORY;
 }
 
-/* A file system that is missing or has no limit stands in nobody's way. */
+/* A file system that is missing or has no limit counts as having room for anything. */
 static int64_t free_bytes(const char *directory)
 {
     struct statfs space;

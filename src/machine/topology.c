@@ -4,10 +4,6 @@
 #include <errno.h>
 #include <hwloc.h>
 #include <hwloc/linux.h>
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 struct topology {
     hwloc_topology_t hwloc;
@@ -168,15 +164,14 @@ void topology_bind_thread(const struct topology *topology, struct cpu_mask cpus)
 enum nearness placement_nearness(const struct placement *placement, const char *root,
                                  const char *pci)
 {
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/sys/bus/pci/devices/%s/local_cpus", root, pci);
+    struct text path = text_printf("%s/sys/bus/pci/devices/%s/local_cpus", root, pci);
     hwloc_cpuset_t set = hwloc_bitmap_alloc();
     struct cpu_mask mine = placement->places[0].cpus;
     if (set && mask_is_empty(mine) &&
         hwloc_get_cpubind(placement->topology->hwloc, set, HWLOC_CPUBIND_THREAD) == 0)
         mine = mask_of(set);
     enum nearness nearness = NEARNESS_UNKNOWN;
-    if (set && !mask_is_empty(mine) && hwloc_linux_read_path_as_cpumask(path, set) == 0 &&
+    if (set && !mask_is_empty(mine) && hwloc_linux_read_path_as_cpumask(path.text, set) == 0 &&
         !hwloc_bitmap_iszero(set))
         nearness = mask_overlaps(mine, mask_of(set)) ? DEVICE_NEAR : DEVICE_FAR;
     hwloc_bitmap_free(set);

@@ -7,7 +7,6 @@
 
 #include <math.h>
 #include <sched.h>
-#include <string.h>
 #include <sys/resource.h>
 
 /* The period is no multiple of a timer tick, or the samples would always meet it or always miss it.
@@ -52,8 +51,7 @@ static void follow(struct core *core, int cpu)
 /* The time off the CPU since the last check. */
 static double seconds_off_cpu(const struct core *core, double now, double cpu_seconds)
 {
-    /* A shorter time could be the two readings' own skew, or NTP's steering of one of the clocks.
-     */
+    /* A shorter time could be the skew between the two readings, or NTP steering one clock. */
     const double shortest_seconds = 10e-6, steering = 1e-3;
     double watched = now - core->checked;
     double lost = watched - (cpu_seconds - core->checked_cpu_seconds);
@@ -156,7 +154,7 @@ void core_begin(struct core *core)
     schedule_check(core, core->began + first_check_seconds);
 }
 
-double core_visit(struct core *core, double now, double update_seconds)
+double core_poll(struct core *core, double now, double update_seconds)
 {
     const double suspect_seconds = 50e-6;
     bool full = core->window.open && window_is_full(&core->window, now, update_seconds);

@@ -36,8 +36,9 @@ void core_open(struct core *core, const struct events *events, bool offloaded);
 
 void core_begin(struct core *core);
 
-/* The work of the thread's struct monitor_hook. core_due says when to call it next. */
-double core_visit(struct core *core, double now, double update_seconds);
+/* Makes the check and the sample that are due, if any, and returns the time after them. The
+ * thread's struct monitor_hook calls it, and core_due says when to call it next. */
+double core_poll(struct core *core, double now, double update_seconds);
 double core_due(const struct core *core);
 
 /* Ends the watch and closes the counters. */

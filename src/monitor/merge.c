@@ -4,7 +4,6 @@
 #include "base/order.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 /* The mean of the values that are known. */
 struct mean {

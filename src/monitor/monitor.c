@@ -6,7 +6,6 @@
 #include "sensors.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 struct thread_monitor {
     struct monitor_hook hook; /* first, so that on_hook can find the rest */
@@ -42,7 +41,7 @@ static double poll_sensors(struct thread_monitor *watch, double now)
 static double on_hook(struct monitor_hook *hook, double now, double update_seconds)
 {
     struct thread_monitor *watch = (struct thread_monitor *)hook;
-    now = core_visit(&watch->core, now, update_seconds);
+    now = core_poll(&watch->core, now, update_seconds);
     if (watch->sensors && now >= watch->sensors_due && !watch->core.window.open) {
         double after = poll_sensors(watch, now);
         watch->core.cost_seconds += after - now;

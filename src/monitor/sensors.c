@@ -1,13 +1,11 @@
 #include "sensors.h"
 
 #include "base/files.h"
+#include "machine.h"
 #include "statistics.h"
 
 #include <ctype.h>
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 enum { MAX_ZONES = 64, MAX_THERMOMETERS = 32 };
@@ -45,7 +43,7 @@ static void find_zones(struct sensors *sensors)
         const char *directory = zones.gl_pathv[i];
         struct text name = sysfs_line(directory, "name");
         bool of_memory = strcmp(name.text, "dram") == 0;
-        if (of_memory || strncmp(name.text, "package-", strlen("package-")) == 0)
+        if (of_memory || starts_with(name.text, "package-"))
             sensors->zones[sensors->zone_count++] = (struct energy_zone){
                 .file = sysfs_open(directory, "energy_uj"),
                 .of_memory = of_memory,
@@ -63,7 +61,7 @@ static double joules_since(const struct energy_zone *zone, double reading, doubl
     return used >= 0 && used <= most && most < zone->range ? 1e-6 * used : NAN;
 }
 
-static void poll_meters(struct sensors *sensors, double at)
+static void poll_energy(struct sensors *sensors, double at)
 {
     double seconds = at - sensors->polled_at, all_joules = 0;
     for (int i = 0; i < sensors->zone_count; i++) {
@@ -105,12 +103,8 @@ static void record_energy(const struct sensors *sensors, const struct timeline *
 /* The first input of these drivers is the package's. Disks and network cards have others. */
 static bool is_processor(struct text name)
 {
-    static const char *const names[] = {"coretemp",    "k10temp",     "zenpower",
-                                        "cpu_thermal", "cpu-thermal", "x86_pkg_temp"};
-    for (int64_t i = 0; i < COUNT_OF(names); i++)
-        if (strcmp(name.text, names[i]) == 0)
-            return true;
-    return false;
+    return components_name("coretemp,k10temp,zenpower,cpu_thermal,cpu-thermal,x86_pkg_temp",
+                           name.text);
 }
 
 static void find_thermometers(struct sensors *sensors, const char *pattern, const char *name,
@@ -188,7 +182,7 @@ struct sensors *sensors_open(const char *root)
 
 void sensors_poll(struct sensors *sensors, double at)
 {
-    poll_meters(sensors, at);
+    poll_energy(sensors, at);
     poll_thermometers(sensors);
     sensors->polled_at = at;
 }
@@ -215,33 +209,14 @@ struct sensor_record sensors_close(struct sensors *sensors, const struct timelin
 
 static double first_sibling(const char *root, int cpu)
 {
-    char name[96];
-    snprintf(name, sizeof name, "sys/devices/system/cpu/cpu%d/topology/thread_siblings_list", cpu);
-    return number_of(sysfs_line(root, name));
+    struct text name =
+        text_printf("sys/devices/system/cpu/cpu%d/topology/thread_siblings_list", cpu);
+    return number_of(sysfs_line(root, name.text));
 }
 
 bool cpus_share_a_core(const char *root, int first, int second)
 {
     return first == second || first_sibling(root, first) == first_sibling(root, second);
-}
-
-/* As in "cpu3 user nice system idle iowait irq softirq steal", in clock ticks. */
-static void take_steal(char *line, int cpus, double *seconds)
-{
-    enum { STEAL_FIELD = 8 };
-    char *next = line + strlen("cpu");
-    if (!isdigit((unsigned char)*next))
-        return;
-    long cpu = strtol(next, &next, 10);
-    double ticks = NAN;
-    for (int field = 0; field < STEAL_FIELD; field++) {
-        const char *digits = next;
-        ticks = (double)strtoll(digits, &next, 10);
-        if (next == digits)
-            return;
-    }
-    if (cpu < cpus)
-        seconds[cpu] = ticks / (double)sysconf(_SC_CLK_TCK);
 }
 
 void steal_seconds_read(const char *root, int cpus, double *seconds)
@@ -251,7 +226,13 @@ void steal_seconds_read(const char *root, int cpus, double *seconds)
     FILE *file = sysfs_stream(root, "proc/stat");
     if (!file)
         return;
-    for (char line[512]; fgets(line, sizeof line, file) && strncmp(line, "cpu", 3) == 0;)
-        take_steal(line, cpus, seconds);
+    /* As in "cpu3 user nice system idle iowait irq softirq steal", in clock ticks. The line of the
+     * sums has no digit in its name. */
+    for (char line[512]; fgets(line, sizeof line, file) && starts_with(line, "cpu");) {
+        long cpu = 0, ticks = 0;
+        if (isdigit((unsigned char)line[strlen("cpu")]) &&
+            sscanf(line, "cpu%ld %*s %*s %*s %*s %*s %*s %*s %ld", &cpu, &ticks) == 2 && cpu < cpus)
+            seconds[cpu] = (double)ticks / (double)sysconf(_SC_CLK_TCK);
+    }
     fclose(file);
 }

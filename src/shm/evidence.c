@@ -1,11 +1,10 @@
 /* The traces that a message leaves on its way between two ranks of a host. An MPI library's
  * settings say what it was asked to do; it falls back to something else without a word. */
+#include "base/files.h"
 #include "internal.h"
 
 #include <errno.h>
-#include <glob.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -55,9 +54,8 @@ bool shm_cma_reaches(int process, void *address, struct text *error)
 
 bool shm_device_is_open(const char *device)
 {
-    glob_t descriptors = {0};
+    glob_t descriptors = sysfs_find("", "/proc/self/fd/*");
     bool found = false;
-    glob("/proc/self/fd/*", GLOB_NOSORT, NULL, &descriptors);
     for (size_t i = 0; i < descriptors.gl_pathc && !found; i++) {
         char target[NAME_SIZE] = "";
         found = readlink(descriptors.gl_pathv[i], target, sizeof target - 1) > 0 &&
@@ -94,7 +92,7 @@ static bool mapping_holds(char *begin, size_t bytes, uint64_t mark)
 
 bool shm_buffers_hold(uint64_t mark)
 {
-    FILE *maps = fopen("/proc/self/maps", "re");
+    FILE *maps = sysfs_stream(NULL, "/proc/self/maps");
     if (!maps)
         return false;
     bool found = false;

@@ -1,9 +1,8 @@
 /* --shm in each MPI library's own words, merged with the user's and the site's settings. */
+#include "base/files.h"
 #include "internal.h"
 
 #include <errno.h>
-#include <limits.h>
-#include <stdio.h>
 #include <strings.h>
 #include <unistd.h>
 
@@ -23,77 +22,77 @@ static bool lacks_device(enum shm shm)
     return devices[shm] && access(devices[shm], R_OK | W_OK) != 0;
 }
 
-struct shm_request {
+struct shm_choice {
     enum shm shm;
     char option[16];
     struct text *error;
 };
 
-static bool conflict(const struct shm_request *request, const char *name)
+static bool conflict(const struct shm_choice *choice, const char *name)
 {
-    return fail(request->error, "%s conflicts with %s=%s; leave one of them out", request->option,
+    return fail(choice->error, "%s conflicts with %s=%s; leave one of them out", choice->option,
                 name, getenv_or_empty(name));
 }
 
-static bool set_value(const struct shm_request *request, const char *name, const char *value)
+static bool set_value(const struct shm_choice *choice, const char *name, const char *value)
 {
     if (*getenv_or_empty(name) && strcasecmp(getenv_or_empty(name), value) != 0)
-        return conflict(request, name);
+        return conflict(choice, name);
     setenv(name, value, true);
     return true;
 }
 
-static bool set_switch(const struct shm_request *request, const char *name, bool on)
+static bool set_switch(const struct shm_choice *choice, const char *name, bool on)
 {
     if (*getenv_or_empty(name))
-        return mpich_is_on(getenv_or_empty(name)) == on || conflict(request, name);
+        return mpich_is_on(getenv_or_empty(name)) == on || conflict(choice, name);
     setenv(name, on ? "1" : "0", true);
     return true;
 }
 
-static bool exclude(const struct shm_request *request, const char *name, const char *if_unset,
+static bool exclude(const struct shm_choice *choice, const char *name, const char *if_unset,
                     const char *const *components)
 {
     for (; *components; components++)
-        if (!environment_exclude(name, if_unset, *components, request->option, request->error))
+        if (!environment_exclude(name, if_unset, *components, choice->option, choice->error))
             return false;
     return true;
 }
 
 /* Naming the wanted one instead would make a library that lacks it abort. Those that this host
  * lacks are not named, or UCX would warn from every rank. */
-static bool exclude_other_single_copies(const struct shm_request *request, const char *name)
+static bool exclude_other_single_copies(const struct shm_choice *choice, const char *name)
 {
     const char *others[COUNT_OF(single_copies) + 1] = {NULL};
     for (int i = 0, count = 0; i < COUNT_OF(single_copies); i++)
-        if (single_copies[i] != request->shm && !lacks_device(single_copies[i]))
+        if (single_copies[i] != choice->shm && !lacks_device(single_copies[i]))
             others[count++] = shm_names[single_copies[i]];
-    return exclude(request, name, "", others);
+    return exclude(choice, name, "", others);
 }
 
 /* ---- Open MPI. The PML is left alone, since it also carries the traffic between hosts. ---- */
 
 /* Versions 4 and 5 each ignore the other's variable. */
-static bool set_open_mpi(const struct shm_request *request, const char *site_btl)
+static bool set_open_mpi(const struct shm_choice *choice, const char *site_btl)
 {
     static const char *const shared[] = {"vader", "sm", "smcuda", NULL};
-    const char *mechanism = request->shm == SHM_COPY ? "none" : shm_names[request->shm];
-    if (request->shm == SHM_OFF)
-        return exclude(request, "OMPI_MCA_btl", site_btl, shared);
-    if (request->shm != SHM_COPY && !components_allow(getenv_or_empty("OMPI_MCA_smsc"), mechanism))
-        return conflict(request, "OMPI_MCA_smsc");
-    return set_value(request, "OMPI_MCA_btl_vader_single_copy_mechanism", mechanism) &&
-           exclude_other_single_copies(request, "OMPI_MCA_smsc");
+    const char *mechanism = choice->shm == SHM_COPY ? "none" : shm_names[choice->shm];
+    if (choice->shm == SHM_OFF)
+        return exclude(choice, "OMPI_MCA_btl", site_btl, shared);
+    if (choice->shm != SHM_COPY && !components_allow(getenv_or_empty("OMPI_MCA_smsc"), mechanism))
+        return conflict(choice, "OMPI_MCA_smsc");
+    return set_value(choice, "OMPI_MCA_btl_vader_single_copy_mechanism", mechanism) &&
+           exclude_other_single_copies(choice, "OMPI_MCA_smsc");
 }
 
 /* ---- MPICH, which has no KNEM ---- */
 
-static bool set_mpich(const struct shm_request *request)
+static bool set_mpich(const struct shm_choice *choice)
 {
-    if (request->shm == SHM_OFF)
-        return set_switch(request, MPICH_NO_LOCAL, true);
-    return set_switch(request, "MPIR_CVAR_CH4_CMA_ENABLE", request->shm == SHM_CMA) &&
-           set_switch(request, "MPIR_CVAR_CH4_XPMEM_ENABLE", request->shm == SHM_XPMEM);
+    if (choice->shm == SHM_OFF)
+        return set_switch(choice, MPICH_NO_LOCAL, true);
+    return set_switch(choice, "MPIR_CVAR_CH4_CMA_ENABLE", choice->shm == SHM_CMA) &&
+           set_switch(choice, "MPIR_CVAR_CH4_XPMEM_ENABLE", choice->shm == SHM_XPMEM);
 }
 
 /* ---- UCX, below any of them ---- */
@@ -105,9 +104,8 @@ static void adopt_ucx_files(void)
     const char *directories[] = {"/etc/ucx", getenv_or_empty("HOME"),
                                  getenv_or_empty("UCX_CONFIG_DIR"), "."};
     for (int64_t i = 0; i < COUNT_OF(directories); i++) {
-        char path[PATH_MAX], line[1024], list[sizeof line];
-        snprintf(path, sizeof path, "%s/ucx.conf", directories[i]);
-        FILE *file = *directories[i] ? fopen(path, "re") : NULL;
+        char line[1024], list[sizeof line];
+        FILE *file = *directories[i] ? sysfs_stream(directories[i], "ucx.conf") : NULL;
         if (!file)
             continue;
         while (fgets(line, sizeof line, file))
@@ -138,7 +136,7 @@ static void narrow_ucx_aliases(enum shm shm)
     free(list);
 }
 
-static bool set_ucx(const struct shm_request *request)
+static bool set_ucx(const struct shm_choice *choice)
 {
     static const char *const shared[] = {"sm",  "shm",   "mm",   "posix", "sysv",
                                          "cma", "xpmem", "knem", NULL};
@@ -147,43 +145,41 @@ static bool set_ucx(const struct shm_request *request)
     if (strcmp(getenv_or_empty("UCX_TLS"), "all") == 0)
         unsetenv("UCX_TLS");
     bool lists_wanted = *getenv_or_empty("UCX_TLS") && *getenv_or_empty("UCX_TLS") != '^';
-    if (request->shm == SHM_OFF)
-        return exclude(request, "UCX_TLS", "",
-                       lists_wanted ? shared : (const char *[]){"sm", NULL});
+    if (choice->shm == SHM_OFF)
+        return exclude(choice, "UCX_TLS", "", lists_wanted ? shared : (const char *[]){"sm", NULL});
     if (lists_wanted)
-        narrow_ucx_aliases(request->shm);
-    return exclude_other_single_copies(request, "UCX_TLS");
+        narrow_ucx_aliases(choice->shm);
+    return exclude_other_single_copies(choice, "UCX_TLS");
 }
 
 /* ---- Intel MPI ---- */
 
-static bool set_intel_mpi(const struct shm_request *request)
+static bool set_intel_mpi(const struct shm_choice *choice)
 {
-    if (request->shm != SHM_OFF)
-        return fail(request->error, "%s is not available on Intel MPI; use auto, window or off",
-                    request->option);
+    if (choice->shm != SHM_OFF)
+        return fail(choice->error, "%s is not available on Intel MPI; use auto, window or off",
+                    choice->option);
     return components_name("disable,no,0", getenv_or_empty("I_MPI_SHM")) ||
-           set_value(request, "I_MPI_SHM", "off");
+           set_value(choice, "I_MPI_SHM", "off");
 }
 
 bool shm_set(enum shm shm, enum mpi_maker maker, const char *site_btl, struct text *error)
 {
-    struct shm_request request = {.shm = shm, .error = error};
-    snprintf(request.option, sizeof request.option, "--shm %s", shm_names[shm]);
+    struct shm_choice choice = {.shm = shm, .error = error};
+    snprintf(choice.option, sizeof choice.option, "--shm %s", shm_names[shm]);
     if (shm != SHM_AUTO && shm != SHM_OFF && mpi_hides_hosts())
-        return conflict(&request, MPICH_NO_LOCAL);
+        return conflict(&choice, MPICH_NO_LOCAL);
     if (lacks_device(shm))
-        return fail(error, "%s is not available: %s: %s", request.option, devices[shm],
+        return fail(error, "%s is not available: %s: %s", choice.option, devices[shm],
                     strerror(errno));
-    /* Only the component sm makes shared windows, and version 5 prints an error when it asks UCX's.
-     */
+    /* Only the component sm makes shared windows, and Open MPI 5 complains if it tries UCX's. */
     if (shm == SHM_WINDOW && maker == MADE_BY_OPEN_MPI)
         setenv("OMPI_MCA_osc", "sm", false);
     if (shm == SHM_AUTO || shm == SHM_WINDOW)
         return true;
 
-    bool ok = maker == MADE_BY_OPEN_MPI ? set_open_mpi(&request, site_btl)
-              : maker == MADE_BY_INTEL  ? set_intel_mpi(&request)
-                                        : set_mpich(&request); /* most others derive from it */
-    return ok && set_ucx(&request);
+    bool ok = maker == MADE_BY_OPEN_MPI ? set_open_mpi(&choice, site_btl)
+              : maker == MADE_BY_INTEL  ? set_intel_mpi(&choice)
+                                        : set_mpich(&choice); /* most others derive from it */
+    return ok && set_ucx(&choice);
 }

@@ -2,8 +2,6 @@
 
 #include "internal.h"
 
-#include <stdlib.h>
-#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -46,7 +44,7 @@ void shm_request(const struct options *own)
 /* ---- What MPI really does ---- */
 
 /* Each rank sends to the next of its host. */
-static void pass_on(const struct hosts *hosts, const void *mine, void *received, int bytes)
+static void ring_exchange(const struct hosts *hosts, const void *mine, void *received, int bytes)
 {
     int ranks = hosts->local_size, me = hosts->local_rank;
     MPI_Request requests[2];
@@ -65,7 +63,7 @@ static bool cma_is_permitted(const struct hosts *hosts, struct text *error)
         void *address;
     } mine = {getpid(), &asked}, neighbour = {0};
     struct text cause;
-    pass_on(hosts, &mine, &neighbour, sizeof mine);
+    ring_exchange(hosts, &mine, &neighbour, sizeof mine);
     return shm_cma_reaches((int)neighbour.process, neighbour.address, &cause) ||
            fail(error, "--shm cma is not available: %s", cause.text);
 }
@@ -81,7 +79,7 @@ static enum shm observe(const struct hosts *hosts, bool search)
     for (int i = 0; i < WORDS; i++)
         words[i] = mark;
     int64_t cma_before = shm_cma_bytes();
-    pass_on(hosts, words, words + WORDS, BYTES);
+    ring_exchange(hosts, words, words + WORDS, BYTES);
     free(words);
 
     if (shm_cma_bytes() - cma_before >= BYTES / 4) /* the two ends may share the copying */

@@ -50,7 +50,7 @@ void team_set_monitor(struct team *team, int thread, struct monitor_hook *monito
 
 static double call_if_due(struct monitor_hook *monitor, double now, double update_seconds)
 {
-    return monitor && now >= monitor->due ? monitor->visit(monitor, now, update_seconds) : now;
+    return monitor && now >= monitor->due ? monitor->poll(monitor, now, update_seconds) : now;
 }
 
 double team_poll_monitor(const struct team *team, int thread)

@@ -1,9 +1,6 @@
 /* Which hosts the replies to a liveness poll blame. */
 #include "watchdog.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-
 static const char unpolled[] = "an MPI call that cannot answer, where one stuck rank holds up all";
 
 static void note_step(struct fault *fault, const struct rank_status *status)

@@ -1,7 +1,5 @@
 #include "mailbox.h"
 
-#include <stdlib.h>
-
 struct pending_send {
     struct watchdog_message message;
     MPI_Request request;

@@ -5,22 +5,20 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
 static struct watchdog {
     struct watchdog_request request;
     bool open;
-    int rank;
+    int rank, ranks;
     struct mailbox mailbox;
     double beat_seconds, grace_seconds;
 
     /* `now` counts only the time for which this rank was running, so it stands still while a job is
      * suspended. */
     double now, last_heartbeat;
-    double beat_at, watched_heard_at, worked_at, patient_until;
+    double beat_at, watched_heard_at, worked_at, no_poll_until;
     struct rank_status sent_status, watched;
     bool failed; /* a trial of this rank, or of one that it has heard from */
 
@@ -47,18 +45,18 @@ static int precedence(int rank)
 
 static atomic_int final_status;
 
-static void leave(int signal)
+static void exit_now(int signal)
 {
     (void)signal;
     _exit(final_status);
 }
 
 /* Whatever else hangs from here on, the process ends. */
-static void leave_soon(enum exit_status status)
+static void set_exit_alarm(enum exit_status status)
 {
     enum { LAST_SECONDS = 20 };
     final_status = status;
-    signal(SIGALRM, leave);
+    signal(SIGALRM, exit_now);
     alarm(LAST_SECONDS);
 }
 
@@ -74,24 +72,24 @@ static enum exit_status report(const struct fault *fault)
     if (atomic_flag_test_and_set(&reported))
         await_end();
     enum exit_status status = watchdog.failed ? EXIT_WRONG : EXIT_CUT_SHORT;
-    leave_soon(status);
+    set_exit_alarm(status);
     status = watchdog.request.report(watchdog.request.context, fault, status);
-    leave_soon(status);
+    set_exit_alarm(status);
     return status;
 }
 
 static void send_to_all(struct watchdog_message message)
 {
-    for (int rank = 0; rank < watchdog.request.hosts->ranks; rank++)
+    for (int rank = 0; rank < watchdog.ranks; rank++)
         if (rank != watchdog.rank)
             mailbox_send(&watchdog.mailbox, message, rank);
 }
 
 /* The others are told first, or a launcher that is slow to kill them lets them blame this one. */
-static void end_job(const struct fault *fault)
+static void end_job(struct fault fault)
 {
     const double delivery_seconds = 0.1;
-    struct watchdog_message message = {.kind = MESSAGE_END, .status = report(fault)};
+    struct watchdog_message message = {.kind = MESSAGE_END, .status = report(&fault)};
     send_to_all(message);
     for (double start = clock_seconds(); clock_seconds() - start < delivery_seconds;)
         mailbox_receive(&watchdog.mailbox, &(struct watchdog_message){0});
@@ -100,27 +98,27 @@ static void end_job(const struct fault *fault)
 
 /* ---- The timer thread, for when no rank is left that calls comm_poll ---- */
 
-/* Long enough for any liveness poll to come first, and staggered so that few ranks report. */
+/* The wait lets any liveness poll finish first. It differs by rank, so that few ranks report. */
 static double timer_seconds(void)
 {
     double limit = watchdog.request.limit_seconds;
-    return watchdog.request.hosts->ranks == 1
+    return watchdog.ranks == 1
                ? limit
                : limit + watchdog.grace_seconds * (4 + log2(1 + precedence(watchdog.rank)));
 }
 
-/* It counts its naps, not the time, and so does not count a suspension. */
+/* It adds up its sleeps and does not read the clock, so a suspended job loses no time. */
 static void *run_timer(void *unused)
 {
-    const double nap_seconds = fmin(watchdog.request.limit_seconds / 8, 60);
+    const double sleep_seconds = fmin(watchdog.request.limit_seconds / 8, 60);
     struct pollfd timer_stop = {.fd = watchdog.timer_stop, .events = POLLIN};
     double quiet = 0;
     for (long seen = -1; quiet < timer_seconds();) {
-        int woken = poll(&timer_stop, 1, (int)ceil(1000 * nap_seconds));
+        int woken = poll(&timer_stop, 1, (int)ceil(1000 * sleep_seconds));
         if (woken > 0)
             return unused;
         long heartbeats = atomic_load(&watchdog.heartbeats);
-        quiet = heartbeats != seen ? 0 : quiet + (woken == 0 ? nap_seconds : 0);
+        quiet = heartbeats != seen ? 0 : quiet + (woken == 0 ? sleep_seconds : 0);
         seen = heartbeats;
     }
     struct fault fault =
@@ -155,7 +153,7 @@ static struct liveness_reply own_reply(void)
 
 static void start_liveness_poll(void)
 {
-    watchdog.replies = allocate(watchdog.request.hosts->ranks, sizeof *watchdog.replies);
+    watchdog.replies = allocate(watchdog.ranks, sizeof *watchdog.replies);
     watchdog.replies[watchdog.rank] = own_reply();
     watchdog.reply_count = 1;
     watchdog.polled_at = watchdog.now;
@@ -166,7 +164,7 @@ static void drop_liveness_poll(double patience_seconds)
 {
     free(watchdog.replies);
     watchdog.replies = NULL;
-    watchdog.patient_until = watchdog.now + patience_seconds;
+    watchdog.no_poll_until = watchdog.now + patience_seconds;
 }
 
 /* Rank 0 and the backup root take a poll over. Their own poll goes out ahead of their reply, so the
@@ -177,7 +175,7 @@ static void reply_to_poll(const struct watchdog_message *request)
         drop_liveness_poll(3 * watchdog.grace_seconds);
     else if (!watchdog.replies &&
              (watchdog.rank == 0 || (watchdog.rank == watchdog.request.backup_root &&
-                                     watchdog.now >= watchdog.patient_until)))
+                                     watchdog.now >= watchdog.no_poll_until)))
         start_liveness_poll();
     mailbox_send(&watchdog.mailbox,
                  (struct watchdog_message){
@@ -185,29 +183,20 @@ static void reply_to_poll(const struct watchdog_message *request)
                  request->from);
 }
 
-/* Ranks that are cut off from the network find all the others silent, so a minority waits longer.
- */
+/* Ranks that are cut off from the network find all others silent, so a minority waits longer. */
 static void judge_if_due(void)
 {
-    double wait =
-        watchdog.grace_seconds * (2 * watchdog.reply_count < watchdog.request.hosts->ranks ? 2 : 1);
-    if (watchdog.reply_count < watchdog.request.hosts->ranks &&
-        watchdog.now - watchdog.polled_at < wait)
+    double wait = watchdog.grace_seconds * (2 * watchdog.reply_count < watchdog.ranks ? 2 : 1);
+    if (watchdog.reply_count < watchdog.ranks && watchdog.now - watchdog.polled_at < wait)
         return;
     struct fault fault =
         watchdog_judge(watchdog.replies, watchdog.request.hosts, watchdog.request.limit_seconds);
     if (fault.cause != FAULT_NONE)
-        end_job(&fault);
+        end_job(fault);
     drop_liveness_poll(watchdog.grace_seconds);
 }
 
 /* ---- The hook that comm_poll calls ---- */
-
-static void end_for_lost_gpu(int rank, const struct rank_status *status)
-{
-    struct fault fault = watchdog_judge_lost_gpu(watchdog.request.hosts, rank, status);
-    end_job(&fault);
-}
 
 static void handle_message(const struct watchdog_message *message)
 {
@@ -227,10 +216,11 @@ static void handle_message(const struct watchdog_message *message)
         }
         break;
     case MESSAGE_LOST_GPU:
-        end_for_lost_gpu(message->from, &message->reply.own);
+        end_job(
+            watchdog_judge_lost_gpu(watchdog.request.hosts, message->from, &message->reply.own));
         break;
     case MESSAGE_END:
-        leave_soon(message->status);
+        set_exit_alarm(message->status);
         stop_timer_thread();
         await_end();
     }
@@ -246,7 +236,7 @@ static void send_heartbeat_if_due(void)
         return;
     mailbox_send(&watchdog.mailbox,
                  (struct watchdog_message){.kind = MESSAGE_HEARTBEAT, .reply = own_reply()},
-                 (watchdog.rank + 1) % watchdog.request.hosts->ranks);
+                 (watchdog.rank + 1) % watchdog.ranks);
     watchdog.sent_status = watchdog.status;
     watchdog.beat_at = watchdog.now;
 }
@@ -262,7 +252,7 @@ static void on_heartbeat(const struct rank_status *status)
     if (!status->stalled)
         watchdog.worked_at = watchdog.now;
 
-    if (watchdog.request.hosts->ranks > 1)
+    if (watchdog.ranks > 1)
         send_heartbeat_if_due();
     else
         watchdog.watched_heard_at = watchdog.now;
@@ -272,7 +262,7 @@ static void on_heartbeat(const struct rank_status *status)
     if (watchdog.replies)
         judge_if_due();
     else if (watchdog.now - fmin(watchdog.watched_heard_at, watchdog.worked_at) >= limit &&
-             watchdog.now >= watchdog.patient_until)
+             watchdog.now >= watchdog.no_poll_until)
         start_liveness_poll();
 }
 
@@ -295,6 +285,7 @@ void watchdog_open(struct watchdog_request request)
     const struct rank_status fresh = {.activity = ACTIVITY_SETUP, .step = -1};
     watchdog = (struct watchdog){.request = request,
                                  .open = true,
+                                 .ranks = request.hosts->ranks,
                                  .beat_seconds = fmin(request.limit_seconds / 8, 1),
                                  .grace_seconds = fmin(request.limit_seconds / 2, 30),
                                  .last_heartbeat = clock_seconds(),

@@ -68,6 +68,25 @@ source "$BATS_TEST_DIRNAME/support.bash"
     same "$(trials '.status, (.ranks[] | .threads, .kernel)')" "passed 2 c 2 c"
 }
 
+@test "a variable that only rank 0 has acts on every rank" {
+    local first=("${mpirun[@]}" -np 1 env) second=(: -np 1 "$program")
+    hpl_dat
+    exits 0 "${first[@]}" SHAKEDOWN_BACKEND=blas SHAKEDOWN_GUARD=1 SHAKEDOWN_WATCHDOG=0 \
+        "$program" --json results.json "${second[@]}"
+    same "$(trials '.status, .backend, .guard')" "passed blas true"
+
+    # Every rank has a part in finding N, and in a dry run.
+    exits 0 "${mpirun[@]}" -np 2 "$program" -m 40M --threads 1 --dry-run -p 2 -q 2
+    mv out expected
+    exits 0 "${first[@]}" SHAKEDOWN_MEMORY=40M SHAKEDOWN_THREADS=1 SHAKEDOWN_DRY_RUN=1 \
+        "$program" -p 2 -q 2 "${second[@]}"
+    has 1 '^# trial 1: N=[1-9][0-9]{2,3} ' out
+    same "$(cat out)" "$(cat expected)"
+
+    exits 1 "${first[@]}" SHAKEDOWN_THREADS=many "$program" "${second[@]}"
+    only_error 'SHAKEDOWN_THREADS: expected .*, found "many"$'
+}
+
 @test "--dry-run lists what no host could run, and leaves the output file alone" {
     hpl_dat device=8 'n=1000000 100' nb=250 p=20 q=40
     echo earlier >HPL.out

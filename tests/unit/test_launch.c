@@ -61,23 +61,23 @@ static void a_mapping_is_no_wish_to_be_bound(void **state)
 static void a_wish_is_seen(void **state)
 {
     (void)state;
-    const char *wishes[] = {"OMPI_MCA_hwloc_base_binding_policy=core",
-                            "OMPI_MCA_hwloc_base_bind_to_core=1",
-                            "OMPI_MCA_hwloc_base_cpu_set=0",
-                            "OMPI_MCA_hwloc_base_cpu_list=0",
-                            "OMPI_MCA_orte_rankfile=ranks",
-                            "OMPI_MCA_rmaps_base_cpus_per_rank=1",
-                            "OMPI_MCA_rmaps_base_mapping_policy=slot:PE=1",
-                            "PRTE_MCA_hwloc_default_binding_policy=core",
-                            "prterun --bind-to core",
-                            "prterun --map-by slot:pe=1",
-                            "prterun --map-by pe-list=0",
-                            "prterun --map-by rankfile:file=ranks",
-                            "prterun --cpu-set 0"};
+    const char *binding_options[] = {"OMPI_MCA_hwloc_base_binding_policy=core",
+                                     "OMPI_MCA_hwloc_base_bind_to_core=1",
+                                     "OMPI_MCA_hwloc_base_cpu_set=0",
+                                     "OMPI_MCA_hwloc_base_cpu_list=0",
+                                     "OMPI_MCA_orte_rankfile=ranks",
+                                     "OMPI_MCA_rmaps_base_cpus_per_rank=1",
+                                     "OMPI_MCA_rmaps_base_mapping_policy=slot:PE=1",
+                                     "PRTE_MCA_hwloc_default_binding_policy=core",
+                                     "prterun --bind-to core",
+                                     "prterun --map-by slot:pe=1",
+                                     "prterun --map-by pe-list=0",
+                                     "prterun --map-by rankfile:file=ranks",
+                                     "prterun --cpu-set 0"};
     launch(5, "1", "0");
     assert_true(is_default("0,8", "prterun"));
-    for (int i = 0; i < COUNT_OF(wishes); i++)
-        assert_false(is_default("0,8", wishes[i]));
+    for (int i = 0; i < COUNT_OF(binding_options); i++)
+        assert_false(is_default("0,8", binding_options[i]));
 }
 
 static bool is_default_under(const char *command, const char *arguments)

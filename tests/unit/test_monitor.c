@@ -39,7 +39,7 @@ static struct observation watch(struct events events, bool updates, int max_piec
     core_begin(&core);
     for (int piece = 0; piece < max_pieces && core.clock.count < ENOUGH_SAMPLES; piece++) {
         double start = work_for(piece_seconds), now = clock_seconds();
-        core_visit(&core, now, updates ? now - start : 0);
+        core_poll(&core, now, updates ? now - start : 0);
     }
     core_end(&core);
     double seconds = clock_seconds() - core.began;
