@@ -9,12 +9,12 @@
 /* The caller calls globfree. */
 glob_t sysfs_find(const char *root, const char *pattern);
 
-/* In all of these, `directory` is NULL if `name` is a whole path. */
+/* In the functions below, `directory` is NULL if `name` is a whole path. */
 
 /* For reading by lines. NULL if the file cannot be opened. */
 FILE *sysfs_stream(const char *directory, const char *name);
 
-/* For reading again and again. It gives a descriptor or -1, and the next two accept either. */
+/* For reading again and again. sysfs_read and sysfs_close also take the -1 of a failure. */
 int sysfs_open(const char *directory, const char *name);
 struct text sysfs_read(int file);
 void sysfs_close(int file);

@@ -9,14 +9,14 @@
 enum isa { ISA_UNKNOWN = -1, ISA_C, ISA_SSE42, ISA_AVX, ISA_AVX2, ISA_AVX512, ISA_COUNT };
 extern const char *const isa_names[ISA_COUNT];
 
-/* Plain C is no ceiling that could be held, so as a ceiling its value means none: "auto". */
+/* No process can be held to plain C, so as a ceiling that value stands for "auto": no ceiling. */
 #define NO_CEILING ISA_C
 const char *ceiling_name(enum isa ceiling);
 
 enum backend_kind { BACKEND_AUTO, BACKEND_NATIVE, BACKEND_BLAS, BACKEND_CUDA, BACKEND_COUNT };
 extern const char *const backend_names[BACKEND_COUNT];
 
-/* The way between ranks of one host. Those before SHM_CHOICES can be asked for. In a record,
+/* The transport between ranks of one host. Those before SHM_CHOICES can be asked for. In a record,
  * SHM_AUTO is unknown, SHM_NONE that no ranks share a host, and SHM_MIXED that hosts differ. */
 enum shm {
     SHM_AUTO,

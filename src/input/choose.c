@@ -42,8 +42,8 @@ static int64_t squarest_rows(int ranks)
     return best;
 }
 
-/* A panel's way through the hosts takes longer than the update beside it, and shortens with P. So
- * P is the longer side, and longer than Q unless that would be more than four times as long. */
+/* On GPUs, factorising and broadcasting a panel takes longer than the update beside it, and a
+ * larger P shortens both. So P > Q where a grid allows that with P <= 4 Q, and otherwise P >= Q. */
 static int64_t gpu_rows(int ranks, enum gpu_panel panel)
 {
     if (panel == GPU_PANEL_CUSOLVER)
@@ -55,7 +55,7 @@ static int64_t gpu_rows(int ranks, enum gpu_panel panel)
     return ranks / best;
 }
 
-/* In a sweep over CPUs and GPUs, neither side is held back by the other's grid. */
+/* In a sweep over CPUs and GPUs, each gets the grid that suits it. */
 static void choose_rows(struct sweep *sweep, int ranks)
 {
     bool only_gpus = cuda_count(sweep) == sweep->backends.count;
@@ -119,11 +119,6 @@ static int64_t cpu_block(int64_t n, int64_t side)
     return balanced_block(fastest, n, side);
 }
 
-static int64_t longest_side(const struct sweep *sweep)
-{
-    return max64(list_largest(sweep->rows), list_largest(sweep->columns));
-}
-
 /* The host's panel has a cost that grows with NB and must stay hidden. DGEMM gains from a larger
  * NB, which one GPU can afford once the tail is a small part of its work. */
 static int64_t gpu_block(int64_t n, int64_t rows, int64_t columns, enum gpu_panel panel)
@@ -150,11 +145,12 @@ int64_t usual_block(const struct trial_spec *spec)
 
 static int64_t block_for(const struct sweep *sweep, int64_t n)
 {
-    return cuda_count(sweep) == sweep->backends.count ? gpu_block_for(sweep, n)
-                                                      : cpu_block(n, longest_side(sweep));
+    if (cuda_count(sweep) == sweep->backends.count)
+        return gpu_block_for(sweep, n);
+    return cpu_block(n, max64(list_largest(sweep->rows), list_largest(sweep->columns)));
 }
 
-/* In a sweep over CPUs and GPUs, neither side is held back by the other's NB. */
+/* In a sweep over CPUs and GPUs, each gets the NB that suits it. */
 static void choose_gpu_block(struct sweep *sweep, int64_t n)
 {
     if (cuda_count(sweep) > 0 && cuda_count(sweep) < sweep->backends.count)

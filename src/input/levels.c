@@ -7,6 +7,7 @@ static int64_t width_of(enum isa ceiling)
     return ceiling == NO_CEILING ? ISA_COUNT : ceiling;
 }
 
+/* A key for sorting: by the wider of the two, then by the ceiling, then by the copies. */
 static int64_t place_of(const struct level *level)
 {
     int64_t kernel = width_of(level->ceiling);

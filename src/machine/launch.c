@@ -1,7 +1,6 @@
 /* Finds out how this process was started. */
 #include "base/files.h"
-#include "open_mpi.h"
-#include "openmp.h"
+#include "internal.h"
 
 #include <errno.h>
 #include <sched.h>

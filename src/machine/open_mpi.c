@@ -1,4 +1,4 @@
-#include "open_mpi.h"
+#include "internal.h"
 
 /* Options and MCA parameters of Open MPI 4 and 5. Each list ends with NULL. */
 static const char *const binding_options[] = {

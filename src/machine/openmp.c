@@ -1,4 +1,4 @@
-#include "openmp.h"
+#include "internal.h"
 
 #include <ctype.h>
 #include <strings.h>

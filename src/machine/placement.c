@@ -1,6 +1,5 @@
 /* Puts a rank's threads on its share of the host. */
-#include "openmp.h"
-#include "share.h"
+#include "internal.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 /* Ranks that may use the same CPUs form a group. The groups divide the CPUs that several of them
  * claim, and then each group divides what it got among its ranks. */
-#include "share.h"
+#include "internal.h"
 
 struct rank_group {
     struct cpu_mask claimed, granted;

@@ -11,8 +11,8 @@
  * of the user's that asks for something else is reported as a conflict. */
 bool shm_set(enum shm shm, enum mpi_maker maker, const char *site_btl, struct text *error);
 
-/* The device that the transport needs, or NULL. */
-const char *shm_device(enum shm shm);
+/* The device that each transport needs, or NULL. */
+extern const char *const shm_devices[SHM_CHOICES];
 
 /* ---- The traces of MPI's transport between the ranks of a host ---- */
 

@@ -9,17 +9,11 @@
 /* The libraries use the same names for these as --shm does. */
 static const enum shm single_copies[] = {SHM_CMA, SHM_XPMEM, SHM_KNEM};
 
-static const char *const devices[SHM_CHOICES] = {
-    [SHM_XPMEM] = "/dev/xpmem", [SHM_KNEM] = "/dev/knem"};
-
-const char *shm_device(enum shm shm)
-{
-    return devices[shm];
-}
+const char *const shm_devices[SHM_CHOICES] = {[SHM_XPMEM] = "/dev/xpmem", [SHM_KNEM] = "/dev/knem"};
 
 static bool lacks_device(enum shm shm)
 {
-    return devices[shm] && access(devices[shm], R_OK | W_OK) != 0;
+    return shm_devices[shm] && access(shm_devices[shm], R_OK | W_OK) != 0;
 }
 
 struct shm_choice {
@@ -170,7 +164,7 @@ bool shm_set(enum shm shm, enum mpi_maker maker, const char *site_btl, struct te
     if (shm != SHM_AUTO && shm != SHM_OFF && mpi_hides_hosts())
         return conflict(&choice, MPICH_NO_LOCAL);
     if (lacks_device(shm))
-        return fail(error, "%s is not available: %s: %s", choice.option, devices[shm],
+        return fail(error, "%s is not available: %s: %s", choice.option, shm_devices[shm],
                     strerror(errno));
     /* Only the component sm makes shared windows, and Open MPI 5 complains if it tries UCX's. */
     if (shm == SHM_WINDOW && maker == MADE_BY_OPEN_MPI)

@@ -88,8 +88,8 @@ static enum shm observe(const struct hosts *hosts, bool search)
         return SHM_AUTO;
     if (shm_buffers_hold(mark))
         return SHM_COPY;
-    bool xpmem = shm_device_is_open(shm_device(SHM_XPMEM));
-    bool knem = shm_device_is_open(shm_device(SHM_KNEM));
+    bool xpmem = shm_device_is_open(shm_devices[SHM_XPMEM]);
+    bool knem = shm_device_is_open(shm_devices[SHM_KNEM]);
     return xpmem && knem ? SHM_AUTO : xpmem ? SHM_XPMEM : knem ? SHM_KNEM : SHM_OFF;
 }
 

@@ -1,7 +1,8 @@
 /* Which hosts the replies to a liveness poll blame. */
-#include "watchdog.h"
+#include "internal.h"
 
-static const char unpolled[] = "an MPI call that cannot answer, where one stuck rank holds up all";
+static const char blocking_call[] =
+    "an MPI call that cannot answer, where one stuck rank holds up all";
 
 static void note_step(struct fault *fault, const struct rank_status *status)
 {
@@ -70,7 +71,7 @@ static void describe_silence(struct fault *fault, struct marked_count silent, in
                     ranks, silent.hosts, plural(silent.hosts), limit);
     if (blocking && silent.ranks > 1) {
         fault->detail = text_printf("%s; they are in %s, and the first is on %s", summary.text,
-                                    unpolled, fault->culprits[0].host);
+                                    blocking_call, fault->culprits[0].host);
         fault->culprits[0].rank = -1;
         fault->culprit_count = silent.hosts == 1;
     } else {
@@ -117,7 +118,7 @@ struct fault watchdog_judge_self(const struct rank_status *status, int rank, con
     note_step(&fault, status);
     if (status->blocking) {
         fault.detail =
-            text_printf("rank %d on %s has waited %g s in %s", rank, host, seconds, unpolled);
+            text_printf("rank %d on %s has waited %g s in %s", rank, host, seconds, blocking_call);
     } else {
         blame(&fault, rank, host);
         fault.detail = text_printf("its main thread has hung for %g s", seconds);

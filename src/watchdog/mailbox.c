@@ -1,4 +1,4 @@
-#include "mailbox.h"
+#include "internal.h"
 
 struct pending_send {
     struct watchdog_message message;

@@ -1,4 +1,4 @@
-#include "mailbox.h"
+#include "internal.h"
 
 #include <math.h>
 #include <poll.h>

@@ -1,4 +1,4 @@
-#include "../../src/machine/open_mpi.h"
+#include "../../src/machine/internal.h"
 #include "machine_support.h"
 
 static void launch(int version, const char *ranks, const char *local_rank)

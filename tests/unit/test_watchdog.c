@@ -1,6 +1,6 @@
 /* Whom the watchdog blames, from made-up replies. */
+#include "../../src/watchdog/internal.h"
 #include "plan_support.h"
-#include "watchdog.h"
 
 enum { LIMIT = 600, HOSTS = 10000, EACH = 4, RANKS = HOSTS * EACH };
 
