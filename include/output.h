@@ -9,8 +9,6 @@
 #include "machine.h"
 #include "record.h"
 
-#include <stdio.h>
-
 /* ---- What is reported besides trial records ---- */
 
 /* Plain data, so it can be sent between ranks. */
@@ -35,7 +33,7 @@ struct setup_record {
     char *const *command_line; /* ends with NULL */
     char *const *environment;  /* as environ; only what bears on a score is reported */
     const char *input;         /* the file that was read, or NULL */
-    const char *mpi, *blas;    /* each library's account of itself; blas may be NULL */
+    const char *mpi, *blas;    /* the libraries' version strings; blas may be NULL */
     const char *blas_file;     /* NULL if no BLAS was loaded */
     int ranks;
     int min_threads, max_threads; /* of any rank */
@@ -82,7 +80,7 @@ struct text gpu_models_text(const char *names, size_t stride, int count);
 /* Quotes the word for a shell. A control character becomes $'\ooo', so the word is one line. */
 void write_shell_word(FILE *stream, const char *word);
 
-/* The names that the results file uses. */
+/* The results file uses these names. */
 extern const char *const swap_names[SWAP_MIXED + 1];
 
 /* ---- Netlib's text ---- */

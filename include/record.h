@@ -55,7 +55,7 @@ struct trial_record {
     struct timeline timeline;
     struct fault fault;
     int rank_count;
-    struct rank_record *ranks;  /* record_free frees these three */
+    struct rank_record *ranks;  /* record_free frees `ranks`, `cores` and `audit` */
     struct observation *cores;  /* `threads` places for each rank; NULL in a large job */
     struct audit_record *audit; /* NULL without an audit */
 };

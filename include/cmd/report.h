@@ -4,8 +4,6 @@
 
 #include "base.h"
 
-#include <stdio.h>
-
 struct results;
 
 /* Sets the process's LC_CTYPE to UTF-8, which decides what is printable and how wide it is. */

@@ -11,7 +11,7 @@ struct speedup_trial {
     double seconds, gflops;
     double threads; /* of all its ranks; NaN if that is unknown */
     enum isa isa;
-    int64_t index; /* for the caller's use */
+    int64_t index; /* the caller's own number for the trial */
 };
 
 /* The fastest trial on each side. */

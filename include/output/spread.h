@@ -1,4 +1,4 @@
-/* What repeated measurements of one figure come to. */
+/* The median and the range of repeated measurements of one figure. */
 #ifndef SHAKEDOWN_OUTPUT_SPREAD_H
 #define SHAKEDOWN_OUTPUT_SPREAD_H
 

@@ -4,7 +4,7 @@
 
 #include "record/monitor.h"
 
-/* Plain data. All "" where there is no GPU. */
+/* Plain data. Its strings are empty if there is no GPU. */
 struct gpu_identity {
     char name[96];
     char pci[24]; /* as in "0000:3b:00.0" */
@@ -12,7 +12,7 @@ struct gpu_identity {
     int64_t memory_bytes;
 };
 
-/* What slows a GPU's clock; bit i is throttle_names[i]. */
+/* The reasons for which NVML lowers a GPU's clock. Bit i stands for throttle_names[i]. */
 enum { THROTTLE_COUNT = 9 };
 extern const char *const throttle_names[THROTTLE_COUNT];
 

@@ -32,6 +32,10 @@ static inline void set_field(json_t *object, const char *key, json_t *value)
 json_t *text_json(const char *bytes);
 json_t *text_or_null(const char *bytes);
 
+/* A time of 0 stands for never, and gives null. */
+json_t *timestamp_json(int64_t epoch_seconds);
+
+/* An object with the "format" and the "kind" that every record starts with. */
 json_t *new_record(const char *kind);
 
 /* Returns one line with its newline, which the caller frees, or NULL if memory ran out. It takes

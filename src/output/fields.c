@@ -2,7 +2,8 @@
  * key, the value and, if `report` reads it back, one of SAVED, SAVED_IN_RANK and READ_AS.
  * doc/results.md has the steps for adding a field. */
 #include "output/fields.h"
-#include "internal.h"
+
+#include "isa/output.h"
 
 #include <assert.h>
 
@@ -131,7 +132,7 @@ static void jitter_fields(struct field_sink to, const struct jitter_record *jitt
     FIELD(to, "worst_cpu", index_or_null(jitter->worst_at.cpu));
     FIELD(to, "context_switches", rounded(jitter->context_switches));
     FIELD(to, "steal_seconds", number_json(jitter->steal_seconds));
-    to.list = NULL; /* the share that is read back is not that of the gaps */
+    to.list = NULL; /* The gaps have a share too, but it is not read back. */
     interruption_fields(add_object(&to, "gaps", !isnan(jitter->gaps.count)), &jitter->gaps,
                         "sampled");
 }

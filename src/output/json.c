@@ -1,18 +1,6 @@
 /* The records of the results file, as in doc/results.md. fields.c has the fields of a trial. */
-#include "internal.h"
-
-#include <time.h>
-
-json_t *timestamp_json(int64_t epoch_seconds)
-{
-    time_t when = (time_t)epoch_seconds;
-    struct tm utc;
-    char date[64];
-    if (epoch_seconds == 0 || !gmtime_r(&when, &utc))
-        return json_null();
-    strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%SZ", &utc);
-    return json_string(date);
-}
+#include "isa/output.h"
+#include "output/fields.h"
 
 /* Results are handed to vendors, and launchers put the job's keys into the environment (as in
  * OMPI_MCA_orte_precondition_transports). So only these prefixes are recorded; one that ends in
@@ -125,4 +113,34 @@ char *setup_json_line(const struct setup_record *setup)
 char *trial_json_line(const struct trial_record *record, struct trial_memory memory)
 {
     return record_line(trial_json(record, memory));
+}
+
+static bool is_first_on_host(const struct fault *fault, int index)
+{
+    for (int i = 0; i < index; i++)
+        if (strcmp(fault->culprits[i].host, fault->culprits[index].host) == 0)
+            return false;
+    return true;
+}
+
+char *fault_json_line(const struct fault *fault)
+{
+    json_t *hosts = json_array(), *ranks = json_array();
+    for (int i = 0; i < fault->culprit_count; i++) {
+        const struct culprit *culprit = &fault->culprits[i];
+        if (is_first_on_host(fault, i))
+            json_array_append_new(hosts, text_json(culprit->host));
+        if (culprit->rank >= 0)
+            json_array_append_new(ranks, json_pack("{s:i, s:o}", "rank", culprit->rank, "host",
+                                                   text_json(culprit->host)));
+    }
+
+    json_t *object = new_record("fault");
+    set_field(object, "cause", json_string(fault_cause_names[fault->cause]));
+    set_field(object, "step", fault->step >= 0 ? json_integer(fault->step) : json_null());
+    set_field(object, "phase", text_or_null(fault->phase));
+    set_field(object, "culprits", hosts);
+    set_field(object, "ranks", ranks);
+    set_field(object, "detail", text_json(fault->detail.text));
+    return record_line(object);
 }

@@ -73,10 +73,9 @@ static struct text change_words(struct level_change change)
                                           [INSIDE_NOISE] = "inside the noise",
                                           [INSIDE_DRIFT] = "no more than the drift",
                                           [BEYOND_NOISE] = "beyond the noise"};
-    struct text words = {"not measured"};
-    if (change.significance != UNMEASURED)
-        words = text_printf("%+.1f%%, %s", change.percent, phrases[change.significance]);
-    return words;
+    if (change.significance == UNMEASURED)
+        return (struct text){"not measured"};
+    return text_printf("%+.1f%%, %s", change.percent, phrases[change.significance]);
 }
 
 static struct level_change allow_for_drift(struct level_change change, double drift_percent)
@@ -111,10 +110,10 @@ struct text *level_conclusions(const struct level_row *rows, int64_t count)
             *line++ = comparison_text(&rows[i], &rows[i - 1], rate_drift, clock_drift);
     }
     *line++ = text_printf("drift of the rate at %s: %s", first->name.text, change_words(rate).text);
-    bool open = clock.significance == UNMEASURED || (lower && clock.significance == TOO_FEW);
+    bool undecided = clock.significance == UNMEASURED || (lower && clock.significance == TOO_FEW);
     *line = text_printf("the clock at %s %s: %s", first->name.text,
                         stayed_down ? "did NOT come back"
-                        : open      ? "may or may not have come back"
+                        : undecided ? "may or may not have come back"
                                     : "came back",
                         change_words(clock).text);
     return lines;

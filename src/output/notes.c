@@ -1,11 +1,8 @@
-/* The lines that start with "# ". base/text.h has the rules that they keep. */
-#include "internal.h"
+/* The notes on a launch, a fault and a dry run. base/text.h has the rules that notes keep. */
+#include "isa/output.h"
+#include "output.h"
 
-#include "trial/straggler.h"
-
-#include <ctype.h>
 #include <inttypes.h>
-#include <math.h>
 
 /* ---- The launch ---- */
 
@@ -44,6 +41,19 @@ static void note_cpus(FILE *stream, const struct setup_record *setup)
                 host->ranks > MAX_RANKS_NAMED ? " ..." : "");
 }
 
+static void note_gpus(FILE *stream, const struct setup_record *setup)
+{
+    for (int rank = 0; rank < min64(setup->ranks, MAX_RANKS_NAMED); rank++) {
+        const struct gpu_use *use = &setup->gpus[rank];
+        note_printf(stream, "GPU of rank %d on %s: %s, %s, PCI %s, %s", rank, use->host,
+                    use->identity.name, bytes_text((double)use->identity.memory_bytes).text,
+                    use->identity.pci, use->identity.uuid);
+    }
+    if (setup->ranks > MAX_RANKS_NAMED)
+        note_printf(stream, "and %d more; --json lists every GPU", setup->ranks - MAX_RANKS_NAMED);
+    note_printf(stream, "%s", setup->cuda);
+}
+
 void print_setup_notes(FILE *stream, const struct setup_record *setup)
 {
     note_launch(stream, setup);
@@ -61,91 +71,26 @@ void print_setup_notes(FILE *stream, const struct setup_record *setup)
         note_gpus(stream, setup);
 }
 
-/* ---- A trial that ran ---- */
+/* ---- What the guard or the watchdog found ---- */
 
-/* Lists each kernel that any rank ran, without repeats. */
-static struct text kernel_names(const struct trial_record *record)
+void print_fault(FILE *stream, const struct fault *fault)
 {
-    enum { MAX_KERNELS = 16 };
-    const char *seen[MAX_KERNELS];
-    int kernels = 0;
-    struct text names = {""};
-    for (int rank = 0; rank < record->rank_count && kernels < MAX_KERNELS; rank++) {
-        const char *kernel = seen[kernels] = record->ranks[rank].kernel;
-        int first = 0;
-        while (strcmp(seen[first], kernel) != 0)
-            first++;
-        if (first == kernels)
-            text_append(&names, "%s%s", kernels++ > 0 ? " and " : "", *kernel ? kernel : "unknown");
+    struct text line = {""};
+    for (int i = 0; i < min64(fault->culprit_count, MAX_HOSTS_NAMED); i++) {
+        text_append(&line, "%s host %s", i > 0 ? "," : "", fault->culprits[i].host);
+        if (fault->culprits[i].rank >= 0)
+            text_append(&line, " (rank %d)", fault->culprits[i].rank);
     }
-    return names;
-}
-
-static void note_speed(FILE *stream, const struct trial_record *record)
-{
-    double share = record->gflops / record->peak_gflops;
-    const char *limit =
-        record->spec.backend == BACKEND_CUDA ? "sustained cuBLAS DGEMM rate" : "measured peak";
-    struct text peak = {""};
-    if (isfinite(share))
-        text_append(&peak, "%.1f%% of the %s of %.1f GFLOP/s", 100 * share, limit,
-                    record->peak_gflops);
-    else
-        text_append(&peak, "share of the %s unknown", limit);
-    note_printf(stream, "back end %s, kernel %s: %s", backend_names[record->spec.backend],
-                kernel_names(record).text, peak.text);
-}
-
-static void note_phases(FILE *stream, const struct trial_record *record)
-{
-    struct text phases = {""};
-    for (int phase = 0; phase < (record->spec.guard ? PHASE_COUNT : PHASE_GUARD); phase++) {
-        double seconds = 0;
-        for (int rank = 0; rank < record->rank_count; rank++)
-            seconds += record->ranks[rank].seconds[phase];
-        text_append(&phases, "%s %s %.3f", phase > 0 ? "," : "", phase_names[phase],
-                    seconds / record->rank_count);
-    }
-    note_printf(stream, "seconds by phase, mean of the ranks:%s", phases.text);
-}
-
-static void note_straggler(FILE *stream, const struct trial_record *record)
-{
-    struct straggler straggler = straggler_of(record);
-    if (straggler.rank < 0)
-        return;
-    const struct rank_record *rank = &record->ranks[straggler.rank];
-    struct text others = {""};
-    if (straggler.count > 1)
-        text_append(&others, "; it is the slowest of %d such ranks", straggler.count);
-    note_printf(stream,
-                "rank %d on %s holds the others back: it updates at %.1f GFLOP/s against their "
-                "%.1f, and waits %.1f s against their %.1f%s",
-                rank->rank, rank->host, rank->update_gflops, straggler.usual_gflops,
-                rank->seconds[PHASE_WAIT], straggler.usual_wait_seconds, others.text);
-}
-
-static void note_transport(FILE *stream, const struct trial_record *record)
-{
-    struct text way =
-        text_printf("%s", record->shm == SHM_AUTO ? "unknown" : shm_names[record->shm]);
-    if (record->shm_isa != ISA_UNKNOWN)
-        text_append(&way, ", copying with %s", isa_names[record->shm_isa]);
-    if (record->shm != SHM_NONE)
-        note_printf(stream, "between ranks of a host: %s", way.text);
-}
-
-void print_trial_notes(FILE *stream, const struct trial_record *record)
-{
-    if (*record->reason.text)
-        note_printf(stream, "%s", record->reason.text);
-    note_speed(stream, record);
-    note_transport(stream, record);
-    note_phases(stream, record);
-    note_straggler(stream, record);
-    note_monitoring(stream, record);
-    if (record->spec.backend == BACKEND_CUDA)
-        note_gpu_trial(stream, record);
+    if (fault->culprit_count > MAX_HOSTS_NAMED)
+        text_append(&line, " and others");
+    if (fault->culprit_count == 0)
+        text_append(&line, " host unknown");
+    if (*fault->phase)
+        text_append(&line, ", phase %s", fault->phase);
+    if (fault->step >= 0)
+        text_append(&line, ", step %" PRId64, fault->step);
+    note_printf(stream, "error: %s:%s: %s", fault_is_wrong_result(fault) ? "guard" : "watchdog",
+                line.text, fault->detail.text);
 }
 
 /* ---- A dry run ---- */

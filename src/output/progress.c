@@ -1,5 +1,5 @@
 /* Progress through a long trial: about twenty lines, but not too close or too far apart. */
-#include "internal.h"
+#include "output.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -21,6 +21,15 @@ struct text trial_label(const struct trial_spec *spec)
                        spec->q);
 }
 
+struct text gpu_settings_line(const struct gpu_method *method)
+{
+    struct text line = {""};
+    for (int i = 0; i < GPU_SETTING_COUNT; i++)
+        text_append(&line, "%s%s=%" PRId64, i > 0 ? "," : "", gpu_setting_rows[i].name,
+                    method->settings[i]);
+    return line;
+}
+
 static int by_name(const void *a, const void *b)
 {
     return strcmp(*(const char *const *)a, *(const char *const *)b);

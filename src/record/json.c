@@ -1,5 +1,7 @@
 #include "record/json.h"
 
+#include <time.h>
+
 enum { FORMAT = 1 };
 
 /* JSON holds only UTF-8, and a name on Linux is any bytes. One that Jansson refuses is kept, with
@@ -18,6 +20,17 @@ json_t *text_json(const char *bytes)
 json_t *text_or_null(const char *bytes)
 {
     return bytes && *bytes ? text_json(bytes) : json_null();
+}
+
+json_t *timestamp_json(int64_t epoch_seconds)
+{
+    time_t when = (time_t)epoch_seconds;
+    struct tm utc;
+    char date[64];
+    if (epoch_seconds == 0 || !gmtime_r(&when, &utc))
+        return json_null();
+    strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%SZ", &utc);
+    return json_string(date);
 }
 
 json_t *new_record(const char *kind)

@@ -1,7 +1,6 @@
 #include "record.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 const char *const phase_names[PHASE_COUNT] = {"panel", "broadcast", "swap", "update",
                                               "wait",  "solve",     "guard"};

@@ -216,6 +216,10 @@ conclusions() {
         has $((cores > 1)) 'HELD BACK' out
     done
     has 1 '^CPU side: native, 2 threads for 8 cores: HELD BACK, so the speed-up is overstated$' out
+    jq -c 'if .n > 20000 then .ranks[].threads = 4 else . end' results.json >mixed.json
+    alone 0 report mixed.json
+    has 1 'HELD BACK' out
+    has 1 '^CPU side from the row of N=30000: native, 8 threads on all 8 cores$' out
     jq -c 'if .ranks then .status = "unchecked" | .threshold = 0 else . end' results.json >unchecked.json
     opens_with "No score" unchecked.json
     has 2 '^The check was off|HELD BACK' out
@@ -270,6 +274,11 @@ conclusions() {
     launch 5 'del(.accepted)' | refused 'bad:19: a verdict needs "accepted"'
     launch 1 | jq . | refused 'bad:1: '
     launch 1 | iconv -t UTF-16 | refused 'bad:1: .*UTF-16'
+    launch 1 | tr '\n' '\r' | refused 'bad:1: the lines end in CR alone'
+    tr '\n' '\r' <"$netlib" | refused 'bad:1: the lines end in CR alone'
+    tail -n +2 "$netlib" | tr '\n' '\r' | refused 'bad:1: the lines end in CR alone'
+    launch 1 | jq -s . | refused 'bad:1: the records are in a JSON list'
+    launch 1 | jq -cs . | refused 'bad:1: the records are in a JSON list'
     : | refused "'bad' holds neither"
     alone 1 report missing
     only_error "cannot read 'missing': No such file"

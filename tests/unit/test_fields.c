@@ -103,13 +103,11 @@ static void compare(json_t *value, const json_t *node, const char *path, struct 
     json_t *keys = named_keys(node), *member = NULL;
     const json_t *any = json_object_size(keys) == 0 ? keyword(node, "additionalProperties") : NULL;
     const char *key = NULL;
-    json_object_foreach(keys, key, member)
-    {
+    json_object_foreach (keys, key, member) {
         if (!json_object_get(value, key))
             text_append(differences, "%s.%s is not written; ", path, key);
     }
-    json_object_foreach(value, key, member)
-    {
+    json_object_foreach (value, key, member) {
         const json_t *described = any ? any : json_object_get(keys, key);
         if (described)
             compare(member, described, text_printf("%s.%s", path, key).text, differences);
@@ -127,8 +125,7 @@ static struct text differences_from_schema(json_t *records)
     json_t *record = NULL;
     schema = json_load_file("doc/results.schema.json", JSON_REJECT_DUPLICATES, NULL);
     assert_non_null(schema);
-    json_object_foreach(records, kind, record)
-    {
+    json_object_foreach (records, kind, record) {
         json_object_del(record, "format");
         json_object_del(record, "kind");
         compare(record, json_object_get(json_object_get(schema, "$defs"), kind), kind,
@@ -165,8 +162,7 @@ static void collect_keys(json_t *value, json_t *keys)
     json_t *member = NULL;
     if (json_is_array(value))
         collect_keys(json_array_get(value, 0), keys);
-    json_object_foreach(value, key, member)
-    {
+    json_object_foreach (value, key, member) {
         set_field(keys, key, json_null());
         collect_keys(member, keys);
     }
@@ -189,8 +185,7 @@ static void the_manual_has_the_fields_that_are_written(void **state)
     const char *key = NULL;
     struct text differences = {""};
     collect_keys(records, keys);
-    json_object_foreach(keys, key, unused)
-    {
+    json_object_foreach (keys, key, unused) {
         if (!strstr(manual, text_printf("`%s`", key).text))
             text_append(&differences, "%s is not in the manual; ", key);
     }

@@ -44,6 +44,11 @@ static int64_t largest_grid(const struct sweep *sweep)
     return largest;
 }
 
+static int64_t needed_ranks(const struct sweep *sweep)
+{
+    return grid_ranks(sweep, largest_grid(sweep));
+}
+
 static bool has_enough_ranks(struct run *run, struct text *error)
 {
     const struct launch *launch = &run->session.launch;
@@ -102,7 +107,7 @@ static void write_opening(struct run *run)
     if (run->options->dry_run)
         return;
 
-    session_write_warnings(&run->session, grid_ranks(&run->sweep, largest_grid(&run->sweep)));
+    session_write_warnings(&run->session, needed_ranks(&run->sweep));
     run->levels.sweep = &run->sweep;
     run->speedups = (struct speedups){.max_sizes = run->sweep.sizes.count,
                                       .best_isa = run->session.launch.common_isa,
@@ -203,18 +208,16 @@ static void list_trials(struct run *run)
             outputs_append(&run->session.outputs, trial_json_line(&record, memory));
         }
     }
-    print_planned_total(stream, trials, grid_ranks(sweep, largest_grid(sweep)), max);
+    print_planned_total(stream, trials, needed_ranks(sweep), max);
+    outputs_flush(&run->session.outputs);
 }
 
 static void plan_trials(struct run *run)
 {
-    int64_t needed_ranks = 0;
-    if (run->session.launch.rank == 0) {
+    bool writes = run->session.launch.rank == 0;
+    if (writes)
         list_trials(run);
-        outputs_flush(&run->session.outputs);
-        needed_ranks = grid_ranks(&run->sweep, largest_grid(&run->sweep));
-    }
-    estimate_sweep(&run->session, &run->sweep, needed_ranks);
+    estimate_sweep(&run->session, &run->sweep, writes ? needed_ranks(&run->sweep) : 0);
 }
 
 /* The sweep ends early when its results have nowhere left to go. */

@@ -1,4 +1,4 @@
-/* A file's lines, and the choice of its reader. */
+/* Reads a file by lines, and chooses between the readers of JSON and of text. */
 #include "reader.h"
 
 #include <ctype.h>
@@ -44,7 +44,7 @@ static void trim(struct results_reader *reader)
 bool reader_advance(struct results_reader *reader)
 {
     while (!reader->refused) {
-        ssize_t bytes = getline(&reader->line, &reader->room, reader->stream);
+        ssize_t bytes = getline(&reader->line, &reader->capacity, reader->stream);
         if (bytes < 0) {
             if (!feof(reader->stream))
                 reader->refused =
@@ -74,6 +74,10 @@ static void read_lines(struct results_reader *reader)
         return;
     if (starts_with(reader->line, "\xff\xfe") || starts_with(reader->line, "\xfe\xff"))
         reader_refuse(reader, "the file is in UTF-16; save it as UTF-8");
+    else if (!reader->ended && strchr(reader->line, '\r'))
+        reader_refuse(reader, "the lines end in CR alone; convert them with tr '\\r' '\\n'");
+    else if (is(reader->line, "[") || starts_with(reader->line, "[{\""))
+        reader_refuse(reader, "the records are in a JSON list; unpack it with jq -c '.[]'");
     else if (*reader->line == '{')
         read_records(reader);
     else

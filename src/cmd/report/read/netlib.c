@@ -189,11 +189,10 @@ static void read_note(struct netlib_log *netlib, const char *note)
     } else if (((rest = after(note, "error: guard: ")) ||
                 (rest = after(note, "error: watchdog: "))) &&
                reader->launch) {
-        launch_add_fault(
-            reader->launch,
+        *APPEND(reader->launch->faults, reader->launch->fault_count) =
             (struct saved_fault){.cause = after(note, "error: guard") ? "guard" : "watchdog",
                                  .detail = keep(reader->results, rest),
-                                 .step = NAN});
+                                 .step = NAN};
     } else if ((rest = after(note, "back end ")) && netlib->trial) {
         netlib->trial->backend = keepf(reader->results, "%.*s", (int)strcspn(rest, ","), rest);
         const char *kernel = after(rest, "native, kernel ");

@@ -14,7 +14,7 @@ struct results_reader {
 
     int64_t number; /* of the current line, from 1 */
     char *line;     /* without its newline */
-    size_t bytes, room;
+    size_t bytes, capacity;
     bool ended; /* the line had a newline */
 };
 
@@ -39,8 +39,9 @@ json_t *field_of(struct results_reader *reader, const json_t *object, const char
 const char *field_text(struct results_reader *reader, const json_t *object, const char *key);
 const json_t *field_strings(struct results_reader *reader, const json_t *object, const char *key);
 double field_number(struct results_reader *reader, const json_t *object, const char *key);
-double field_amount(struct results_reader *reader, const json_t *object,
-                    const char *key); /* not < 0 */
+
+/* A number that is refused if it is negative. */
+double field_amount(struct results_reader *reader, const json_t *object, const char *key);
 
 /* The host that `object` names. One that the launch did not have is refused. */
 struct saved_host *field_host(struct results_reader *reader, const json_t *object);

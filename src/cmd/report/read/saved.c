@@ -19,7 +19,7 @@ static void *malloc_or_exit(size_t bytes)
     return or_exit(malloc(bytes));
 }
 
-void *with_room(void *items, int64_t count, size_t size)
+void *grown(void *items, int64_t count, size_t size)
 {
     bool is_full = (count & (count - 1)) == 0;
     return is_full ? or_exit(reallocarray(items, (size_t)max64(2 * count, 1), size)) : items;
@@ -65,14 +65,19 @@ const char *memory_stream_keep(struct memory_stream *memory, struct results *res
     return kept;
 }
 
-const char *keepf(struct results *results, const char *format, ...)
+char *formatted(const char *format, va_list arguments)
 {
     char *bytes = NULL;
+    return or_exit(vasprintf(&bytes, format, arguments) < 0 ? NULL : bytes);
+}
+
+const char *keepf(struct results *results, const char *format, ...)
+{
     va_list arguments;
     va_start(arguments, format);
-    int written = vasprintf(&bytes, format, arguments);
+    char *bytes = formatted(format, arguments);
     va_end(arguments);
-    const char *kept = keep(results, or_exit(written < 0 ? NULL : bytes));
+    const char *kept = keep(results, bytes);
     free(bytes);
     return kept;
 }
@@ -81,9 +86,7 @@ const char *keepf(struct results *results, const char *format, ...)
 
 struct saved_launch *launch_add(struct results *results, const char *file)
 {
-    results->launches =
-        with_room(results->launches, results->launch_count, sizeof *results->launches);
-    struct saved_launch *launch = &results->launches[results->launch_count++];
+    struct saved_launch *launch = APPEND(results->launches, results->launch_count);
     *launch = (struct saved_launch){.file = file,
                                     .cores = NAN,
                                     .tolerance = NAN,
@@ -93,14 +96,13 @@ struct saved_launch *launch_add(struct results *results, const char *file)
                                     .burn_in_seconds = NAN,
                                     .settings = json_object(),
                                     .setup = json_object(),
-                                    .host_places = json_object()};
+                                    .host_indices = json_object()};
     return launch;
 }
 
 struct saved_trial *launch_add_trial(struct saved_launch *launch)
 {
-    launch->trials = with_room(launch->trials, launch->trial_count, sizeof *launch->trials);
-    struct saved_trial *trial = &launch->trials[launch->trial_count++];
+    struct saved_trial *trial = APPEND(launch->trials, launch->trial_count);
     *trial = (struct saved_trial){.status = "unchecked"};
     for (const struct field *field = saved_trial_fields(); field->key; field++)
         if (field->type == FIELD_NUMBER)
@@ -118,26 +120,19 @@ struct field_value trial_value(const struct saved_trial *trial, const struct fie
                                                             : NAN};
 }
 
-void launch_add_fault(struct saved_launch *launch, struct saved_fault fault)
+struct saved_host *launch_find_host(const struct saved_launch *launch, const char *name)
 {
-    launch->faults = with_room(launch->faults, launch->fault_count, sizeof *launch->faults);
-    launch->faults[launch->fault_count++] = fault;
-}
-
-const struct saved_host *launch_find_host(const struct saved_launch *launch, const char *name)
-{
-    const json_t *place = json_object_get(launch->host_places, name);
-    return place ? &launch->hosts[json_integer_value(place)] : NULL;
+    const json_t *index = json_object_get(launch->host_indices, name);
+    return index ? &launch->hosts[json_integer_value(index)] : NULL;
 }
 
 struct saved_host *launch_host(struct saved_launch *launch, const char *name)
 {
-    const struct saved_host *known = launch_find_host(launch, name);
-    if (known)
-        return &launch->hosts[known - launch->hosts];
-    json_object_set_new_nocheck(launch->host_places, name, json_integer(launch->host_count));
-    launch->hosts = with_room(launch->hosts, launch->host_count, sizeof *launch->hosts);
-    struct saved_host *host = &launch->hosts[launch->host_count++];
+    struct saved_host *host = launch_find_host(launch, name);
+    if (host)
+        return host;
+    json_object_set_new_nocheck(launch->host_indices, name, json_integer(launch->host_count));
+    host = APPEND(launch->hosts, launch->host_count);
     *host = (struct saved_host){.name = name, .gflops = NAN, .peers_gflops = NAN};
     for (int benchmark = 0; benchmark < BENCHMARK_COUNT; benchmark++)
         host->benchmarks[benchmark] = NAN;
@@ -162,7 +157,7 @@ static void launch_free(struct saved_launch *launch)
         free(launch->hosts[i].gpu_uuids);
     json_decref(launch->setup);
     json_decref(launch->settings);
-    json_decref(launch->host_places);
+    json_decref(launch->host_indices);
     free(launch->hosts);
     free(launch->trials);
     free(launch->faults);

@@ -17,6 +17,7 @@ enum benchmark {
     BENCHMARK_LATENCY,
     BENCHMARK_COUNT
 };
+extern const char *const benchmark_keys[BENCHMARK_COUNT];
 
 struct saved_host {
     const char *name;
@@ -54,7 +55,7 @@ struct saved_launch {
     json_t *setup;    /* strings by their labels, in the order in which they are shown */
     json_t *settings; /* for each setting that doctor read, how many hosts have each value */
     struct saved_host *hosts;
-    json_t *host_places; /* each host's index, by its name */
+    json_t *host_indices; /* each host's index, by its name */
     struct saved_trial *trials;
     struct saved_fault *faults;
     struct saved_finding *findings;
@@ -77,6 +78,8 @@ struct saved_launch {
     const struct saved_trial *featured; /* `best`, or else the system's last trial with ranks */
     const struct saved_trial **by_size; /* the trials that score, by N and then fastest first */
     int64_t score_count;
+    int64_t best_host_count;                 /* that `best` ran on; 0 if that is unknown */
+    double best_benchmarks[BENCHMARK_COUNT]; /* summed over those hosts; NaN if any is unknown */
     enum rate_source rate_source;
     const struct saved_trial *rate_trial; /* a trial that the hosts' rates come from, or NULL */
     struct saved_host **ranking;          /* all hosts, fastest first and unknown last */
@@ -105,8 +108,9 @@ static inline const char *or_blank(const char *text)
 
 /* ---- saved.c ---- */
 
-/* Returns the array with room for item `count`. Start with NULL, and call it for every new item. */
-void *with_room(void *items, int64_t count, size_t size);
+/* Adds an item to an array that starts as NULL, and gives the item's address. */
+#define APPEND(items, count) ((items) = grown(items, count, sizeof *(items)), &(items)[(count)++])
+void *grown(void *items, int64_t count, size_t size);
 
 /* Adds one to the count of `key`, and returns it. */
 int64_t count_up(json_t *counts, const char *key);
@@ -114,6 +118,9 @@ int64_t count_up(json_t *counts, const char *key);
 /* These copy any bytes into the results' strings. A byte that cannot be printed becomes \xNN. */
 const char *keep(struct results *results, const char *bytes);
 PRINTF_LIKE(2) const char *keepf(struct results *results, const char *format, ...);
+
+/* Formats text of any length, which the caller frees. */
+__attribute__((format(printf, 1, 0))) char *formatted(const char *format, va_list arguments);
 
 /* An open_memstream, for text that may outgrow a struct text, such as a list of all hosts. */
 struct memory_stream {
@@ -132,6 +139,7 @@ const char *memory_stream_keep(struct memory_stream *memory, struct results *res
 struct saved_launch *launch_add(struct results *results, const char *file);
 struct saved_trial *launch_add_trial(struct saved_launch *launch);
 struct saved_host *launch_host(struct saved_launch *launch, const char *name);
+struct saved_host *launch_find_host(const struct saved_launch *launch, const char *name);
 
 /* A field's value is text or a number. It is unknown if the text is NULL and the number NaN. */
 struct field_value {
@@ -140,9 +148,6 @@ struct field_value {
 };
 
 struct field_value trial_value(const struct saved_trial *trial, const struct field *field);
-
-void launch_add_fault(struct saved_launch *launch, struct saved_fault fault);
-const struct saved_host *launch_find_host(const struct saved_launch *launch, const char *name);
 
 /* Adds a line to the launch's set-up, unless the value is NULL. */
 void launch_describe(struct saved_launch *launch, const char *label, const char *value);
@@ -161,7 +166,7 @@ bool trial_is_of_one_host(const struct saved_trial *trial);
 /* Whether its rate can be the system's score. */
 bool trial_scores(const struct saved_trial *trial);
 
-/* Whether its rate can be compared with others: it scores, or would but that the check was off. */
+/* Whether its rate can be compared with others: it scores, or it ran with the check off. */
 bool trial_is_comparable(const struct saved_trial *trial);
 
 /* Whether they agree in every setting of output/fields.c; levels may differ. `b` may be NULL. */
@@ -170,10 +175,7 @@ bool trials_share_level(const struct saved_trial *a, const struct saved_trial *b
 
 bool host_is_marked(const struct saved_host *host);
 
-/* Counts the hosts that the trial ran on; 0 if that is unknown. */
-int64_t trial_hosts(const struct saved_launch *launch, const struct saved_trial *trial);
-
 /* Counts the trials that have `status`. */
-int64_t launch_count(const struct saved_launch *launch, const char *status);
+int64_t count_trials(const struct saved_launch *launch, const char *status);
 
 #endif

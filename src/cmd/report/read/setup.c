@@ -24,14 +24,14 @@ static void describe_library(struct results_reader *reader, const json_t *record
 {
     static const char blanks[] = " \t\r\n";
     const char *rest = json_string_value(field_of(reader, record, key, JSON_STRING));
-    struct memory_stream account;
-    memory_stream_open(&account);
+    struct memory_stream version;
+    memory_stream_open(&version);
     for (const char *gap = ""; rest && *(rest += strspn(rest, blanks)); gap = " ") {
         int bytes = (int)strcspn(rest, blanks);
-        fprintf(account.stream, "%s%.*s", gap, bytes, rest);
+        fprintf(version.stream, "%s%.*s", gap, bytes, rest);
         rest += bytes;
     }
-    launch_describe(reader->launch, label, memory_stream_keep(&account, reader->results));
+    launch_describe(reader->launch, label, memory_stream_keep(&version, reader->results));
 }
 
 static void read_ceiling(struct results_reader *reader, const json_t *ceiling)
@@ -49,8 +49,7 @@ static void read_environment(struct results_reader *reader, json_t *environment)
 {
     const char *name = NULL;
     const json_t *value = NULL;
-    json_object_foreach(environment, name, value)
-    {
+    json_object_foreach (environment, name, value) {
         const char *setting = field_text(reader, environment, name);
         launch_describe(reader->launch, keepf(reader->results, "$%s", name),
                         setting ? setting : "''");
@@ -59,10 +58,10 @@ static void read_environment(struct results_reader *reader, json_t *environment)
 
 /* ---- Hardware ---- */
 
-static void add_count(FILE *stream, double count, const char *noun)
+static void add_count(struct text *text, double count, const char *noun)
 {
     if (!isnan(count))
-        fprintf(stream, ", %.0f %s%s", count, noun, count == 1 ? "" : "s");
+        text_append(text, ", %.0f %s%s", count, noun, count == 1 ? "" : "s");
 }
 
 static void read_host(struct results_reader *reader, const json_t *object)
@@ -70,22 +69,21 @@ static void read_host(struct results_reader *reader, const json_t *object)
     const char *model = field_text(reader, object, "cpu_model");
     /* Hosts that are alike differ by the few pages that their firmware keeps. */
     double gibibytes = field_amount(reader, object, "memory_bytes") / 0x1p30;
-    struct memory_stream hardware;
-    memory_stream_open(&hardware);
-    fputs(model ? model : "unknown processor", hardware.stream);
-    add_count(hardware.stream, field_amount(reader, object, "packages"), "package");
-    add_count(hardware.stream, field_amount(reader, object, "numa_nodes"), "NUMA node");
-    add_count(hardware.stream, field_amount(reader, object, "cores"), "core");
-    add_count(hardware.stream, field_amount(reader, object, "cpus"), "CPU");
+    struct text sizes = {""};
+    add_count(&sizes, field_amount(reader, object, "packages"), "package");
+    add_count(&sizes, field_amount(reader, object, "numa_nodes"), "NUMA node");
+    add_count(&sizes, field_amount(reader, object, "cores"), "core");
+    add_count(&sizes, field_amount(reader, object, "cpus"), "CPU");
     if (gibibytes > 0)
-        fprintf(hardware.stream, ", %.*f GiB", gibibytes < 4, gibibytes);
+        text_append(&sizes, ", %.*f GiB", gibibytes < 4, gibibytes);
     struct saved_host *host = field_host(reader, object);
-    host->hardware = memory_stream_keep(&hardware, reader->results);
+    host->hardware =
+        keepf(reader->results, "%s%s", model ? model : "unknown processor", sizes.text);
     host->model =
-        keepf(reader->results, "%s/%g", model ? model : "", field_amount(reader, object, "cores"));
+        keepf(reader->results, "%s/%g", or_blank(model), field_amount(reader, object, "cores"));
 }
 
-/* As in "98 x this; 2 x that". */
+/* Describes how many there are of each kind, as in "98 x this; 2 x that". */
 static void describe_kinds(struct results *results, struct saved_launch *launch, const char *label,
                            json_t *kinds)
 {
@@ -94,8 +92,7 @@ static void describe_kinds(struct results *results, struct saved_launch *launch,
     int64_t named = 0, others = 0;
     struct memory_stream list;
     memory_stream_open(&list);
-    json_object_foreach(kinds, kind, count)
-    {
+    json_object_foreach (kinds, kind, count) {
         if (named < MAX_HOSTS_NAMED)
             fprintf(list.stream, "%s%lld x %s", named++ > 0 ? "; " : "", json_integer_value(count),
                     kind);
@@ -111,10 +108,8 @@ void describe_settings(struct results *results, struct saved_launch *launch)
 {
     const char *label = NULL;
     json_t *kinds = NULL;
-    json_object_foreach(launch->settings, label, kinds)
-    {
+    json_object_foreach (launch->settings, label, kinds)
         describe_kinds(results, launch, label, kinds);
-    }
 }
 
 static void read_hosts(struct results_reader *reader, const json_t *hosts)
@@ -148,13 +143,12 @@ static void read_gpus(struct results_reader *reader, const json_t *gpus)
         const json_t *gpu = json_array_get(gpus, i);
         const char *uuid = field_text(reader, gpu, "uuid");
         struct saved_host *host = field_host(reader, gpu);
-        const char *identity = keepf(reader->results, "%s %s", host->name, uuid ? uuid : "");
+        const char *identity = keepf(reader->results, "%s %s", host->name, or_blank(uuid));
         if (count_up(seen, identity) > 1)
             continue; /* ranks share it */
         host->gpu_model = field_text(reader, gpu, "name");
-        host->gpu_uuids = with_room(host->gpu_uuids, host->gpu_count, sizeof *host->gpu_uuids);
-        host->gpu_uuids[host->gpu_count++] = uuid;
-        count_up(kinds, host->gpu_model ? host->gpu_model : "unknown");
+        *APPEND(host->gpu_uuids, host->gpu_count) = uuid;
+        count_up(kinds, or_unknown(host->gpu_model));
     }
     describe_kinds(reader->results, reader->launch, "GPUs", kinds);
     json_decref(kinds);

@@ -45,19 +45,7 @@ bool trials_share_level(const struct saved_trial *a, const struct saved_trial *b
     return a->isa == b->isa && a->ceiling == b->ceiling && a->shm_isa == b->shm_isa;
 }
 
-int64_t trial_hosts(const struct saved_launch *launch, const struct saved_trial *trial)
-{
-    bool *seen = allocate(launch->host_count, sizeof *seen);
-    int64_t count = 0;
-    for (int64_t i = 0; i < trial->rank_count; i++) {
-        count += !seen[trial->ranks[i].host];
-        seen[trial->ranks[i].host] = true;
-    }
-    free(seen);
-    return count;
-}
-
-int64_t launch_count(const struct saved_launch *launch, const char *status)
+int64_t count_trials(const struct saved_launch *launch, const char *status)
 {
     int64_t count = is(status, "skipped")  ? launch->unlisted_skips
                     : is(status, "failed") ? launch->unlisted_failures
@@ -96,6 +84,21 @@ static void choose_trials(struct saved_launch *launch)
     if (launch->best)
         launch->featured = launch->best;
     qsort(launch->by_size, (size_t)launch->score_count, size, by_size);
+}
+
+static void sum_over_best_hosts(struct saved_launch *launch)
+{
+    bool *counted = allocate(launch->host_count, sizeof *counted);
+    for (int64_t i = 0; launch->best && i < launch->best->rank_count; i++) {
+        int64_t host = launch->best->ranks[i].host;
+        if (counted[host])
+            continue;
+        counted[host] = true;
+        launch->best_host_count++;
+        for (int benchmark = 0; benchmark < BENCHMARK_COUNT; benchmark++)
+            launch->best_benchmarks[benchmark] += launch->hosts[host].benchmarks[benchmark];
+    }
+    free(counted);
 }
 
 /* ---- Each host's rate ---- */
@@ -198,6 +201,7 @@ void launch_summarise(struct saved_launch *launch)
 {
     launch->is_acceptance |= launch->verdict != NO_VERDICT;
     choose_trials(launch);
+    sum_over_best_hosts(launch);
     launch->rate_source = launch->verdict != NO_VERDICT || rate_by_host_solves(launch) ? RATE_ALONE
                           : rate_by_update(launch) ? RATE_OF_UPDATE
                           : rate_by_dgemm(launch)  ? RATE_OF_DGEMM

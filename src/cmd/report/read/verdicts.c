@@ -1,21 +1,8 @@
 /* Reads the records of the guard, the watchdog, `doctor` and `accept`. */
 #include "reader.h"
 
-static void add_finding(struct saved_launch *launch, struct saved_finding finding)
-{
-    launch->findings = with_room(launch->findings, launch->finding_count, sizeof *launch->findings);
-    launch->findings[launch->finding_count++] = finding;
-}
-
-/* A verdict later in the file replaces this mark. */
-static void mark_suspect(struct saved_launch *launch, const char *name)
-{
-    struct saved_host *host = launch_find_host(launch, name) ? launch_host(launch, name) : NULL;
-    if (host && !host->status) {
-        host->status = "suspect";
-        host->reason = "a fault names it";
-    }
-}
+const char *const benchmark_keys[] = {"peak_gflops", "dgemm_gflops", "memory_gbytes_per_second",
+                                      "network_gbytes_per_second", "latency_microseconds"};
 
 void read_fault(struct results_reader *reader, const json_t *record)
 {
@@ -26,20 +13,24 @@ void read_fault(struct results_reader *reader, const json_t *record)
     for (size_t i = 0; i < json_array_size(culprits); i++) {
         const char *name = keep(reader->results, json_string_value(json_array_get(culprits, i)));
         fprintf(names.stream, "%s%s", i > 0 ? ", " : "", name);
-        mark_suspect(launch, name);
+        struct saved_host *host = launch_find_host(launch, name);
+        if (host && !host->status) {
+            host->status = "suspect"; /* A verdict later in the file replaces this mark. */
+            host->reason = "a fault names it";
+        }
     }
-    launch_add_fault(launch,
-                     (struct saved_fault){.cause = field_text(reader, record, "cause"),
-                                          .phase = field_text(reader, record, "phase"),
-                                          .culprits = memory_stream_keep(&names, reader->results),
-                                          .detail = field_text(reader, record, "detail"),
-                                          .step = field_amount(reader, record, "step")});
+    *APPEND(launch->faults, launch->fault_count) =
+        (struct saved_fault){.cause = field_text(reader, record, "cause"),
+                             .phase = field_text(reader, record, "phase"),
+                             .culprits = memory_stream_keep(&names, reader->results),
+                             .detail = field_text(reader, record, "detail"),
+                             .step = field_amount(reader, record, "step")};
 }
 
 /* ---- Doctor ---- */
 
 /* The rate of a host with GPUs is the sum of their rates. */
-static double arithmetic_of(struct results_reader *reader, const json_t *record, const char *key)
+static double host_gflops(struct results_reader *reader, const json_t *record, const char *key)
 {
     const json_t *gpus = field_of(reader, record, "gpus", JSON_ARRAY);
     double gflops = json_array_size(gpus) > 0 ? 0 : field_amount(reader, record, key);
@@ -53,8 +44,7 @@ static void count_settings(struct results_reader *reader, json_t *settings)
     json_t *all = reader->launch->settings;
     const char *key = NULL;
     const json_t *value = NULL;
-    json_object_foreach(settings, key, value)
-    {
+    json_object_foreach (settings, key, value) {
         if (!json_is_string(value))
             continue;
         const char *label = keepf(reader->results, "Hosts' %s", key);
@@ -69,13 +59,12 @@ void read_doctor(struct results_reader *reader, const json_t *record)
     struct saved_host *host = field_host(reader, record);
     struct saved_launch *launch = reader->launch;
     launch->has_doctor = true;
-    host->benchmarks[BENCHMARK_PEAK] = arithmetic_of(reader, record, "peak_gflops");
-    host->benchmarks[BENCHMARK_DGEMM] = arithmetic_of(reader, record, "dgemm_gflops");
-    host->benchmarks[BENCHMARK_MEMORY] = field_amount(reader, record, "memory_gbytes_per_second");
-    host->benchmarks[BENCHMARK_NETWORK] = field_amount(reader, record, "network_gbytes_per_second");
-    host->benchmarks[BENCHMARK_LATENCY] = field_amount(reader, record, "latency_microseconds");
-    for (int benchmark = 0; benchmark < BENCHMARK_COUNT; benchmark++)
-        launch->has_benchmark[benchmark] |= !isnan(host->benchmarks[benchmark]);
+    for (int i = 0; i < BENCHMARK_COUNT; i++) {
+        host->benchmarks[i] = i <= BENCHMARK_DGEMM
+                                  ? host_gflops(reader, record, benchmark_keys[i])
+                                  : field_amount(reader, record, benchmark_keys[i]);
+        launch->has_benchmark[i] |= !isnan(host->benchmarks[i]);
+    }
     count_settings(reader, field_of(reader, record, "settings", JSON_OBJECT));
 
     const char *status = field_text(reader, record, "status");
@@ -89,11 +78,12 @@ void read_doctor(struct results_reader *reader, const json_t *record)
     for (size_t i = 0; i < json_array_size(findings); i++) {
         const json_t *finding = json_array_get(findings, i);
         const char *code = field_text(reader, finding, "code");
-        add_finding(launch, (struct saved_finding){.host = host->name,
-                                                   .kind = code,
-                                                   .text = field_text(reader, finding, "detail"),
-                                                   .remedy = field_text(reader, finding, "remedy"),
-                                                   .is_wrong = code && starts_with(code, "wrong")});
+        *APPEND(launch->findings, launch->finding_count) =
+            (struct saved_finding){.host = host->name,
+                                   .kind = code,
+                                   .text = field_text(reader, finding, "detail"),
+                                   .remedy = field_text(reader, finding, "remedy"),
+                                   .is_wrong = code && starts_with(code, "wrong")};
     }
 }
 
@@ -147,7 +137,8 @@ void read_verdict(struct results_reader *reader, const json_t *record)
     const json_t *remarks = field_strings(reader, record, "remarks");
     for (size_t i = 0; i < json_array_size(remarks); i++) {
         const char *remark = keep(reader->results, json_string_value(json_array_get(remarks, i)));
-        add_finding(launch, (struct saved_finding){.kind = "remark", .text = remark});
+        *APPEND(launch->findings, launch->finding_count) =
+            (struct saved_finding){.kind = "remark", .text = remark};
     }
     for (size_t i = 0; i < json_array_size(hosts); i++) {
         const json_t *object = json_array_get(hosts, i);

@@ -1,4 +1,4 @@
-/* Plots and bars as inline SVG. Their size depends on their pixels, and not on their data. */
+/* Plots and bars as inline SVG. Points that would overlap are dropped, so a page stays small. */
 #include "document.h"
 
 enum { CHARACTER_WIDTH = 7, LINE_HEIGHT = 20 };
@@ -86,7 +86,7 @@ static void axis_include(struct plot_axis *axis, double value)
 }
 
 /* Widens the axis to end on ticks, which are 1, 2 or 5 times a power of ten apart. */
-static void axis_settle(struct plot_axis *axis, int ticks, double min_step)
+static void axis_round_out(struct plot_axis *axis, int ticks, double min_step)
 {
     if (axis->is_log) {
         axis->min = log10(axis->min);
@@ -149,7 +149,7 @@ struct plot_point {
     double x, y;
 };
 
-/* No measurement comes near the limit, and below it an axis cannot overflow. */
+/* The limit keeps an axis from overflowing. No real measurement comes near it. */
 static bool is_shown(struct plot_point point)
 {
     return point.x >= 0 && point.x < 1e15 && point.y >= 0 && point.y < 1e15;
@@ -157,8 +157,7 @@ static bool is_shown(struct plot_point point)
 
 void curve_add(struct curve *curve, double x, double y)
 {
-    curve->points = with_room(curve->points, curve->count, sizeof *curve->points);
-    curve->points[curve->count++] = (struct plot_point){x, y};
+    *APPEND(curve->points, curve->count) = (struct plot_point){x, y};
 }
 
 static void put_line(const struct document *document, const struct curve *curve,
@@ -171,7 +170,7 @@ static void put_line(const struct document *document, const struct curve *curve,
         if (!is_shown(curve->points[i])) {
             last.x = NAN;
         } else if (isnan(last.x) || hypot(at.x - last.x, at.y - last.y) >= 1) {
-            /* The step of no length shows a point that has a gap on either side. */
+            /* "h0" is a line of no length, which shows a point between two gaps. */
             put_markup(document, isnan(last.x) ? "M%.1f %.1fh0" : "L%.1f %.1f", at.x, at.y);
             last = at;
         }
@@ -219,8 +218,8 @@ static void draw_plot(const struct document *document, const struct plot *plot, 
 {
     enum { AREA_HEIGHT = 190, RATIO_FOR_LOG = 50 };
     x.is_log = plot->x_may_be_log && x.min > 0 && x.max >= RATIO_FOR_LOG * x.min;
-    axis_settle(&x, plot->is_wide ? 10 : 5, x.is_log || plot->x_is_whole ? 1 : 0);
-    axis_settle(&y, 5, 0);
+    axis_round_out(&x, plot->is_wide ? 10 : 5, x.is_log || plot->x_is_whole ? 1 : 0);
+    axis_round_out(&y, 5, 0);
     y.to = put_plot_legend(NULL, plot) + 30;
     y.from = y.to + AREA_HEIGHT;
     x.from = 10 + CHARACTER_WIDTH * (double)strlen(tick_text(&y, last_tick(&y)).text);

@@ -11,15 +11,12 @@ enum csv_column {
     CSV_STATUS = 6,
     CSV_IS_SCORE,
     CSV_GFLOPS = 21,
-    CSV_PEAK,
     CSV_MEASURE = 27,
     CSV_PEERS,
-    CSV_DGEMM,
-    CSV_MEMORY,
-    CSV_NETWORK,
-    CSV_LATENCY,
-    CSV_REASON
+    CSV_REASON = 33
 };
+
+static const int benchmark_columns[BENCHMARK_COUNT] = {22, 29, 30, 31, 32};
 
 struct csv_row {
     int last_column;
@@ -35,11 +32,9 @@ static struct csv_row heading_row(void)
                            [CSV_HOST].text = "host",
                            [CSV_IS_SCORE].text = "is_score",
                            [CSV_MEASURE].text = "measure",
-                           [CSV_PEERS].text = "peers_gflops",
-                           [CSV_DGEMM].text = "dgemm_gflops",
-                           [CSV_MEMORY].text = "memory_gbytes_per_second",
-                           [CSV_NETWORK].text = "network_gbytes_per_second",
-                           [CSV_LATENCY].text = "latency_microseconds"}};
+                           [CSV_PEERS].text = "peers_gflops"}};
+    for (int i = 0; i < BENCHMARK_COUNT; i++)
+        row.cells[benchmark_columns[i]].text = benchmark_keys[i];
     /* Cell 0 takes the fields that have no column, and is never written. */
     for (const struct field *field = saved_trial_fields(); field->key; field++) {
         row.cells[field->column].text = field->heading ? field->heading : field->key;
@@ -108,11 +103,8 @@ static void write_host(FILE *stream, const struct saved_launch *launch,
     row.cells[CSV_MEASURE].text = sources[launch->rate_source];
     row.cells[CSV_GFLOPS].number = host->gflops;
     row.cells[CSV_PEERS].number = host->peers_gflops;
-    row.cells[CSV_PEAK].number = host->benchmarks[BENCHMARK_PEAK];
-    row.cells[CSV_DGEMM].number = host->benchmarks[BENCHMARK_DGEMM];
-    row.cells[CSV_MEMORY].number = host->benchmarks[BENCHMARK_MEMORY];
-    row.cells[CSV_NETWORK].number = host->benchmarks[BENCHMARK_NETWORK];
-    row.cells[CSV_LATENCY].number = host->benchmarks[BENCHMARK_LATENCY];
+    for (int i = 0; i < BENCHMARK_COUNT; i++)
+        row.cells[benchmark_columns[i]].number = host->benchmarks[i];
     row.cells[CSV_REASON].text = host->reason;
     write_row(stream, &row);
 }

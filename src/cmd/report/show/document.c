@@ -2,8 +2,6 @@
 
 #include <wchar.h>
 
-const struct document nowhere = {NULL, false};
-
 const char *const highlight_names[] = {"plain", "good", "doubt", "bad"};
 
 /* ---- Text ---- */
@@ -25,14 +23,6 @@ void put_markup(const struct document *document, const char *format, ...)
     if (document->is_page)
         vfprintf(document->stream, format, arguments);
     va_end(arguments);
-}
-
-static char *formatted(const char *format, va_list arguments)
-{
-    struct memory_stream memory;
-    memory_stream_open(&memory);
-    vfprintf(memory.stream, format, arguments);
-    return memory_stream_close(&memory);
 }
 
 void put_element(const struct document *document, const char *tag, const char *format, ...)
@@ -80,6 +70,11 @@ struct text figure_text(double value, int decimals)
     return grouped;
 }
 
+struct text count_text(int64_t count)
+{
+    return figure_text((double)count, 0);
+}
+
 struct text amount_text(double value)
 {
     return figure_text(value, value > 0 ? (int)fmin(fmax(3 - floor(log10(value)), 0), 9) : 0);
@@ -115,7 +110,7 @@ struct text time_text(const char *timestamp)
 
 /* ---- Tables ---- */
 
-/* A longer cell pushes its own row aside, and not the whole table. */
+/* A cell wider than WIDEST_COLUMN shifts the rest of its own row, and not the whole table. */
 enum { MAX_COLUMNS = 20, WIDEST_COLUMN = 48 };
 
 struct table_row {
@@ -134,11 +129,24 @@ void table_add(struct table *table, enum highlight highlight, const char *format
     va_start(arguments, format);
     char *rest = formatted(format, arguments);
     va_end(arguments);
-    table->rows = with_room(table->rows, table->count, sizeof *table->rows);
-    struct table_row *row = &table->rows[table->count++];
+    struct table_row *row = APPEND(table->rows, table->count);
     row->highlight = highlight;
     for (int i = 0; i < MAX_COLUMNS; i++)
         row->cells[i] = rest ? strsep(&rest, "\t") : "";
+}
+
+struct table table_of(const char *headings)
+{
+    struct table table = {0};
+    table_add(&table, PLAIN, "%s", headings);
+    return table;
+}
+
+void table_free(struct table *table)
+{
+    for (int64_t row = 0; row < table->count; row++)
+        free(table->rows[row].cells[0]);
+    free(table->rows);
 }
 
 void table_add_cells(struct table *table, const char *first, struct memory_stream *rest)
@@ -164,18 +172,18 @@ static const char *cell_of(const struct table *table, int64_t row, int column)
 static void put_text_row(FILE *stream, const struct table *table, int64_t row,
                          const struct table_column *columns)
 {
-    int owed = 0; /* blanks are written only when something follows them */
+    int blanks = 0; /* Blanks are written only when something follows them. */
     for (int i = 0; i < MAX_COLUMNS; i++) {
         if (!columns[i].is_used)
             continue;
         const char *cell = cell_of(table, row, i);
-        int slack = (int)max64(columns[i].width - width_of(cell), 0);
-        owed += columns[i].has_figures ? slack : 0;
+        int padding = (int)max64(columns[i].width - width_of(cell), 0);
+        blanks += columns[i].has_figures ? padding : 0;
         if (*cell) {
-            fprintf(stream, "%*s%s", owed, "", cell);
-            owed = 0;
+            fprintf(stream, "%*s%s", blanks, "", cell);
+            blanks = 0;
         }
-        owed += (columns[i].has_figures ? 0 : slack) + 2;
+        blanks += (columns[i].has_figures ? 0 : padding) + 2;
     }
     fputc('\n', stream);
 }
@@ -211,7 +219,7 @@ void put_table(const struct document *document, struct table *table)
             columns[i].width = (int)min64(max64(columns[i].width, width_of(cell)), WIDEST_COLUMN);
         }
     }
-    if (table->count > 1 && document->stream) {
+    if (table->count > 1) {
         put_markup(document, "<div class=scroll><table>");
         for (int64_t row = 0; row < table->count; row++) {
             if (document->is_page)
@@ -221,10 +229,7 @@ void put_table(const struct document *document, struct table *table)
         }
         put_markup(document, "</table></div>\n");
     }
-    for (int64_t row = 0; row < table->count; row++)
-        free(table->rows[row].cells[0]);
-    free(table->rows);
-    *table = (struct table){0};
+    table_free(table);
 }
 
 void put_rows(const struct document *document, struct table *table, int64_t count,
@@ -234,6 +239,5 @@ void put_rows(const struct document *document, struct table *table, int64_t coun
     put_table(document, table);
     if (listed < count)
         put_element(document, "p class=note", "Listed: %s of %s %s. The report as CSV has all.",
-                    figure_text((double)listed, 0).text, figure_text((double)count, 0).text,
-                    things);
+                    count_text(listed).text, count_text(count).text, things);
 }

@@ -10,9 +10,6 @@ struct document {
     bool is_page;
 };
 
-/* For a table or a plot that turns out not to be worth showing, and only needs to be freed. */
-extern const struct document nowhere;
-
 enum highlight { PLAIN, GOOD, DOUBTFUL, BAD };
 extern const char *const highlight_names[BAD + 1]; /* classes of the style sheet */
 
@@ -33,27 +30,29 @@ void put_end(const struct document *document);
 
 /* Each gives "unknown" for a value that is not finite. */
 struct text figure_text(double value, int decimals); /* "12,345.6" */
+struct text count_text(int64_t count);               /* "12,345" */
 struct text amount_text(double value);               /* four digits, or a whole number */
 struct text percent_text(double share);              /* "12.3%" */
 struct text change_text(double value, double base);  /* "+1.2%" */
 struct text residual_text(double residual);
 struct text time_text(const char *timestamp);
 
-/* Zero it to start. The first row has the headings; a '>' before a heading aligns its column to the
- * right. A column with nothing below its heading is left out. */
 struct table {
-    struct table_row *rows;
+    struct table_row *rows; /* the first has the headings */
     int64_t count;
 };
 
-/* Tabs separate the cells. */
+/* Tabs separate the cells. A '>' before a heading aligns its column to the right, and a column with
+ * nothing below its heading is left out. */
+struct table table_of(const char *headings);
 PRINTF_LIKE(3)
 void table_add(struct table *table, enum highlight highlight, const char *format, ...);
 
 /* Closes `rest`, which has the cells after the first, each with a tab before it. */
 void table_add_cells(struct table *table, const char *first, struct memory_stream *rest);
 
-/* Both free the table. put_rows adds a note if the table lists fewer than `count` things. */
+/* These free the table. put_rows adds a note if the table lists fewer than `count` things. */
+void table_free(struct table *table);
 void put_table(const struct document *document, struct table *table);
 void put_rows(const struct document *document, struct table *table, int64_t count,
               const char *things);
@@ -104,7 +103,7 @@ struct bars {
 struct bar *bars_add(struct bars *bars, const char *name, double value, const char *note);
 void put_bars(const struct document *document, const struct bars *bars);
 
-/* A wide chart scrolls on a phone, unless it is drawn twice: for a desk, and for a phone. */
+/* A wide chart scrolls on a phone, unless it is drawn twice: for a desktop, and for a phone. */
 enum chart_frame { FRAME_NARROW, FRAME_WIDE, FRAME_DESK, FRAME_PHONE };
 
 /* Opens a figure and its SVG. */

@@ -9,18 +9,18 @@ static void add_launch(struct table *table, const struct saved_launch *launch,
     const struct saved_trial *best = launch->best;
     struct headline headline = headline_of(launch);
     struct text score = {"none\t\t\t\t\t\t"};
-    int64_t hosts = best ? trial_hosts(launch, best) : 0;
+    int64_t hosts = launch->best_host_count;
     if (best)
         score = text_printf(
             "%s\t%s\t%s\t%" PRId64 "\t%" PRId64 "\t%" PRId64 "x%" PRId64 "\t%s %s",
             amount_text(best->gflops).text,
             launch == base ? "" : change_text(best->gflops, base->best->gflops).text,
-            hosts > 0 ? figure_text((double)hosts, 0).text : "", best->n, best->nb, best->p,
-            best->q, shortened(or_blank(best->backend), 24).text, level_text(best).text);
+            hosts > 0 ? count_text(hosts).text : "", best->n, best->nb, best->p, best->q,
+            shortened(or_blank(best->backend), 24).text, level_text(best).text);
     int64_t failures = launch_failures(launch);
     table_add(table, headline.highlight, "%s\t%s\t%s\t%s\t%s", launch->name,
               time_text(launch->started).text, score.text,
-              failures > 0 ? figure_text((double)failures, 0).text : "",
+              failures > 0 ? count_text(failures).text : "",
               launch->is_acceptance ? headline.words.text : "");
 }
 
@@ -29,9 +29,7 @@ static void put_scores(const struct document *document, const struct results *re
 {
     const struct saved_launch *base = NULL;
     bool sizes_differ = false;
-    struct table table = {0};
-    table_add(
-        &table, PLAIN,
+    struct table table = table_of(
         "Launch\tStarted\t>GFLOP/s\t>Change\t>Hosts\t>N\t>NB\t>Grid\tBack end\t>Failures\tVerdict");
     for (int64_t i = 0; i < results->launch_count; i++) {
         const struct saved_launch *launch = &results->launches[i];
@@ -51,26 +49,28 @@ static void put_scores(const struct document *document, const struct results *re
 
 static void draw_scores(const struct document *document, const struct selection *shown)
 {
-    struct bars bars = {.title = "Score, GFLOP/s"};
-    struct plot plot = plot_against_size("Best rate against N");
-    bool has_sweep = false;
+    struct bars bars = {.title = "Score, GFLOP/s", .is_wide = true};
     for (int i = 0; i < shown->count; i++) {
         const struct saved_launch *launch = shown->launches[i];
         double gflops = launch->best ? launch->best->gflops : NAN;
         bars_add(&bars, launch->name, gflops, launch->best ? amount_text(gflops).text : "none")
             ->colour = i;
-        plot.curves[i] = (struct curve){shortened(launch->name, 24), .colour = i};
-        trace_best_by_size(&plot.curves[i], launch, NULL);
-        has_sweep |= plot.curves[i].count > 1;
+        bars.is_wide &= !has_several_sizes(launch);
     }
-    bars.is_wide = !has_sweep;
     put_bars(document, &bars);
-    put_plot(has_sweep ? document : &nowhere, &plot);
+    if (bars.is_wide)
+        return;
+    struct plot plot = plot_against_size("Best rate against N");
+    for (int i = 0; i < shown->count; i++) {
+        plot.curves[i] = (struct curve){shortened(shown->launches[i]->name, 24), .colour = i};
+        trace_best_by_size(&plot.curves[i], shown->launches[i], NULL);
+    }
+    put_plot(document, &plot);
 }
 
 /* ---- Set-ups ---- */
 
-/* Returns NULL if the launch does not tell. It returns "none" if the launch's setup record lacks a
+/* Returns NULL if the value is unknown. It returns "none" if the launch's setup record lacks a
  * setting that another launch's setup record has. Settings that `doctor` read are never "none". */
 static const char *setting_of(const struct selection *shown, int which, const char *label)
 {
@@ -109,8 +109,7 @@ static void put_side_by_side(const struct document *document, const struct selec
     for (int i = first; i < end; i++)
         fprintf(row.stream, "\t %s", shown->launches[i]->name);
     table_add_cells(&table, "Setting", &row);
-    json_object_foreach(labels, label, unused)
-    {
+    json_object_foreach (labels, label, unused) {
         memory_stream_open(&row);
         for (int i = first; i < end; i++)
             fprintf(row.stream, "\t%s",
@@ -124,12 +123,10 @@ static void put_side_by_side(const struct document *document, const struct selec
 static void put_one_by_one(const struct document *document, const struct selection *shown,
                            json_t *labels)
 {
-    struct table table = {0};
     const char *label = NULL;
     const json_t *unused = NULL;
-    table_add(&table, PLAIN, "Setting\tLaunch\tValue");
-    json_object_foreach(labels, label, unused)
-    {
+    struct table table = table_of("Setting\tLaunch\tValue");
+    json_object_foreach (labels, label, unused) {
         for (int i = 0; i < shown->count; i++)
             table_add(&table, PLAIN, "%s\t%s\t%s", i == 0 ? label : "", shown->launches[i]->name,
                       abridged(label, or_unknown(setting_of(shown, i, label))).text);
@@ -143,13 +140,10 @@ static void put_differences(const struct document *document, const struct select
     json_t *labels = json_object();
     const char *label = NULL;
     const json_t *unused = NULL;
-    for (int i = 0; i < shown->count; i++) {
-        json_object_foreach(shown->launches[i]->setup, label, unused)
-        {
+    for (int i = 0; i < shown->count; i++)
+        json_object_foreach (shown->launches[i]->setup, label, unused)
             if (differs(shown, label))
                 json_object_set_new_nocheck(labels, label, json_null());
-        }
-    }
     put_section(document, "differences", "What differs in their set-up");
     if (json_object_size(labels) == 0)
         put_element(document, "p", "Nothing that the files tell.");
@@ -176,36 +170,33 @@ static bool same_gpus(const struct saved_host *a, const struct saved_host *b)
 
 static struct text state_text(const struct saved_host *host, bool with_rate)
 {
-    struct text line = {""};
     if (!host)
-        text_append(&line, "absent");
-    else if (with_rate)
-        text_append(&line, "%s", amount_text(host->gflops).text);
-    if (host && host->status)
-        text_append(&line, "%s%s", with_rate ? ", " : "", shortened(host->status, 24).text);
-    if (!*line.text)
-        text_append(&line, "not marked");
-    return line;
+        return (struct text){"absent"};
+    if (!host->status)
+        return with_rate ? amount_text(host->gflops) : (struct text){"not marked"};
+    struct text status = shortened(host->status, 24);
+    return with_rate ? text_printf("%s, %s", amount_text(host->gflops).text, status.text) : status;
 }
 
 /* Counts the host in `changes` if it is marked or has changed, but lists only `max` hosts. */
-static void add_change(struct table *table, const struct saved_host *old,
-                       const struct saved_host *new, bool rates_compare, int64_t *changes,
+static void add_change(struct table *table, const struct saved_host *before,
+                       const struct saved_host *after, bool rates_compare, int64_t *changes,
                        int64_t max)
 {
-    bool both = old && new;
-    bool refitted = both && old->hardware && new->hardware && old->hardware != new->hardware;
-    bool new_gpus = both && !same_gpus(old, new);
-    if (both && !refitted && !new_gpus && !host_is_marked(old) && !host_is_marked(new))
+    bool both = before && after;
+    bool new_hardware =
+        both && before->hardware && after->hardware && before->hardware != after->hardware;
+    bool new_gpus = both && !same_gpus(before, after);
+    if (both && !new_hardware && !new_gpus && !host_is_marked(before) && !host_is_marked(after))
         return;
     if (++*changes > max)
         return;
-    table_add(table, new &&host_is_marked(new) ? BAD : PLAIN, "%s\t%s\t%s\t%s\t%s%s%s%s",
-              old ? old->name : new->name, state_text(old, rates_compare).text,
-              state_text(new, rates_compare).text,
-              both && rates_compare ? change_text(new->gflops, old->gflops).text : "",
-              new_gpus ? "other GPUs. " : "", refitted ? old->hardware : "",
-              refitted ? " became " : "", refitted ? new->hardware : "");
+    table_add(table, after && host_is_marked(after) ? BAD : PLAIN, "%s\t%s\t%s\t%s\t%s%s%s%s",
+              before ? before->name : after->name, state_text(before, rates_compare).text,
+              state_text(after, rates_compare).text,
+              both && rates_compare ? change_text(after->gflops, before->gflops).text : "",
+              new_gpus ? "other GPUs. " : "", new_hardware ? before->hardware : "",
+              new_hardware ? " became " : "", new_hardware ? after->hardware : "");
 }
 
 /* Compares the hosts of two launches, such as those before and after a repair. */
@@ -215,8 +206,7 @@ static void put_host_changes(const struct document *document, const struct saved
     bool rates_compare =
         before->rate_source == after->rate_source && after->rate_source != RATE_UNKNOWN;
     int64_t changes = 0, common = 0, max = max_rows(document);
-    struct table table = {0};
-    table_add(&table, PLAIN, "Host\t>Before\t>After\t>Change\tHardware");
+    struct table table = table_of("Host\t>Before\t>After\t>Change\tHardware");
     for (int64_t i = 0; i < before->host_count; i++) {
         const struct saved_host *later = launch_find_host(after, before->hosts[i].name);
         add_change(&table, &before->hosts[i], later, rates_compare, &changes, max);
@@ -226,18 +216,17 @@ static void put_host_changes(const struct document *document, const struct saved
         if (!launch_find_host(before, after->hosts[i].name))
             add_change(&table, NULL, &after->hosts[i], rates_compare, &changes, max);
     if (common == 0 || changes == 0) {
-        put_table(&nowhere, &table);
+        table_free(&table);
         return;
     }
     put_section(document, "changes", "Hosts that were marked, or that changed");
     put_element(document, "p", "From %s to %s.%s%s%s", before->name, after->name,
                 rates_compare ? " The figures are each host's " : "",
-                rates_compare ? rate_source_text(after->rate_source) : "",
+                rates_compare ? rate_source_texts[after->rate_source] : "",
                 rates_compare ? ", in GFLOP/s." : "");
     put_rows(document, &table, changes, "hosts");
-    const struct saved_trial *old = before->rate_trial, *new = after->rate_trial;
-    if (rates_compare && old && new &&
-        !(trials_are_alike(old, new) && trials_share_level(old, new)))
+    const struct saved_trial *a = before->rate_trial, *b = after->rate_trial;
+    if (rates_compare && a && b && !(trials_are_alike(a, b) && trials_share_level(a, b)))
         put_element(
             document, "p class=caveat",
             "The figures come from different problems or settings, which change a rate too.");

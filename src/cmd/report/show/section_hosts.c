@@ -1,22 +1,11 @@
 /* The hosts in order of their rates, with the outliers marked. */
 #include "sections.h"
 
-const char *rate_source_text(enum rate_source rate_source)
-{
-    static const char *const texts[] = {
-        [RATE_UNKNOWN] = "",
-        [RATE_OF_DGEMM] = "DGEMM rate",
-        [RATE_OF_UPDATE] = "rate in the update, without its waiting",
-        [RATE_ALONE] = "score when it solved by itself",
-    };
-    return texts[rate_source];
-}
-
-static struct text against_peers(const struct saved_host *host)
-{
-    return isnan(host->peers_gflops) ? (struct text){""}
-                                     : change_text(host->gflops, host->peers_gflops);
-}
+const char *const rate_source_texts[] = {
+    [RATE_OF_DGEMM] = "DGEMM rate",
+    [RATE_OF_UPDATE] = "rate in the update, without its waiting",
+    [RATE_ALONE] = "score when it solved by itself",
+};
 
 /* ---- Charts ---- */
 
@@ -69,27 +58,26 @@ static void add_host(struct table *table, const struct saved_launch *launch, int
               !host_is_marked(host)     ? PLAIN
               : is(host->status, "low") ? DOUBTFUL
                                         : BAD,
-              "%s\t%s\t%s\t%s\t%s%s\t%s",
-              isnan(host->gflops) ? "" : figure_text((double)place + 1, 0).text, host->name,
-              amount_text(host->gflops).text, against_peers(host).text, status, benchmarks.text,
-              or_blank(host->reason));
+              "%s\t%s\t%s\t%s\t%s%s\t%s", isnan(host->gflops) ? "" : count_text(place + 1).text,
+              host->name, amount_text(host->gflops).text,
+              isnan(host->peers_gflops) ? "" : change_text(host->gflops, host->peers_gflops).text,
+              status, benchmarks.text, or_blank(host->reason));
 }
 
 /* If there are many hosts, it lists both ends, and the marked hosts from the slowest up. */
 static void put_ranking(const struct document *document, const struct saved_launch *launch)
 {
     enum { AT_EACH_END = 3 };
-    int64_t count = launch->host_count, marked = 0, last_sound = 0;
+    int64_t count = launch->host_count, marked = 0, unmarked = 0;
     bool *listed = allocate(count, sizeof *listed);
     for (int64_t i = count - 1; i >= 0; i--) {
-        bool is_slow_end = !host_is_marked(launch->ranking[i]) && last_sound++ < AT_EACH_END;
+        bool is_slow_end = !host_is_marked(launch->ranking[i]) && unmarked++ < AT_EACH_END;
         bool is_named = host_is_marked(launch->ranking[i]) && marked++ < max_rows(document);
         listed[i] = count <= MAX_BARS || i < AT_EACH_END || is_slow_end || is_named;
     }
-    struct table table = {0};
-    table_add(&table, PLAIN,
-              ">Place\tHost\t>GFLOP/s\t>To peers\tStatus\t>Peak\t>DGEMM GFLOP/s\t>Memory GB/s\t"
-              ">Network GB/s\t>Latency \u00b5s\tReason");
+    struct table table =
+        table_of(">Place\tHost\t>GFLOP/s\t>To peers\tStatus\t>Peak\t>DGEMM GFLOP/s\t>Memory GB/s\t"
+                 ">Network GB/s\t>Latency \u00b5s\tReason");
     for (int64_t i = 0; i < count; i++)
         if (listed[i])
             add_host(&table, launch, i);
@@ -119,7 +107,7 @@ void put_hosts(const struct document *document, const struct saved_launch *launc
     free(rates);
 
     put_section(document, "hosts", "Hosts");
-    struct text line = text_printf("Each host's %s", rate_source_text(launch->rate_source));
+    struct text line = text_printf("Each host's %s", rate_source_texts[launch->rate_source]);
     if (spread.count > 2)
         text_append(&line, ": from %s to %s GFLOP/s, median %s", amount_text(spread.min).text,
                     amount_text(spread.max).text, amount_text(spread.median).text);

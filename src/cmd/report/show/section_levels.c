@@ -78,10 +78,9 @@ static void put_level_rows(const struct document *document, const struct level_r
 {
     struct bars rates = {.title = "Rate by instruction set, GFLOP/s"};
     struct bars clocks = {.title = "Clock by instruction set, GHz"};
-    struct table table = {0};
-    table_add(&table, PLAIN,
-              "Level\t>Trials\t>GFLOP/s\t>Lowest\t>Highest\t>GHz\t>Lowest GHz\t>Clock change\t"
-              ">Jitter\t>Watts");
+    struct table table =
+        table_of("Level\t>Trials\t>GFLOP/s\t>Lowest\t>Highest\t>GHz\t>Lowest GHz\t>Clock change\t"
+                 ">Jitter\t>Watts");
     for (const struct level_row *row = rows; row < rows + count; row++) {
         struct spread rate = row->of[LEVEL_GFLOPS];
         double ghz = row->of[LEVEL_GHZ].median;
@@ -175,9 +174,8 @@ static void put_speedup_rows(const struct document *document, const struct saved
     plot.curves[0] = (struct curve){{"CPU"}, 0, .has_line = true, .has_dots = true};
     plot.curves[1] = (struct curve){{"GPU"}, 1, .has_line = true, .has_dots = true};
     ratio.curves[0] = (struct curve){{"GPU over CPU"}, 2, .has_line = true, .has_dots = true};
-    struct table table = {0};
-    table_add(&table, PLAIN,
-              ">N\t>CPU seconds\t>CPU GFLOP/s\t>GPU seconds\t>GPU GFLOP/s\t>Speed-up\tCPU side");
+    struct table table =
+        table_of(">N\t>CPU seconds\t>CPU GFLOP/s\t>GPU seconds\t>GPU GFLOP/s\t>Speed-up\tCPU side");
     int64_t sizes = 0;
     for (int64_t i = 0; i < speedups->count; i++) {
         const struct speedup_row *row = &speedups->rows[i];
@@ -208,9 +206,12 @@ void put_speedups(const struct document *document, const struct saved_launch *la
                     figure_text(launch->cores, 0).text);
         put_unchecked(document, launch);
         put_speedup_rows(document, launch, &speedups);
+        /* A caveat holds for the rows below it too, so the row where it ends must be named. */
+        bool has_caveat = false;
         for (int64_t i = 0; i < min64(speedups.count, max_rows(document)); i++) {
             struct text baseline = speedups_baseline(&speedups, i);
-            if (*baseline.text && cpu_is_held_back(&speedups, &speedups.rows[i].cpu))
+            has_caveat |= cpu_is_held_back(&speedups, &speedups.rows[i].cpu);
+            if (has_caveat && *baseline.text)
                 put_element(document, "p class=caveat", "%s", baseline.text);
         }
         put_end(document);

@@ -8,7 +8,7 @@ enum { USUAL_THRESHOLD = 16 };
 
 struct text level_text(const struct saved_trial *trial)
 {
-    return text_printf("%.32s%s%.32s",
+    return text_printf("%s%s%s",
                        shortened(or_blank(trial->isa ? trial->isa : trial->ceiling), 24).text,
                        trial->shm_isa ? "/" : "", shortened(or_blank(trial->shm_isa), 24).text);
 }
@@ -28,7 +28,7 @@ struct text problem_text(const struct saved_trial *trial)
 
 int64_t launch_failures(const struct saved_launch *launch)
 {
-    return launch_count(launch, "failed") + launch->fault_count + launch->failed_self_tests;
+    return count_trials(launch, "failed") + launch->fault_count + launch->failed_self_tests;
 }
 
 struct headline headline_of(const struct saved_launch *launch)
@@ -46,7 +46,7 @@ struct headline headline_of(const struct saved_launch *launch)
     if (!launch->best)
         return (struct headline){{"No score"}, has_failures ? BAD : DOUBTFUL};
     return (struct headline){
-        text_printf("Best score %.40s GFLOP/s", amount_text(launch->best->gflops).text),
+        text_printf("Best score %s GFLOP/s", amount_text(launch->best->gflops).text),
         has_failures ? DOUBTFUL : PLAIN};
 }
 
@@ -69,10 +69,10 @@ static struct text tally_text(const struct saved_launch *launch)
     struct text line = {""};
     int64_t others = launch->trial_count + launch->unlisted_skips + launch->unlisted_failures;
     for (int64_t i = 0; i < COUNT_OF(statuses); i++) {
-        int64_t count = launch_count(launch, statuses[i]);
+        int64_t count = count_trials(launch, statuses[i]);
         if (count > 0)
-            text_append(&line, "%s%s %s", *line.text ? ", " : "",
-                        figure_text((double)count, 0).text, statuses[i]);
+            text_append(&line, "%s%s %s", *line.text ? ", " : "", count_text(count).text,
+                        statuses[i]);
         others -= count;
     }
     if (others > 0)
@@ -83,12 +83,12 @@ static struct text tally_text(const struct saved_launch *launch)
 static void put_figures(const struct document *document, const struct saved_launch *launch)
 {
     const struct saved_trial *best = launch->best;
-    struct text hosts = figure_text((double)launch->host_count, 0), tally = tally_text(launch);
+    struct text hosts = count_text(launch->host_count), tally = tally_text(launch);
     int64_t marked = 0;
     for (int64_t i = 0; i < launch->host_count; i++)
         marked += host_is_marked(&launch->hosts[i]);
     if (marked > 0)
-        text_append(&hosts, ", of which %s %s", figure_text((double)marked, 0).text,
+        text_append(&hosts, ", of which %s %s", count_text(marked).text,
                     launch->verdict == NO_VERDICT ? "marked" : "rejected");
 
     put_markup(document, "<dl>");
@@ -116,7 +116,7 @@ static void put_score_caveats(const struct document *document, const struct save
 {
     const char *tag = "p class=caveat";
     const struct saved_trial *best = launch->best;
-    int64_t hosts = trial_hosts(launch, best);
+    int64_t hosts = launch->best_host_count;
     if (hosts > 0 && hosts < launch->host_count)
         put_element(document, tag, "That solve ran on %" PRId64 " of the %" PRId64 " hosts.", hosts,
                     launch->host_count);
@@ -131,7 +131,7 @@ static void put_score_caveats(const struct document *document, const struct save
 static void put_caveats(const struct document *document, const struct saved_launch *launch)
 {
     const char *tag = "p class=caveat";
-    int64_t failed = launch_count(launch, "failed");
+    int64_t failed = count_trials(launch, "failed");
     if (launch->best)
         put_score_caveats(document, launch);
     if (failed > 0)
@@ -179,8 +179,7 @@ void put_faults(const struct document *document, const struct saved_launch *laun
 {
     if (launch->fault_count == 0)
         return;
-    struct table table = {0};
-    table_add(&table, PLAIN, "Cause\t>Step\tPhase\tHosts\tWhat was seen");
+    struct table table = table_of("Cause\t>Step\tPhase\tHosts\tWhat was seen");
     for (int64_t i = 0; i < min64(launch->fault_count, max_rows(document)); i++) {
         const struct saved_fault *fault = &launch->faults[i];
         table_add(&table, BAD, "%s\t%s\t%s\t%s\t%s", or_unknown(fault->cause),
@@ -199,8 +198,7 @@ void put_findings(const struct document *document, const struct saved_launch *la
     if (launch->finding_count == 0)
         return;
     json_t *counts = json_object();
-    struct table table = {0};
-    table_add(&table, PLAIN, "Host\tFinding\tWhat to do");
+    struct table table = table_of("Host\tFinding\tWhat to do");
     for (int wrong = 1; wrong >= 0; wrong--) {
         for (int64_t i = 0; i < launch->finding_count && table.count <= max_rows(document); i++) {
             const struct saved_finding *finding = &launch->findings[i];

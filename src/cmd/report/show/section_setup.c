@@ -15,7 +15,7 @@ struct text abridged(const char *label, const char *value)
             end--;
     struct text line = text_printf("%.*s%s", (int)(end - value), value, *end ? " ..." : "");
     if (names > MAX_HOSTS)
-        text_append(&line, " (%s in all)", figure_text((double)names, 0).text);
+        text_append(&line, " (%s in all)", count_text(names).text);
     return line;
 }
 
@@ -54,12 +54,10 @@ void put_setup(const struct document *document, const struct saved_launch *launc
     const struct saved_trial *best = launch->best;
     if (!document->is_page)
         return;
-    struct table table = {0};
-    table_add(&table, PLAIN, "Setting\tValue");
+    struct table table = table_of("Setting\tValue");
     const char *label = NULL;
     const json_t *value = NULL;
-    json_object_foreach(launch->setup, label, value)
-    {
+    json_object_foreach (launch->setup, label, value) {
         const char *text = json_string_value(value);
         table_add(&table, PLAIN, "%s\t%s", label,
                   is(label, "Hosts") ? abridged(label, text).text : text);

@@ -1,4 +1,4 @@
-/* The trial that gave the score, from inside: over time, by phase, and against its limits. */
+/* The trial that gave the score: over time, by phase, and against its limits. */
 #include "sections.h"
 
 #include <time.h>
@@ -70,7 +70,7 @@ static void draw_repeats(const struct document *document, const struct saved_lau
         origin = fmin(origin, epoch_seconds(launch->trials[i].started));
         end = fmax(end, epoch_seconds(launch->trials[i].started));
     }
-    /* Times of day are in whole seconds. */
+    /* Start times are whole seconds, so a short launch is plotted by the number of the trial. */
     bool by_time = end - origin >= 120, in_hours = end - origin >= 7200;
     struct plot rate = {.title = "Rate of each repeat",
                         .x_name = !by_time   ? "Trial"
@@ -122,7 +122,7 @@ static int by_waiting(const void *first, const void *second)
     const struct saved_rank *a = first, *b = second;
     double wait_a = fmin(a->seconds[PHASE_WAIT], INFINITY);
     double wait_b = fmin(b->seconds[PHASE_WAIT], INFINITY);
-    return (wait_a > wait_b) - (wait_a < wait_b);
+    return ascending(&wait_a, &wait_b);
 }
 
 static void add_phases(struct bars *bars, const char *name, const double seconds[PHASE_COUNT])
@@ -144,12 +144,12 @@ static void draw_ranks(const struct document *document, const struct saved_launc
     bool shows_all = count < MAX_BARS;
     struct saved_rank *ranks = allocate(count, sizeof *ranks);
     memcpy(ranks, trial->ranks, (size_t)count * sizeof *ranks);
-    if (!shows_all)
-        qsort(ranks, (size_t)count, sizeof *ranks, by_waiting);
     struct text title = {"Each rank's time"};
-    if (!shows_all)
+    if (!shows_all) {
+        qsort(ranks, (size_t)count, sizeof *ranks, by_waiting);
         text_append(&title, ": of %s ranks, the %d that waited least and the %d that waited most",
-                    figure_text((double)count, 0).text, SHORTEST_WAITS, LONGEST_WAITS);
+                    count_text(count).text, SHORTEST_WAITS, LONGEST_WAITS);
+    }
     struct bars bars = {.title = title.text, .is_wide = true, .part_names = phase_names};
     if (count > 1)
         add_phases(&bars, "Mean", means);
@@ -184,37 +184,13 @@ void put_phases(const struct document *document, const struct saved_launch *laun
     put_subject(document, launch,
                 trial->rank_count > 1 ? " A rank that holds the others back waits least." : "");
     draw_ranks(document, launch, means);
-    struct table table = {0};
-    table_add(&table, PLAIN, "%s", names.text);
+    struct table table = table_of(names.text);
     table_add(&table, PLAIN, "%s", seconds.text);
     put_table(document, &table);
     put_end(document);
 }
 
 /* ---- Against its limits ---- */
-
-/* Sums over the hosts that the best trial ran on. A sum is NaN if any of its terms is unknown. */
-struct host_sums {
-    double update_gflops, benchmarks[BENCHMARK_COUNT];
-};
-
-static struct host_sums sums_of(const struct saved_launch *launch)
-{
-    const struct saved_trial *best = launch->best;
-    struct host_sums sums = {0};
-    bool *counted = allocate(launch->host_count, sizeof *counted);
-    for (int64_t i = 0; i < best->rank_count; i++) {
-        const struct saved_rank *rank = &best->ranks[i];
-        sums.update_gflops += rank->update_gflops;
-        if (counted[rank->host])
-            continue;
-        counted[rank->host] = true;
-        for (int benchmark = 0; benchmark < BENCHMARK_COUNT; benchmark++)
-            sums.benchmarks[benchmark] += launch->hosts[rank->host].benchmarks[benchmark];
-    }
-    free(counted);
-    return sums;
-}
 
 static void add_limit(struct bars *bars, struct table *table, const char *name, double gflops,
                       const char *meaning)
@@ -246,22 +222,25 @@ void put_limits(const struct document *document, const struct saved_launch *laun
     const struct saved_trial *best = launch->best;
     if (!document->is_page || !best || !(best->peak_gflops > 0 || best->rank_count > 0))
         return;
-    struct host_sums sums = sums_of(launch);
+    double update_gflops = 0;
+    for (int64_t i = 0; i < best->rank_count; i++)
+        update_gflops += best->ranks[i].update_gflops;
     bool on_gpu = is(best->backend, "cuda");
     struct bars bars = {.title = "The score and its limits, GFLOP/s"};
-    struct table table = {0};
-    table_add(&table, PLAIN, "Limit\t>GFLOP/s\t>Score's share\tWhat it is");
+    struct table table = table_of("Limit\t>GFLOP/s\t>Score's share\tWhat it is");
     bars_add(&bars, "Score", best->gflops, amount_text(best->gflops).text);
     add_limit(&bars, &table, "Hosts alone", launch->sum_gflops,
               "The sum of the hosts' scores, each by itself");
-    add_limit(&bars, &table, "Update", sums.update_gflops,
+    add_limit(&bars, &table, "Update", update_gflops,
               "The ranks' rates in the update, without waiting");
-    add_limit(&bars, &table, "DGEMM", on_gpu ? best->peak_gflops : sums.benchmarks[BENCHMARK_DGEMM],
+    add_limit(&bars, &table, "DGEMM",
+              on_gpu ? best->peak_gflops : launch->best_benchmarks[BENCHMARK_DGEMM],
               "Matrix multiplication, with no communication");
     add_limit(&bars, &table, "Peak", on_gpu ? NAN : best->peak_gflops,
               "Arithmetic in registers, just before the solve");
     /* An update reads and writes each entry, 16 bytes, for 2 NB operations. */
-    double memory = sums.benchmarks[BENCHMARK_MEMORY], allowed = memory * (double)best->nb / 8;
+    double memory = launch->best_benchmarks[BENCHMARK_MEMORY];
+    double allowed = memory * (double)best->nb / 8;
     if (memory > 0 && !on_gpu)
         table_add(&table, PLAIN,
                   "Memory\t%s\t%s\tWhat the measured %s GB/s can feed, at NB / 8 operations a byte",

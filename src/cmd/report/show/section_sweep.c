@@ -8,6 +8,12 @@ static bool run_alike(const struct saved_trial *a, const struct saved_trial *b)
 
 /* ---- Rate against N ---- */
 
+bool has_several_sizes(const struct saved_launch *launch)
+{
+    return launch->score_count > 0 &&
+           launch->by_size[0]->n != launch->by_size[launch->score_count - 1]->n;
+}
+
 struct plot plot_against_size(const char *title)
 {
     return (struct plot){.title = title,
@@ -57,7 +63,7 @@ static void draw_sizes(const struct document *document, const struct saved_launc
     for (int kind = 0; kind < kind_count; kind++) {
         struct curve *curve = &plot.curves[1 + kind];
         curve->colour = kind;
-        curve->name = text_printf("Best%s%.24s %.50s", kinds[kind]->backend ? ": " : "",
+        curve->name = text_printf("Best%s%s %s", kinds[kind]->backend ? ": " : "",
                                   shortened(or_blank(kinds[kind]->backend), 22).text,
                                   level_text(kinds[kind]).text);
         trace_best_by_size(curve, launch, kinds[kind]);
@@ -83,25 +89,25 @@ static int64_t grid_key(const struct saved_trial *trial)
     return trial->p * (MAX_VALUE + 1) + trial->q;
 }
 
-static int place_of(const int64_t *keys, int count, int64_t key)
+static int index_of(const int64_t *keys, int count, int64_t key)
 {
-    int place = 0;
-    while (place < count && keys[place] != key)
-        place++;
-    return place;
+    int index = 0;
+    while (index < count && keys[index] != key)
+        index++;
+    return index;
 }
 
 /* Inserts the key in order. Returns false if it is new and there is no room. */
-static bool include(int64_t *keys, int *count, int max, int64_t key)
+static bool insert_key(int64_t *keys, int *count, int max, int64_t key)
 {
-    if (place_of(keys, *count, key) < *count)
+    if (index_of(keys, *count, key) < *count)
         return true;
     if (*count == max)
         return false;
-    int place = (*count)++;
-    for (; place > 0 && keys[place - 1] > key; place--)
-        keys[place] = keys[place - 1];
-    keys[place] = key;
+    int index = (*count)++;
+    for (; index > 0 && keys[index - 1] > key; index--)
+        keys[index] = keys[index - 1];
+    keys[index] = key;
     return true;
 }
 
@@ -109,8 +115,8 @@ static void map_add(struct heat_map *map, const struct saved_trial *trial,
                     const struct saved_trial *best)
 {
     if (trial->n == best->n && run_alike(trial, best)) {
-        map->is_partial |= !include(map->blocks, &map->block_count, MAX_BLOCKS, trial->nb);
-        map->is_partial |= !include(map->grids, &map->grid_count, MAX_GRIDS, grid_key(trial));
+        map->is_partial |= !insert_key(map->blocks, &map->block_count, MAX_BLOCKS, trial->nb);
+        map->is_partial |= !insert_key(map->grids, &map->grid_count, MAX_GRIDS, grid_key(trial));
     }
 }
 
@@ -124,8 +130,8 @@ static struct heat_map map_of(const struct saved_launch *launch)
         if (trial_is_of_system(trial) && is(trial->status, "failed"))
             map_add(&map, trial, best);
     for (const struct saved_trial *trial = launch->trials; trial < end; trial++) {
-        int row = place_of(map.grids, map.grid_count, grid_key(trial));
-        int column = place_of(map.blocks, map.block_count, trial->nb);
+        int row = index_of(map.grids, map.grid_count, grid_key(trial));
+        int column = index_of(map.blocks, map.block_count, trial->nb);
         if (trial->n != best->n || !run_alike(trial, best) || !trial_is_of_system(trial) ||
             row == map.grid_count || column == map.block_count)
             continue;
@@ -167,7 +173,7 @@ static void draw_map(const struct document *document, const struct saved_launch 
     chart_text(document, LEFT - 8, TOP - 7, "end faint", "Grid \\ NB");
     for (int column = 0; column < map->block_count; column++)
         chart_text(document, LEFT + (column + 0.5) * width, TOP - 7, "middle",
-                   figure_text((double)map->blocks[column], 0).text);
+                   count_text(map->blocks[column]).text);
     for (int row = 0; row < map->grid_count; row++) {
         struct text grid = text_printf("%" PRId64 " x %" PRId64, map->grids[row] / (MAX_VALUE + 1),
                                        map->grids[row] % (MAX_VALUE + 1));
@@ -178,7 +184,7 @@ static void draw_map(const struct document *document, const struct saved_launch 
     }
     chart_close(document);
     put_element(document, "p class=note", "Darker is faster, down to 20%% below the score.%s%s",
-                launch_count(launch, "failed") > 0 ? " A red frame marks a failed trial." : "",
+                count_trials(launch, "failed") > 0 ? " A red frame marks a failed trial." : "",
                 map->is_partial ? " Only the sizes and grids of the fastest trials are shown."
                                 : "");
 }
@@ -188,7 +194,7 @@ void put_sweep(const struct document *document, const struct saved_launch *launc
     if (!document->is_page || !launch->best)
         return;
     struct heat_map map = map_of(launch);
-    bool has_sizes = launch->by_size[0]->n != launch->by_size[launch->score_count - 1]->n;
+    bool has_sizes = has_several_sizes(launch);
     bool has_map = map.block_count * map.grid_count > 1;
     if (!has_sizes && !has_map)
         return;
@@ -238,7 +244,7 @@ static bool *choose_rows(const struct saved_launch *launch, int64_t max)
     double *rates = allocate(launch->score_count, sizeof *rates);
     for (int64_t i = 0; i < launch->score_count; i++)
         rates[i] = launch->by_size[i]->gflops;
-    spread_of(rates, launch->score_count);
+    qsort(rates, (size_t)launch->score_count, sizeof *rates, ascending);
     double min = rates[max64(launch->score_count - FASTEST, 0)];
     free(rates);
 
@@ -260,10 +266,9 @@ void put_trials(const struct document *document, const struct saved_launch *laun
     if (launch->trial_count == 0)
         return;
     bool *listed = choose_rows(launch, MAX_LISTED_IN_FULL);
-    struct table table = {0};
-    table_add(&table, PLAIN,
-              ">#\tStage\t>N\t>NB\t>Grid\tVariant\tBack end\t>Seconds\t>GFLOP/s\t>Of peak\t"
-              ">Residual\tStatus");
+    struct table table =
+        table_of(">#\tStage\t>N\t>NB\t>Grid\tVariant\tBack end\t>Seconds\t>GFLOP/s\t>Of peak\t"
+                 ">Residual\tStatus");
     bool has_gpu = false;
     for (int64_t i = 0; i < launch->trial_count; i++) {
         if (listed[i])
