@@ -167,7 +167,7 @@ shellcheck:
 
 # The tests build the sources in tests/data themselves, with macros such as these.
 FLAGS_tests/data/faulty_host.c := -DBAD='"h"' -DROOT='"/"' -DDAMAGE -DMEMORY -DDGEMM=1
-FLAGS_tests/data/pretend_course.c := -DBAD='"h"'
+FLAGS_tests/data/faulty_rounds.c := -DBAD='"h"'
 tidy: $(addprefix tidy/,$(ALL_SOURCES) $(wildcard tests/data/*.c))
 
 with_headers = $(1) $(filter-out /% %: \,$(shell $(MPICC) $(call flags_for,$(1)) -MM -MG $(1)))

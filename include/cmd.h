@@ -8,8 +8,7 @@
 enum exit_status command_about(const struct options *options);
 enum exit_status command_report(const struct options *options);
 
-/* Every rank calls these with the same options, and gets the same status with its output flushed.
- */
+/* Every rank calls these with the same options. All get the same status, with output flushed. */
 enum exit_status command_run(const struct options *options);
 enum exit_status command_accept(const struct options *options);
 enum exit_status command_doctor(const struct options *options);

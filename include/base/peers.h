@@ -9,8 +9,13 @@
 
 #include <stddef.h>
 
-/* Splits each group so that items stay together only if their keys compare equal. The keys lie
- * `stride` bytes apart. The number of each new group is the index of its first item. */
+/* The items' indices in the order of their keys, which lie `stride` bytes apart. Items with equal
+ * keys stay in their order. */
+int *peers_sorted(const void *keys, size_t stride, int count,
+                  int (*compare)(const void *, const void *));
+
+/* Splits each group so that items stay together only if their keys compare equal.
+ * The number of each new group is the index of its first item. */
 int *peers_split(const int *groups, const void *keys, size_t stride, int count,
                  int (*compare)(const void *, const void *));
 

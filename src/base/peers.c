@@ -38,6 +38,12 @@ static int *sorted_items(struct sort_keys *by, int count)
     return items;
 }
 
+int *peers_sorted(const void *keys, size_t stride, int count,
+                  int (*compare)(const void *, const void *))
+{
+    return sorted_items(&(struct sort_keys){NULL, keys, stride, compare}, count);
+}
+
 int *peers_split(const int *groups, const void *keys, size_t stride, int count,
                  int (*compare)(const void *, const void *))
 {

@@ -2,7 +2,6 @@
 #include "cmd.h"
 
 #include <errno.h>
-#include <string.h>
 
 enum exit_status command_about(const struct options *options)
 {

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# accept, on pretend hosts. Where a rate matters, a made-up clock parts the slow from the healthy by
+# accept, on pretend hosts. Where a rate matters, a made-up clock separates the slow from the healthy by
 # a factor of 1e10, and the tolerance is a factor of 1e5.
 # bats file_tags=one_cpu
 
@@ -14,17 +14,17 @@ usual=(accept -n 200 --threads 1 --tolerance 99.999% --json results.json)
 
 small_hosts
 
-# befall HOST COMPILER'S ARGUMENT...: sets `wired`; see tests/data/pretend_course.c.
-befall() {
-    shim course.so pretend_course "-DBAD=\"$1\"" "${@:2}"
-    wired=(env "LD_PRELOAD=$PWD/course.so" CUDA_VISIBLE_DEVICES= "$program" "${usual[@]}")
+# inject HOST COMPILER'S ARGUMENT...: sets `wired`; see tests/data/faulty_rounds.c.
+inject() {
+    shim rounds.so faulty_rounds "-DBAD=\"$1\"" "${@:2}"
+    wired=(env "LD_PRELOAD=$PWD/rounds.so" CUDA_VISIBLE_DEVICES= "$program" "${usual[@]}")
 }
 
 verdict() {
     jq -r "select(.kind == \"verdict\") | $1" results.json | paste -s -d ' '
 }
 
-standings() {
+statuses() {
     verdict '.hosts | sort_by(.host)[] | .status'
 }
 
@@ -35,14 +35,14 @@ stages() {
 }
 
 @test "healthy hosts are accepted, with their ranks dealt round robin" {
-    befall none '-DPACE=ranks > 2 ? 1 : 1e4'
+    inject none '-DPACE=ranks > 2 ? 1 : 1e4'
     across "2 2" 0 "${round_robin[@]}" "${wired[@]}" --watchdog 0 --min-gflops 1e-9
     same "$(jq -r .kind results.json | uniq | xargs)" "setup doctor trial verdict"
     same "$(trials '"\(.stage):\(.n):\([.ranks[].host[4:]] | join(""))"' | xargs -n 1 | sort | xargs)" \
         "host:200:11 host:200:22 system:283:1122"
     same "$(trials .guard)" "true true true"
     same "$(verdict '.accepted, .reason, .exclude == "", .system.host_count')" "true null true 2"
-    same "$(standings)" "ok ok"
+    same "$(statuses)" "ok ok"
     same "$(verdict '[.hosts[].gflops], .system.gflops | tojson')" "$(jq -r -s '
         map(select(.kind == "trial").gflops) | (.[:2] | sort | reverse), .[2] | tojson' results.json |
         paste -s -d ' ')"
@@ -53,10 +53,10 @@ stages() {
 }
 
 @test "a slow host is retested, named and left out of the system" {
-    befall node2 '-DPACE=ranks > 1 ? 1 : bad ? 1e14 : 1e4'
+    inject node2 '-DPACE=ranks > 1 ? 1 : bad ? 1e14 : 1e4'
     wired_hosts "1 1 1" 3 --watchdog 0
     same "$(stages)" "host host host system"
-    same "$(standings)" "ok slow ok"
+    same "$(statuses)" "ok slow ok"
     same "$(verdict '.accepted, .exclude, .hosts[2].host')" "false node2 node2"
     same "$(trials 'select(.stage == "system") | .ranks[].host')" "node1 node3"
     has 1 '^# +3 node2 .* slow +.* below the median of its peers' out
@@ -64,7 +64,7 @@ stages() {
 }
 
 @test "a bad link is told from a bad host, and rejects nothing" {
-    befall node3 '-DPACE=ranks == 1 ? 1e4 : bad ? 1e10 : 1'
+    inject node3 '-DPACE=ranks == 1 ? 1e4 : bad ? 1e10 : 1'
     wired_hosts "1 1 1 1" 0 --watchdog 0
     same "$(stages)" "host system host group group"
     same "$(verdict '.hosts[] | select(.link_efficiency) | .host, .reason[:16]')" \
@@ -72,25 +72,25 @@ stages() {
 }
 
 @test "a host that is wrong by itself is named, and so is one that is wrong only in the system" {
-    befall node1 '-DPACE=ranks > 1 ? 1 : 1e4' -DSPOIL=1
+    inject node1 '-DPACE=ranks > 1 ? 1 : 1e4' -DSPOIL=1
     wired_hosts "1 1" 2 --watchdog 0
     same "$(stages)" "host system"
-    same "$(standings)" "wrong ok"
+    same "$(statuses)" "wrong ok"
     has 1 'node1 .* wrong +in its own solve, ' out
 
     rm results.json
-    befall node3 '-DPACE=ranks > 1 ? 1 : 1e4' '-DSPOIL=ranks > 1'
+    inject node3 '-DPACE=ranks > 1 ? 1 : 1e4' '-DSPOIL=ranks > 1'
     wired_hosts "1 1 1" 2 --watchdog 0
-    same "$(standings)" "ok ok wrong"
+    same "$(statuses)" "ok ok wrong"
     same "$(stages)" "host system group group system"
     same "$(verdict .system.host_count)" 2
 }
 
 @test "the host that the guard names is wrong, and the rest solve again" {
-    befall node2 '-DPACE=ranks > 1 ? 1 : 1e4' -DSPOIL_LATER
+    inject node2 '-DPACE=ranks > 1 ? 1 : 1e4' -DSPOIL_LATER
     wired_hosts "1 1 1" 2 --watchdog 0
     same "$(stages)" "host system system"
-    same "$(faults .culprits) $(standings)" '["node2"] ok wrong ok'
+    same "$(faults .culprits) $(statuses)" '["node2"] ok wrong ok'
     has 1 'node2 .* wrong +in a solve on 3 hosts, the guard found a corrupted matrix at step' out
 }
 
@@ -105,30 +105,30 @@ stages() {
 @test "a stopped host is named silent, even if it is rank 0's" {
     local stop=('-DSIGNAL=ranks > 1 ? SIGSTOP : 0' '-DPACE=ranks > 1 ? 30 : 1')
     watchdog_may_name 2
-    befall node3 "${stop[@]}"
+    inject node3 "${stop[@]}"
     wired_hosts "1 1 1" 4 --watchdog $((30 * limit))s
-    same "$(standings)" "ok ok silent"
+    same "$(statuses)" "ok ok silent"
     same "$(tail -n 1 out)" "# for Slurm: --exclude='node3'"
 
     rm results.json
     watchdog_may_name 0
-    befall node1 "${stop[@]}"
+    inject node1 "${stop[@]}"
     wired_hosts "1 1" 4 --watchdog $((30 * limit))s
-    same "$(standings)" "silent ok"
+    same "$(statuses)" "silent ok"
     same "$(verdict '.accepted, .exclude')" "false node1"
     has 1 '^# verdict: not accepted: 1 host is silent' err
     manual_names_every_field
 }
 
 @test "each signal ends it with a verdict, in which what was not measured is not ok" {
-    befall "$HOSTNAME" -DSIGNAL=SIGTERM
+    inject "$HOSTNAME" -DSIGNAL=SIGTERM
     exits 4 "${wired[@]}" -n 3000
     same "$(verdict '.accepted, .exclude == "", .hosts[].status, .hosts[].gflops')" \
         "false true null null"
 
     for signal in SIGINT SIGUSR1; do
         rm results.json
-        befall "$HOSTNAME" "-DSIGNAL=turn == 4 ? $signal : 0"
+        inject "$HOSTNAME" "-DSIGNAL=turn == 4 ? $signal : 0"
         exits 4 "${wired[@]}" --duration 24h
         same "$(stages)" "host system host_burn_in system_burn_in"
         same "$(verdict '.accepted, .reason, .hosts[].status')" "false the run was cut short ok"
@@ -147,7 +147,7 @@ stages() {
 }
 
 @test "a burn-in starts nothing that could overrun, and counts memory errors" {
-    befall node2 -DJUMP=1000 -DWEAR
+    inject node2 -DJUMP=1000 -DECC_ERRORS
     wired_hosts "1 1" 0 --watchdog 0 --duration 10500s
     same "$(stages | grep -o '[a-z]*_burn_in' | xargs)" \
         "$(yes host_burn_in system_burn_in | head -n 5 | xargs)"

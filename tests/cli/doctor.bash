@@ -41,8 +41,8 @@ hosts_with() {
     doctors "select(any(.findings[]; .code == \"$1\")) | .host"
 }
 
-# sick_host HOST: there, the first CPU saves power and 1 GiB of swap is in use.
-sick_host() {
+# misconfigure_host HOST: there, the first CPU saves power and 1 GiB of swap is in use.
+misconfigure_host() {
     local cpufreq=root/sys/devices/system/cpu/cpu${own_cpus[0]}/cpufreq
     mkdir -p "$cpufreq" root/proc
     echo made-up >"$cpufreq/scaling_driver"

@@ -13,7 +13,7 @@ source "$BATS_TEST_DIRNAME/watchdog.bash"
 
 # ---- One host ----
 
-@test "a sound host passes without mpirun or options, with figures and records" {
+@test "a healthy host passes without mpirun or options, with figures and records" {
     echo earlier >HPL.dat
     alone 0 doctor --threads 1 --json results.json
     has 3 '^# (FMA peak|DGEMM|memory bandwidth): ' out
@@ -146,7 +146,7 @@ source "$BATS_TEST_DIRNAME/watchdog.bash"
 }
 
 @test "a host's governor, swap and memory are advice" {
-    sick_host node2
+    misconfigure_host node2
     on_hosts 3 0 doctor -n 64 --json results.json
     same "$(hosts_with other_memory) $(hosts_with other_settings)" "node2 node2"
     has 1 '^#     node2: its governor is powersave \(driver made-up' out
@@ -218,9 +218,9 @@ simulate_with_fault() {
 @test "so is a wrong solve, if another host loses its GPU in a later round" {
     simulate 1
     wrong_dgemm node1 '*k == 37'
-    shim course.so pretend_course '-DBAD="node2"' -include stdlib.h \
+    shim rounds.so faulty_rounds '-DBAD="node2"' -include stdlib.h \
         '-DSIGNAL=turn == 2 && setenv("SIMULATED_FAILURE", "cusolverDnXgetrf", 1)'
-    wrapper=(env SIMULATED_GPUS=1 "LD_PRELOAD=$PWD/fault.so:$PWD/course.so")
+    wrapper=(env SIMULATED_GPUS=1 "LD_PRELOAD=$PWD/fault.so:$PWD/rounds.so")
     on_hosts 2 2 accept -n 200 -b 37 --threads 1
     has 1 '^# error: host node2: GPU .*: cusolverDnXgetrf: ' err
     has 1 '^# round 1: no rate, 1 wrong$' out

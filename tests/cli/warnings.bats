@@ -38,7 +38,7 @@ source "$BATS_TEST_DIRNAME/ceiling.bash"
 }
 
 @test "run warns of a host's governor, swap and memory, in lines that no parser trips on" {
-    sick_host node2
+    misconfigure_host node2
     on_hosts 3 0 -n 1000
     has 1 '^# warning: memory that differs on host node2: it has 1.00 GiB, ' err
     has 2 '^# warning: (swap in use|a power-saving governor) on host ' err

@@ -109,9 +109,8 @@ static inline bool run_made_up(void *context, const struct batch *batch)
     return made_up.rounds < made_up.last_round;
 }
 
-static inline double made_up_seconds(void *context)
+static inline double made_up_seconds(void)
 {
-    (void)context;
     return made_up.seconds;
 }
 

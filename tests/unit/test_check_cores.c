@@ -116,7 +116,7 @@ static struct mistakes mistakes_with(enum routine routine, enum isa isa, double 
     return mistakes;
 }
 
-static void sound_kernels_pass_and_none_above_the_ceiling_is_touched(void **state)
+static void correct_kernels_pass_and_none_above_the_ceiling_is_touched(void **state)
 {
     (void)state;
     assert_int_equal(mistakes_with(NONE, ISA_AVX, 1).count, 0);
@@ -144,7 +144,7 @@ static void every_level_is_tested_and_nan_is_wrong(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(sound_kernels_pass_and_none_above_the_ceiling_is_touched),
+        cmocka_unit_test(correct_kernels_pass_and_none_above_the_ceiling_is_touched),
         cmocka_unit_test(one_entry_off_by_1e_13_on_one_thread_is_seen_in_every_routine),
         cmocka_unit_test(every_level_is_tested_and_nan_is_wrong),
     };

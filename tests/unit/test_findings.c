@@ -1,5 +1,5 @@
 /* Doctor's findings, on made-up hosts. */
-#include "../../src/cmd/doctor/findings.h"
+#include "../../src/cmd/doctor/results.h"
 #include "seeded.h"
 
 #include <math.h>
@@ -76,7 +76,7 @@ static const char *findings(void)
     derive_findings(&results);
     for (int host = 0; host < results.host_count; host++)
         for (int kind = 0; kind < FINDING_KINDS; kind++)
-            if (results.findings[host][kind])
+            if (results.hosts[host].findings[kind])
                 fprintf(stream, "%sn%d:%s", ftell(stream) > 0 ? " " : "", host,
                         finding_words[kind].key);
     fclose(stream);
@@ -103,7 +103,7 @@ static void each_fault_of_a_host_is_found_on_it_alone(void **state)
 {
     (void)state;
     struct host_results *hosts = make_hosts(12, 0);
-    hosts[0].wrong_count = 1;
+    hosts[0].mistakes.count = 1;
     strcpy(hosts[1].use.contested, "3");
     hosts[1].use.crowded = hosts[2].use.crowded = true;
     hosts[3].use.idle_cores = 1;
@@ -138,7 +138,7 @@ static void the_few_that_differ_are_named_even_if_they_come_first(void **state)
     hosts[9999].metrics[METRIC_MEMORY] = 250;
     assert_string_equal(findings(), "n0:other_hardware n1:other_memory n2:other_settings "
                                     "n5000:slow_arithmetic n9999:slow_memory");
-    assert_string_equal(results.findings[2][FINDING_OTHER_SETTINGS],
+    assert_string_equal(results.hosts[2].findings[FINDING_OTHER_SETTINGS],
                         "the BIOS version is 1.0, and 1.1 on n1");
 }
 
@@ -172,7 +172,7 @@ static void a_gpu_of_another_model_is_found_in_any_slot(void **state)
         make_hosts(3, 4);
         strcpy(results.gpus[3 * slot + 1].identity.name, "GPU B");
         assert_string_equal(findings(), "n1:other_hardware");
-        assert_non_null(strstr(results.findings[1][FINDING_OTHER_HARDWARE],
+        assert_non_null(strstr(results.hosts[1].findings[FINDING_OTHER_HARDWARE],
                                "with 3 x GPU A + 1 x GPU B, where"));
     }
 }
@@ -185,9 +185,9 @@ static void a_gpu_is_named_on_its_host(void **state)
     results.gpus[1].metrics[METRIC_GPU_DGEMM] = 44;
     results.gpus[5].metrics[METRIC_UPLOAD] = 25;
     assert_string_equal(findings(), "n0:wrong_gpu n1:slow_gpu n2:slow_gpu_link");
-    assert_string_equal(first_wrong_finding(&results, 0), "on GPU pci1, it erred");
-    assert_null(first_wrong_finding(&results, 1));
-    assert_has(results.findings[2][FINDING_SLOW_BUS], "on GPU pci1, host-to-device");
+    assert_string_equal(first_wrong_finding(&results.hosts[0]), "on GPU pci1, it erred");
+    assert_null(first_wrong_finding(&results.hosts[1]));
+    assert_has(results.hosts[2].findings[FINDING_SLOW_BUS], "on GPU pci1, host-to-device");
 }
 
 /* ---- Links ---- */
@@ -223,7 +223,7 @@ static void a_bad_host_is_told_from_its_partners(void **state)
             spoil_links(bad, 10, true);
             snprintf(expected, sizeof expected, "n%d:wrong_message n%d:slow_network", bad, bad);
             assert_string_equal(findings(), expected);
-            assert_null(strstr(results.findings[bad][FINDING_SLOW_NETWORK], "theirs"));
+            assert_null(strstr(results.hosts[bad].findings[FINDING_SLOW_NETWORK], "theirs"));
         }
     }
 }
@@ -240,7 +240,7 @@ static void an_uncertain_blame_says_so(void **state)
     for (int round = 0; round < LINK_ROUNDS; round++)
         spoil_links(link_partner(5, 20, round), 2, false);
     assert_has(findings(), "n5:slow_network");
-    assert_has(results.findings[5][FINDING_SLOW_NETWORK], "may be theirs");
+    assert_has(results.hosts[5].findings[FINDING_SLOW_NETWORK], "may be theirs");
 
     make_hosts(2, 0);
     spoil_links(0, 1, true);
@@ -254,13 +254,15 @@ static void a_bad_link_is_told_from_its_ends_and_from_a_shared_cable(void **stat
     spoil_link(7, 2, 4, false);
     spoil_link(8, 2, 2, false);
     assert_string_equal(findings(), "n7:slow_link");
-    assert_has(results.findings[7][FINDING_SLOW_LINK], "to n57, network bandwidth is 6.00 GB/s");
+    assert_has(results.hosts[7].findings[FINDING_SLOW_LINK],
+               "to n57, network bandwidth is 6.00 GB/s");
 
     struct host_results *hosts = make_hosts(100, 0);
     for (int round = 0; round < LINK_ROUNDS; round++)
         hosts[9].links[round].microseconds = 30;
     assert_string_equal(findings(), "n9:slow_network");
-    assert_has(results.findings[9][FINDING_SLOW_NETWORK], "30.00 us, against a median of 1.50");
+    assert_has(results.hosts[9].findings[FINDING_SLOW_NETWORK],
+               "30.00 us, against a median of 1.50");
 }
 
 /* ---- Text ---- */
@@ -281,8 +283,8 @@ static void ten_thousand_faulty_hosts_fit_on_a_page(void **state)
         hosts[i].use.doubled_cores = 64;
         hosts[i].busy_cpus = 1 + i;
     }
-    hosts[9876].wrong_count = 1;
-    strcpy(hosts[9876].wrong, "on CPU 7,\nit erred");
+    hosts[9876].mistakes.count = 1;
+    strcpy(hosts[9876].mistakes.first, "on CPU 7,\nit erred");
     derive_findings(&results);
 
     char text[4096];
@@ -295,7 +297,7 @@ static void ten_thousand_faulty_hosts_fit_on_a_page(void **state)
     assert_has(text, "n14, n15 and 9984 more; --json has each\n");
     assert_has(text, "# doctor: wrong results on 1 of 10000 hosts; 2 warnings\n");
 
-    finding_drop(&results, 9876, FINDING_WRONG_HOST);
+    finding_drop(&results.hosts[9876], FINDING_WRONG_HOST);
     stream = fmemopen(text, sizeof text, "w");
     print_doctor_warnings(stream, &results);
     fclose(stream);

@@ -134,7 +134,7 @@ static void a_slow_majority_is_remarked(void **state)
     assert_verdict_says("remark: 1 host ran far above the median");
 }
 
-static void a_host_with_other_ranks_is_not_condemned(void **state)
+static void a_host_with_other_ranks_is_not_rejected(void **state)
 {
     struct host_verdict *hosts = make_up(5, 0, "accept");
     hosts[0].ranks = hosts[1].ranks = 1;
@@ -294,7 +294,7 @@ int main(void)
         MADE_UP_TEST(lost_hardware_is_remarked),
         MADE_UP_TEST(a_lost_gpu_is_remarked_among_two_hosts),
         MADE_UP_TEST(a_slow_majority_is_remarked),
-        MADE_UP_TEST(a_host_with_other_ranks_is_not_condemned),
+        MADE_UP_TEST(a_host_with_other_ranks_is_not_rejected),
         MADE_UP_TEST(statuses_take_precedence),
         cmocka_unit_test(hosts_are_listed_as_slurm_does),
         MADE_UP_TEST(default_sizes_take_minutes),

@@ -10,6 +10,14 @@ static void assert_ints_and_free(int *found, const int *expected, int count)
     free(found);
 }
 
+static void equal_keys_stay_in_their_order(void **state)
+{
+    (void)state;
+    const char keys[][4] = {"b", "a", "b", "a", "c", "b"};
+    assert_ints_and_free(peers_sorted(keys, sizeof *keys, 6, compare_strings),
+                         (int[]){1, 3, 0, 2, 5, 4}, 6);
+}
+
 static void groups_are_split_by_key_and_numbered_by_first_item(void **state)
 {
     (void)state;
@@ -79,6 +87,7 @@ static void each_of_many_groups_has_its_own_median(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(equal_keys_stay_in_their_order),
         cmocka_unit_test(groups_are_split_by_key_and_numbered_by_first_item),
         cmocka_unit_test(the_largest_subgroup_is_the_earliest_of_equals),
         cmocka_unit_test(the_rules_differ_only_for_an_even_count_above_two),

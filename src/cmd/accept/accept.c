@@ -2,20 +2,10 @@
  * ends. */
 #include "cmd.h"
 
-#include "batches.h"
+#include "acceptance.h"
 #include "cmd/doctor.h"
-#include "comm.h"
-#include "input.h"
 
 #include <math.h>
-#include <string.h>
-
-struct acceptance {
-    struct session session;
-    struct inventory inventory;
-    struct sizes sizes; /* on rank 0 */
-    bool judged;
-};
 
 /* ---- Everything that can refuse ---- */
 
@@ -31,7 +21,6 @@ static bool prepare(struct acceptance *acceptance, const struct options *options
                     struct text *error)
 {
     struct session *session = &acceptance->session;
-    struct inventory *inventory = &acceptance->inventory;
     const struct launch *launch = &session->launch;
     if (!session_open_connected(session, options, error))
         return false;
@@ -42,10 +31,10 @@ static bool prepare(struct acceptance *acceptance, const struct options *options
         !sizes_backend(options, launch->gpus.automatic, &backend, error) ||
         !leaves_no_gpu_out(&launch->gpus, error) ||
         !session_prepare(session, (struct list){&(int64_t){backend}, 1}, error) ||
-        !inventory_take(inventory, session, error))
+        !take_inventory(acceptance, error))
         return false;
 
-    acceptance->sizes = (struct sizes){options, &inventory->verdict, inventory->capacities, NULL};
+    acceptance->sizes = (struct sizes){options, &acceptance->verdict, acceptance->capacities, NULL};
     struct output_request outputs = {.device = OUTPUT_STDOUT, .results_file = options->json};
     return comm_all_ok(!is_root || sizes_choose(&acceptance->sizes, error), error, launch->world) &&
            session_open_outputs(session, outputs, error);
@@ -57,7 +46,7 @@ static bool prepare(struct acceptance *acceptance, const struct options *options
 static enum exit_status write_verdict(struct acceptance *acceptance)
 {
     struct outputs *outputs = &acceptance->session.outputs;
-    struct verdict *verdict = &acceptance->inventory.verdict;
+    struct verdict *verdict = &acceptance->verdict;
     acceptance->judged = true;
     verdict->cut_short |= outputs->text.broken;
     judge_all(verdict);
@@ -72,7 +61,7 @@ static enum exit_status write_verdict(struct acceptance *acceptance)
 static enum exit_status on_fatal_fault(void *context, const struct fault *fault)
 {
     struct acceptance *acceptance = context;
-    struct verdict *verdict = &acceptance->inventory.verdict;
+    struct verdict *verdict = &acceptance->verdict;
     if (acceptance->judged)
         return verdict->status;
     if (!verdict->hosts) {
@@ -98,13 +87,13 @@ static void write_opening(struct acceptance *acceptance)
     session_write_opening(session, launch->ranks);
     for (int i = 0; i < GPUS_EMULATING; i++)
         if (*launch->gpus.warnings[i].text)
-            verdict_remark(&acceptance->inventory.verdict, "%s", launch->gpus.warnings[i].text);
+            verdict_remark(&acceptance->verdict, "%s", launch->gpus.warnings[i].text);
 }
 
 static void run_doctor(struct acceptance *acceptance)
 {
     struct session *session = &acceptance->session;
-    struct verdict *verdict = &acceptance->inventory.verdict;
+    struct verdict *verdict = &acceptance->verdict;
     char(*wrong)[NAME_SIZE] = allocate(verdict->host_count, sizeof *wrong);
     enum exit_status status = EXIT_REFUSED;
     struct doctor_sizes sizes;
@@ -122,32 +111,22 @@ static void run_doctor(struct acceptance *acceptance)
     verdict->cut_short = session_stop_requested(session);
 }
 
-static double real_seconds(void *context)
-{
-    (void)context;
-    return clock_seconds();
-}
-
 static enum exit_status carry_out(struct acceptance *acceptance)
 {
     struct session *session = &acceptance->session;
-    struct inventory *inventory = &acceptance->inventory;
     bool is_root = session->launch.rank == 0;
     if (is_root)
         write_opening(acceptance);
     session->on_fatal_fault = on_fatal_fault;
     session->context = acceptance;
-    back_up_verdict(inventory);
-    inventory_read_memory_errors(inventory);
+    back_up_verdict(acceptance);
+    read_memory_errors(acceptance);
     run_doctor(acceptance);
 
-    if (is_root) {
-        run_stages(&inventory->verdict, &acceptance->sizes,
-                   (struct cluster){batch_run, real_seconds, inventory});
-        batches_end(inventory);
-    } else {
-        batches_follow(inventory);
-    }
+    if (is_root)
+        batches_lead(acceptance);
+    else
+        batches_follow(acceptance);
     enum exit_status status = is_root ? write_verdict(acceptance) : EXIT_PASSED;
     return session_finish(session, status);
 }
@@ -163,6 +142,8 @@ enum exit_status command_accept(const struct options *options)
         session_refuse(&acceptance.session, &error);
     session_close(&acceptance.session);
     sizes_free(&acceptance.sizes);
-    inventory_free(&acceptance.inventory);
+    verdict_free(&acceptance.verdict);
+    free(acceptance.capacities);
+    free(acceptance.gpu_of_rank);
     return status;
 }

@@ -1,11 +1,11 @@
-#include "batches.h"
+/* Rank 0 assigns the ranks to the solves of a batch, and writes the results. */
+#include "acceptance.h"
 
 #include "comm.h"
 #include "monitor.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 
 /* What one rank is to do. */
 struct assignment {
@@ -13,7 +13,6 @@ struct assignment {
     int solve; /* an index into the batch */
     int place; /* of this rank's host among the solve's hosts */
     bool on_one_gpu;
-    bool keeps_cores; /* whether the record lists each core; a huge launch does not */
     struct trial_spec spec;
 };
 
@@ -27,24 +26,24 @@ struct solve_result {
 
 /* ---- Assignments ---- */
 
-static struct assignment *assign_ranks(const struct inventory *inventory, const struct batch *batch)
+static struct assignment *assign_ranks(const struct acceptance *acceptance,
+                                       const struct batch *batch)
 {
-    const struct launch *launch = &inventory->session->launch;
-    const struct verdict *verdict = &inventory->verdict;
+    const struct launch *launch = &acceptance->session.launch;
+    const struct verdict *verdict = &acceptance->verdict;
     bool by_gpu = batch->stage == STAGE_GPU;
     struct assignment *of_unit =
         allocate(by_gpu ? verdict->gpu_count : verdict->host_count, sizeof *of_unit);
-    bool keeps_cores = (int64_t)launch->ranks * launch->max_threads <= MAX_CORES_LISTED;
     for (int i = 0; i < batch->count; i++) {
         const struct solve *solve = &batch->solves[i];
         for (int place = 0; place < solve->host_count; place++)
             of_unit[by_gpu ? solve->gpu : solve->hosts[place]] =
-                (struct assignment){SOLVE, i, place, by_gpu, keeps_cores, solve->spec};
+                (struct assignment){SOLVE, i, place, by_gpu, solve->spec};
     }
     struct assignment *assignments = allocate(launch->ranks, sizeof *assignments);
     for (int rank = 0; rank < launch->ranks; rank++) {
         assignments[rank] =
-            of_unit[by_gpu ? inventory->gpu_of_rank[rank] : launch->hosts.of_rank[rank]];
+            of_unit[by_gpu ? acceptance->gpu_of_rank[rank] : launch->hosts.of_rank[rank]];
         if (assignments[rank].kind != SOLVE)
             assignments[rank].kind = REST;
     }
@@ -81,7 +80,7 @@ static bool run_assignment(struct session *session, const struct assignment *ass
                          &result->record.reason))
         result->record = session_run_trial(session, comm, &assignment->spec);
     result->wall_seconds = clock_seconds() - start;
-    if (!assignment->keeps_cores) {
+    if ((int64_t)launch->ranks * launch->max_threads > MAX_CORES_LISTED) {
         free(result->record.cores);
         result->record.cores = NULL;
     }
@@ -95,12 +94,12 @@ static bool run_assignment(struct session *session, const struct assignment *ass
 
 /* Returns whether to go on. A rank that loses its GPU may have to end the job by itself, so every
  * rank learns here whether any result was wrong. */
-static bool end_batch(struct inventory *inventory)
+static bool end_batch(struct acceptance *acceptance)
 {
-    comm_allreduce(&inventory->session->tally.failed, 1, MPI_INT64_T, MPI_MAX,
-                   inventory->session->launch.world);
-    inventory_read_memory_errors(inventory);
-    return !session_stop_requested(inventory->session);
+    comm_allreduce(&acceptance->session.tally.failed, 1, MPI_INT64_T, MPI_MAX,
+                   acceptance->session.launch.world);
+    read_memory_errors(acceptance);
+    return !session_stop_requested(&acceptance->session);
 }
 
 /* ---- Results on their way to rank 0 ---- */
@@ -135,14 +134,14 @@ static void receive_result(const struct launch *launch, struct solve_result *res
 
 /* ---- What rank 0 writes ---- */
 
-static void write_result(struct inventory *inventory, const struct batch *batch,
+static void write_result(struct acceptance *acceptance, const struct batch *batch,
                          struct solve_result *result)
 {
-    struct session *session = inventory->session;
+    struct session *session = &acceptance->session;
     const struct trial_record *record = &result->record;
     struct solve *solve = &batch->solves[result->solve];
     solve->wall_seconds = result->wall_seconds;
-    verdict_add_result(&inventory->verdict, batch->stage, solve, record);
+    verdict_add_result(&acceptance->verdict, batch->stage, solve, record);
     session_write_fault(session, &record->fault);
     if (outputs_take_results(&session->outputs)) {
         struct trial_memory memory = grid_memory(&record->spec, session->launch.max_threads);
@@ -188,25 +187,25 @@ static void write_end(FILE *stream, const struct batch *batch)
 }
 
 /* A burn-in of short solves would otherwise write millions of lines. */
-static bool is_worth_a_note(struct inventory *inventory, const struct batch *batch)
+static bool is_worth_a_note(struct acceptance *acceptance, const struct batch *batch)
 {
     const double min_gap_seconds = 60;
     if (batch->stage >= STAGE_HOST_BURN_IN) {
-        double *due = &inventory->note_due[batch->stage - STAGE_HOST_BURN_IN];
+        double *due = &acceptance->note_due[batch->stage - STAGE_HOST_BURN_IN];
         if (clock_seconds() < *due)
             return false;
         *due = clock_seconds() + min_gap_seconds;
     }
-    return !inventory->session->options->quiet;
+    return !acceptance->session.options->quiet;
 }
 
 /* ---- A batch ---- */
 
-bool batch_run(void *context, const struct batch *batch)
+static bool batch_run(void *context, const struct batch *batch)
 {
-    struct inventory *inventory = context;
-    struct session *session = inventory->session;
-    bool noted = is_worth_a_note(inventory, batch);
+    struct acceptance *acceptance = context;
+    struct session *session = &acceptance->session;
+    bool noted = is_worth_a_note(acceptance, batch);
     if (noted)
         write_start(session->outputs.stream, batch);
     outputs_flush(&session->outputs);
@@ -214,42 +213,45 @@ bool batch_run(void *context, const struct batch *batch)
     session_show_progress(session, noted && batch->stage == STAGE_SYSTEM ? &progress : NULL);
 
     struct assignment assignment =
-        scatter_assignments(&session->launch, assign_ranks(inventory, batch));
-    back_up_verdict(inventory);
+        scatter_assignments(&session->launch, assign_ranks(acceptance, batch));
+    back_up_verdict(acceptance);
     struct solve_result result;
     int awaited = batch->count;
     if (run_assignment(session, &assignment, &result)) {
-        write_result(inventory, batch, &result);
+        write_result(acceptance, batch, &result);
         awaited--;
     }
     for (; awaited > 0; awaited--) {
         receive_result(&session->launch, &result);
-        write_result(inventory, batch, &result);
+        write_result(acceptance, batch, &result);
     }
     session_show_progress(session, NULL);
     if (noted)
         write_end(session->outputs.stream, batch);
     outputs_flush(&session->outputs);
-    return end_batch(inventory) && outputs_alive(&session->outputs);
+    return end_batch(acceptance) && outputs_alive(&session->outputs);
 }
 
-void batches_end(struct inventory *inventory)
+void batches_lead(struct acceptance *acceptance)
 {
-    const struct launch *launch = &inventory->session->launch;
+    const struct launch *launch = &acceptance->session.launch;
+    run_stages(&acceptance->verdict, &acceptance->sizes,
+               (struct cluster){batch_run, clock_seconds, acceptance});
+    /* A zeroed assignment is END. */
     scatter_assignments(launch, allocate(launch->ranks, sizeof(struct assignment)));
 }
 
-void batches_follow(struct inventory *inventory)
+void batches_follow(struct acceptance *acceptance)
 {
-    struct session *session = inventory->session;
+    struct session *session = &acceptance->session;
     for (struct assignment assignment;
          (assignment = scatter_assignments(&session->launch, NULL)).kind != END;) {
-        back_up_verdict(inventory);
+        back_up_verdict(acceptance);
         struct solve_result result;
         if (run_assignment(session, &assignment, &result)) {
             send_result(&session->launch, &result);
             record_free(&result.record);
         }
-        end_batch(inventory);
+        end_batch(acceptance);
     }
 }

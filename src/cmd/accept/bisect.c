@@ -3,7 +3,6 @@
 #include "bisect.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 enum suspicion { UNTRIED, SUSPECT, CLEARED, CULPRIT };
 
@@ -106,8 +105,8 @@ static bool descend(struct bisection *search)
 static int choose_pairs(const struct bisection *search, int turn, int (*pairs)[2])
 {
     const enum suspicion *states = search->states;
-    int *waiting =
-        allocate(search->whole.count, sizeof *waiting); /* unpaired, and all in one state */
+    /* These are not yet paired, and are all in one state. */
+    int *waiting = allocate(search->whole.count, sizeof *waiting);
     int waiters = 0, count = 0;
     for (int i = 0; i < search->whole.count; i++) {
         if (states[i] != SUSPECT && states[i] != CLEARED)

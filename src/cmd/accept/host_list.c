@@ -3,8 +3,6 @@
 
 #include <ctype.h>
 #include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
 
 /* "node007" is the stem "node" and the number 7 in 3 digits. */
 struct numbered_name {

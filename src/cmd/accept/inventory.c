@@ -1,13 +1,10 @@
-#include "inventory.h"
+#include "acceptance.h"
 
 #include "backend.h"
 #include "comm.h"
-#include "judge.h"
 #include "monitor/edac.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 /* ---- The hosts and GPUs ---- */
 
@@ -36,14 +33,14 @@ static bool read_rank_info(const struct session *session, struct rank_info *mine
     return true;
 }
 
-static void list_hosts(struct inventory *inventory, const struct rank_info *infos)
+static void list_hosts(struct acceptance *acceptance, const struct rank_info *infos)
 {
-    const struct launch *launch = &inventory->session->launch;
+    const struct launch *launch = &acceptance->session.launch;
     for (int rank = 0; rank < launch->ranks; rank++) {
         const struct rank_info *info = &infos[rank];
         int index = launch->hosts.of_rank[rank];
-        struct host_verdict *host = &inventory->verdict.hosts[index];
-        struct capacity *capacity = &inventory->capacities[index];
+        struct host_verdict *host = &acceptance->verdict.hosts[index];
+        struct capacity *capacity = &acceptance->capacities[index];
         if (host->ranks == 0) {
             const struct host_record *record = &launch->host_records[index];
             memcpy(host->name, record->name, sizeof host->name);
@@ -61,10 +58,10 @@ static void list_hosts(struct inventory *inventory, const struct rank_info *info
     }
 }
 
-static void list_gpus(struct inventory *inventory, const struct rank_info *infos)
+static void list_gpus(struct acceptance *acceptance, const struct rank_info *infos)
 {
-    const struct launch *launch = &inventory->session->launch;
-    struct verdict *verdict = &inventory->verdict;
+    const struct launch *launch = &acceptance->session.launch;
+    struct verdict *verdict = &acceptance->verdict;
     for (int i = 0, first = 0; i < verdict->host_count; i++) {
         verdict->hosts[i].first_gpu = first;
         first += verdict->hosts[i].hardware.gpus;
@@ -73,62 +70,54 @@ static void list_gpus(struct inventory *inventory, const struct rank_info *infos
     for (int rank = 0; rank < launch->ranks; rank++) {
         int index = launch->hosts.of_rank[rank], first = infos[rank].first_on_gpu;
         struct host_verdict *host = &verdict->hosts[index];
-        inventory->gpu_of_rank[rank] =
-            first == rank ? host->first_gpu + host->hardware.gpus++ : inventory->gpu_of_rank[first];
-        struct gpu_verdict *gpu = &verdict->gpus[inventory->gpu_of_rank[rank]];
+        acceptance->gpu_of_rank[rank] = first == rank ? host->first_gpu + host->hardware.gpus++
+                                                      : acceptance->gpu_of_rank[first];
+        struct gpu_verdict *gpu = &verdict->gpus[acceptance->gpu_of_rank[rank]];
         gpu->host = index;
         gpu->identity = launch->gpus.uses[rank].identity;
         gpu->ranks++;
     }
 }
 
-static void list_all(struct inventory *inventory, const struct rank_info *infos)
+static void list_all(struct acceptance *acceptance, const struct rank_info *infos)
 {
     const double default_tolerance = 0.05;
-    const struct launch *launch = &inventory->session->launch;
-    const struct options *options = inventory->session->options;
+    const struct launch *launch = &acceptance->session.launch;
+    const struct options *options = acceptance->session.options;
     int gpus = 0;
     for (int rank = 0; rank < launch->ranks; rank++)
         gpus += infos[rank].first_on_gpu == rank;
     struct criteria criteria = {isnan(options->tolerance) ? default_tolerance : options->tolerance,
                                 options->min_gflops, options->min_host_gflops};
-    inventory->verdict = verdict_blank(launch->hosts.count, gpus, criteria);
-    inventory->gpu_of_rank = allocate(launch->ranks, sizeof *inventory->gpu_of_rank);
-    inventory->capacities = allocate(launch->hosts.count, sizeof *inventory->capacities);
-    list_hosts(inventory, infos);
+    acceptance->verdict = verdict_blank(launch->hosts.count, gpus, criteria);
+    acceptance->gpu_of_rank = allocate(launch->ranks, sizeof *acceptance->gpu_of_rank);
+    acceptance->capacities = allocate(launch->hosts.count, sizeof *acceptance->capacities);
+    list_hosts(acceptance, infos);
     if (gpus > 0)
-        list_gpus(inventory, infos);
-    find_kinds(&inventory->verdict);
+        list_gpus(acceptance, infos);
+    find_kinds(&acceptance->verdict);
 }
 
-bool inventory_take(struct inventory *inventory, struct session *session, struct text *error)
+bool take_inventory(struct acceptance *acceptance, struct text *error)
 {
-    *inventory = (struct inventory){.session = session};
     struct rank_info mine;
-    if (!read_rank_info(session, &mine, error))
+    if (!read_rank_info(&acceptance->session, &mine, error))
         return false;
-    const struct launch *launch = &session->launch;
+    const struct launch *launch = &acceptance->session.launch;
     struct rank_info *infos = allocate(launch->rank == 0 ? launch->ranks : 0, sizeof mine);
     comm_gather(&mine, sizeof mine, infos, 0, launch->world);
     if (launch->rank == 0)
-        list_all(inventory, infos);
+        list_all(acceptance, infos);
     free(infos);
     return true;
 }
 
-void inventory_free(struct inventory *inventory)
-{
-    verdict_free(&inventory->verdict);
-    free(inventory->gpu_of_rank);
-    free(inventory->capacities);
-}
-
 /* ---- What becomes known later ---- */
 
-void back_up_verdict(struct inventory *inventory)
+void back_up_verdict(struct acceptance *acceptance)
 {
-    const struct launch *launch = &inventory->session->launch;
-    struct verdict *verdict = &inventory->verdict;
+    const struct launch *launch = &acceptance->session.launch;
+    struct verdict *verdict = &acceptance->verdict;
     if (launch->backup_root == 0)
         return;
     if (launch->rank == 0) {
@@ -150,16 +139,16 @@ void back_up_verdict(struct inventory *inventory)
     }
 }
 
-void inventory_read_memory_errors(struct inventory *inventory)
+void read_memory_errors(struct acceptance *acceptance)
 {
-    const struct launch *launch = &inventory->session->launch;
+    const struct launch *launch = &acceptance->session.launch;
     if (launch->hosts.local_rank != 0)
         return;
     int count = launch->rank == 0 ? launch->hosts.count : 0;
     struct edac_counts mine = edac_read(""), *all = allocate(count, sizeof *all);
     comm_gather(&mine, sizeof mine, all, 0, launch->hosts.firsts);
     for (int i = 0; i < count; i++) {
-        struct error_counts *errors = &inventory->verdict.hosts[i].errors;
+        struct error_counts *errors = &acceptance->verdict.hosts[i].errors;
         errors_add_reading(errors, COUNTER_CORRECTED, all[i].corrected);
         errors_add_reading(errors, COUNTER_UNCORRECTED, all[i].uncorrected);
     }

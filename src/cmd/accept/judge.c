@@ -1,11 +1,9 @@
-#include "judge.h"
+#include "verdict.h"
 
 #include "base/peers.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 /* ---- Peers ---- */
 
@@ -73,16 +71,32 @@ static void keep_worse(struct assessment *worst, struct assessment found, double
         *worst = found;
 }
 
-static struct text shortfall_text(const struct assessment *assessment)
+static struct text reason_text(const struct host_verdict *host, const struct assessment *worst)
 {
-    const struct score *score = assessment->score;
-    if (score->gflops < assessment->floor)
-        return text_printf("%.2f GFLOP/s is below the floor of %.10g", score->gflops,
-                           assessment->floor);
-    return text_printf("%.2f GFLOP/s is %.1f%% below %s, %.2f", score->gflops,
-                       100 * (1 - score->gflops / score->peers_gflops),
-                       score->peers == 1 ? "its peer's" : "the median of its peers",
-                       score->peers_gflops);
+    const struct score *score = worst->score;
+    if (worst->grade == FAST_ENOUGH)
+        return (struct text){""};
+    if (worst->grade == UNMEASURED)
+        return text_printf("no rate was measured");
+    if (worst->grade == DIPPED)
+        return text_printf("%sits last solve fell short, at %.2f GFLOP/s", worst->subject,
+                           score->rates.last[0]);
+
+    struct text reason = text_printf("%s%.2f GFLOP/s is ", worst->subject, score->gflops);
+    if (score->gflops < worst->floor)
+        text_append(&reason, "below the floor of %.10g", worst->floor);
+    else
+        text_append(
+            &reason, "%.1f%% below %s, %.2f", 100 * (1 - score->gflops / score->peers_gflops),
+            score->peers == 1 ? "its peer's" : "the median of its peers", score->peers_gflops);
+    if (worst->grade == UNCONFIRMED)
+        text_append(&reason, ", but its retests are missing");
+    else if (host->withdrawn)
+        text_append(&reason, ", but it has %d rank%s: give all peers as many", host->ranks,
+                    plural(host->ranks));
+    else
+        text_append(&reason, " (best of %d solves in a row)", TRIES);
+    return reason;
 }
 
 /* Returns whether another solve is called for. */
@@ -101,26 +115,13 @@ static bool judge_host(const struct verdict *verdict, struct host_verdict *host)
                (struct assessment){.score = &host->score, .floor = criteria->min_host_gflops},
                criteria->tolerance);
 
-    host->status = worst.grade < UNMEASURED ? HOST_OK : HOST_UNKNOWN;
-    *host->reason = '\0';
     /* If a slow host has an unusual number of ranks, the launch may be to blame. */
     host->withdrawn = worst.grade == SLOW && host->ranks != host->usual_ranks;
-    if (host->withdrawn)
-        text_copy(host->reason, sizeof host->reason,
-                  text_printf("%s%s, but it has %d rank%s: give all peers as many", worst.subject,
-                              shortfall_text(&worst).text, host->ranks, plural(host->ranks)));
-    else if (worst.grade == SLOW)
-        reject(host, HOST_SLOW, "%s%s (best of %d solves in a row)", worst.subject,
-               shortfall_text(&worst).text, TRIES);
-    else if (worst.grade == UNCONFIRMED)
-        text_copy(host->reason, sizeof host->reason,
-                  text_printf("%s%s, but its retests are missing", worst.subject,
-                              shortfall_text(&worst).text));
-    else if (worst.grade == UNMEASURED)
-        snprintf(host->reason, sizeof host->reason, "no rate was measured");
-    else if (worst.grade == DIPPED)
-        snprintf(host->reason, sizeof host->reason, "%sits last solve fell short, at %.2f GFLOP/s",
-                 worst.subject, worst.score->rates.last[0]);
+    if (worst.grade == SLOW && !host->withdrawn)
+        host->status = HOST_SLOW;
+    else
+        host->status = worst.grade < UNMEASURED ? HOST_OK : HOST_UNKNOWN;
+    text_copy(host->reason, sizeof host->reason, reason_text(host, &worst));
     return worst.grade == DIPPED || worst.grade == UNCONFIRMED;
 }
 

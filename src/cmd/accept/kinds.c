@@ -1,24 +1,27 @@
 /* Hosts are of one kind if they have the same processors and GPUs, and the same memory within 1%.
  * Nearly equal is not an ordering, so peers_split cannot find the kinds. */
-#include "judge.h"
+#include "verdict.h"
 
-#include <stdlib.h>
-#include <string.h>
+#include "base/peers.h"
+
+static int compare_models(const struct hardware *a, const struct hardware *b)
+{
+    int order = strcmp(a->cpu_model, b->cpu_model);
+    return order ? order : strcmp(a->gpu_model, b->gpu_model);
+}
 
 static int compare_parts(const struct hardware *a, const struct hardware *b)
 {
-    int order = strcmp(a->cpu_model, b->cpu_model);
-    order = order ? order : strcmp(a->gpu_model, b->gpu_model);
+    int order = compare_models(a, b);
     order = order ? order : b->gpus - a->gpus;
     return order ? order : b->cores - a->cores;
 }
 
-/* The host with more hardware comes first, so that of two equally common kinds, the better equipped
- * one is the reference. */
-static int by_hardware(const void *first, const void *second, void *hosts)
+/* More hardware comes first, so that of two equally common kinds, the better equipped one is the
+ * reference. */
+static int by_hardware(const void *first, const void *second)
 {
-    const struct hardware *a = &((struct host_verdict *)hosts)[*(const int *)first].hardware;
-    const struct hardware *b = &((struct host_verdict *)hosts)[*(const int *)second].hardware;
+    const struct hardware *a = first, *b = second;
     int order = compare_parts(a, b);
     return order ? order
                  : (a->memory_bytes < b->memory_bytes) - (a->memory_bytes > b->memory_bytes);
@@ -30,16 +33,10 @@ struct host_kind {
     int threads;
 };
 
-static int compare_models(const struct host_kind *a, const struct host_kind *b)
-{
-    int order = strcmp(a->hardware->cpu_model, b->hardware->cpu_model);
-    return order ? order : strcmp(a->hardware->gpu_model, b->hardware->gpu_model);
-}
-
 static int commonest_first(const void *first, const void *second)
 {
     const struct host_kind *a = first, *b = second;
-    int order = compare_models(a, b);
+    int order = compare_models(a->hardware, b->hardware);
     order = order ? order : (int)(length(b->members) - length(a->members));
     return order ? order : (int)(a->members.begin - b->members.begin);
 }
@@ -124,16 +121,13 @@ void find_kinds(struct verdict *verdict)
     name_gpus(verdict);
     struct host_verdict *hosts = verdict->hosts;
     int count = verdict->host_count;
-    int *sorted = allocate(count, sizeof *sorted);
-    for (int i = 0; i < count; i++)
-        sorted[i] = i;
-    qsort_r(sorted, (size_t)count, sizeof *sorted, by_hardware, hosts);
+    int *sorted = peers_sorted(&hosts->hardware, sizeof *hosts, count, by_hardware);
     struct host_kind *kinds = allocate(count, sizeof *kinds);
     int kind_count = list_kinds(hosts, sorted, count, kinds);
     qsort(kinds, (size_t)kind_count, sizeof *kinds, commonest_first);
 
     for (int k = 0, commonest = 0; k < kind_count; k++) {
-        if (compare_models(&kinds[k], &kinds[commonest]) != 0)
+        if (compare_models(kinds[k].hardware, kinds[commonest].hardware) != 0)
             commonest = k;
         int reference_host = -1, usual_ranks = majority_ranks(hosts, sorted, kinds[k].members);
         for (int other = commonest;

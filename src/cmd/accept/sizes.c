@@ -3,7 +3,6 @@
 #include "job/launch.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 /* ---- One trial, chosen as `run` would ---- */
 

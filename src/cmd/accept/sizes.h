@@ -7,9 +7,9 @@
 /* What a host had to offer when the launch began. */
 struct capacity {
     int64_t available_bytes;
-    int64_t gpu_bytes; /* the min over its ranks of their share of a GPU */
-    int sharers;       /* the max over its GPUs of the ranks on one */
-    int threads;       /* the max over its ranks */
+    int64_t gpu_bytes; /* the smallest share of a GPU that one of its ranks has */
+    int sharers;       /* the most ranks on one of its GPUs */
+    int threads;       /* the most threads of one of its ranks */
     enum isa isa;
 };
 

@@ -3,7 +3,6 @@
 #include "bisect.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 struct stage_runner {
     struct verdict *verdict;
@@ -19,11 +18,6 @@ struct stage_runner {
     bool system_skipped;
     bool seeks_wrong; /* the bisection looks for a wrong result, not a low rate */
 };
-
-static double now(const struct stage_runner *runner)
-{
-    return runner->cluster.seconds(runner->cluster.context);
-}
 
 /* Returns whether any host has left. */
 static bool list_members(struct stage_runner *runner)
@@ -43,7 +37,8 @@ static bool run_batch(struct stage_runner *runner, enum stage stage, int count,
                       double expected_seconds)
 {
     const double margin = 1.1;
-    if (runner->verdict->cut_short || now(runner) + margin * expected_seconds > runner->deadline)
+    if (runner->verdict->cut_short ||
+        runner->cluster.seconds() + margin * expected_seconds > runner->deadline)
         return false;
     struct batch batch = {stage, count > 0 ? ++runner->rounds : 0, count, runner->solves};
     if (count > 0 && !runner->cluster.run(runner->cluster.context, &batch))
@@ -219,7 +214,7 @@ static bool try_system(struct stage_runner *runner)
     if (runner->member_count == 1 || !(efficiency < POOR_EFFICIENCY))
         return false;
     int members = runner->member_count;
-    screen(runner); /* a host may have become slow since */
+    screen(runner); /* A host may have become slow since its own solve. */
     list_members(runner);
     if (runner->member_count < members) {
         runner->system_seconds = 0;
@@ -236,7 +231,7 @@ static bool try_system(struct stage_runner *runner)
 static void burn_in(struct stage_runner *runner, double seconds)
 {
     struct verdict *verdict = runner->verdict;
-    double start = now(runner);
+    double start = runner->cluster.seconds();
     runner->deadline = start + seconds;
     list_members(runner);
     for (int64_t before = -1; verdict->burn_in_rounds > before && runner->member_count > 0;) {
@@ -244,12 +239,12 @@ static void burn_in(struct stage_runner *runner, double seconds)
         if (solve_on_hosts(runner, STAGE_HOST_BURN_IN)) {
             judge_hosts(verdict);
             verdict->burn_in_rounds++;
-            verdict->burn_in_seconds = now(runner) - start;
+            verdict->burn_in_seconds = runner->cluster.seconds() - start;
         }
         /* A system that could not run would fail again at once, and fill the results. */
         if (!runner->system_skipped && solve_on_system(runner, STAGE_SYSTEM_BURN_IN) != NOT_RUN) {
             verdict->burn_in_rounds++;
-            verdict->burn_in_seconds = now(runner) - start;
+            verdict->burn_in_seconds = runner->cluster.seconds() - start;
         }
         list_members(runner);
     }

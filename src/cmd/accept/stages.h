@@ -3,7 +3,6 @@
 #ifndef SHAKEDOWN_CMD_ACCEPT_STAGES_H
 #define SHAKEDOWN_CMD_ACCEPT_STAGES_H
 
-#include "judge.h"
 #include "sizes.h"
 
 /* A solve runs on all the ranks of its hosts, in the order given, or on the ranks of one GPU. */
@@ -30,7 +29,7 @@ struct cluster {
     /* Runs the batch and calls verdict_add_result for each solve. Returns false if the run must
      * stop. */
     bool (*run)(void *context, const struct batch *batch);
-    double (*seconds)(void *context);
+    double (*seconds)(void);
     void *context;
 };
 

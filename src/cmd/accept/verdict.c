@@ -3,9 +3,6 @@
 #include "base/order.h"
 
 #include <math.h>
-#include <stdarg.h>
-#include <stdlib.h>
-#include <string.h>
 
 /* ---- The verdict ---- */
 
@@ -38,10 +35,9 @@ void verdict_remark(struct verdict *verdict, const char *format, ...)
 {
     if (verdict->remark_count == MAX_REMARKS)
         return;
-    struct text *remark = &verdict->remarks[verdict->remark_count++];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(remark->text, sizeof remark->text, format, arguments);
+    verdict->remarks[verdict->remark_count++] = text_vprintf(format, arguments);
     va_end(arguments);
 }
 

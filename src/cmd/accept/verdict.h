@@ -147,6 +147,35 @@ double history_drift(const struct history *history);
 void errors_add_reading(struct error_counts *errors, enum error_counter counter, double reading);
 void errors_add(struct error_counts *errors, enum error_counter counter, double increase);
 
+/* ---- kinds.c and judge.c: which hosts are peers, and which of them fall short. All of it is
+ * pure, and O(n log n). ---- */
+
+/* Sets each host's `gpu_model`, `kind`, `reference_host`, `max_peer_threads` and `usual_ranks`. */
+void find_kinds(struct verdict *verdict);
+
+/* Rejects the hosts with new uncorrected memory errors. Compares every host and GPU with its peers
+ * and the floor, and sets the status of each host that is not yet rejected. Returns how many of
+ * those hosts need another solve. */
+int judge_hosts(struct verdict *verdict);
+
+/* Calls judge_hosts, and then sets the drifts and the verdict's status and reason. */
+void judge_all(struct verdict *verdict);
+
+/* ---- verdict_parts.c: what the text and the record share ---- */
+
+/* The name of HOST_UNKNOWN is NULL. */
+extern const char *const host_status_names[HOST_SILENT + 1];
+
+/* The indices of the hosts or the GPUs, fastest first, and those with no rate last. free() them. */
+int *rank_hosts(const struct verdict *verdict);
+int *rank_gpus(const struct verdict *verdict);
+
+/* Whether the host is so far above the median that its peers would be slow beside it. */
+bool outruns_peers(const struct verdict *verdict, const struct host_verdict *host);
+
+/* Why a host is not ok, and whatever else should be known of it; or "". */
+struct text host_comment(const struct verdict *verdict, const struct host_verdict *host);
+
 /* ---- Writing ---- */
 
 /* The ranked tables, the remarks, the verdict itself and the hosts to exclude. */

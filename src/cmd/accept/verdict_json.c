@@ -1,8 +1,6 @@
 /* The records of `accept`. */
 #include "output/fields.h"
-#include "verdict_parts.h"
-
-#include <stdlib.h>
+#include "verdict.h"
 
 char *stage_trial_json_line(const struct trial_record *record, struct trial_memory memory,
                             enum stage stage, int64_t round)

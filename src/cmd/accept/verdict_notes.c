@@ -1,10 +1,8 @@
 /* The verdict as text. What matters most comes last, where the tail of a long log shows it. */
-#include "verdict_parts.h"
+#include "verdict.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 /* A longer table shows its two ends, every rejected host, and some that have a comment. */
 enum { MAX_FULL_TABLE_ROWS = 40, ROWS_AT_EACH_END = 5, MAX_COMMENTED_ROWS = 30 };

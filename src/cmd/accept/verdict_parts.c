@@ -1,47 +1,29 @@
-#include "verdict_parts.h"
+#include "verdict.h"
 
-#include <math.h>
-#include <stdlib.h>
+#include "base/order.h"
+#include "base/peers.h"
 
 const char *const host_status_names[] = {NULL, "ok", "slow", "wrong", "silent"};
 
 /* ---- Rankings ---- */
 
-static int fastest_first(const void *first, const void *second, void *context)
+/* Compares two scores. One with no rate comes last. */
+static int fastest_first(const void *first, const void *second)
 {
-    const double *rates = context;
-    int a = *(const int *)first, b = *(const int *)second;
-    int order = (rates[a] < rates[b]) - (rates[a] > rates[b]);
-    return order ? order : a - b;
-}
-
-/* It frees `rates`. */
-static int *rank_by(double *rates, int count)
-{
-    int *ranking = allocate(count, sizeof *ranking);
-    for (int i = 0; i < count; i++) {
-        ranking[i] = i;
-        rates[i] = fmax(rates[i], -1);
-    }
-    qsort_r(ranking, (size_t)count, sizeof *ranking, fastest_first, rates);
-    free(rates);
-    return ranking;
+    const struct score *a = first, *b = second;
+    return ascending(&(double){fmax(b->gflops, -1)}, &(double){fmax(a->gflops, -1)});
 }
 
 int *rank_hosts(const struct verdict *verdict)
 {
-    double *rates = allocate(verdict->host_count, sizeof *rates);
-    for (int i = 0; i < verdict->host_count; i++)
-        rates[i] = verdict->hosts[i].score.gflops;
-    return rank_by(rates, verdict->host_count);
+    const struct host_verdict *hosts = verdict->hosts;
+    return peers_sorted(&hosts->score, sizeof *hosts, verdict->host_count, fastest_first);
 }
 
 int *rank_gpus(const struct verdict *verdict)
 {
-    double *rates = allocate(verdict->gpu_count, sizeof *rates);
-    for (int i = 0; i < verdict->gpu_count; i++)
-        rates[i] = verdict->gpus[i].score.gflops;
-    return rank_by(rates, verdict->gpu_count);
+    const struct gpu_verdict *gpus = verdict->gpus;
+    return peers_sorted(&gpus->score, sizeof *gpus, verdict->gpu_count, fastest_first);
 }
 
 /* ---- Comments ---- */

@@ -2,7 +2,6 @@
 #include "cmd.h"
 
 #include "cmd/doctor.h"
-#include "comm.h"
 #include "isa.h"
 #include "isa/output.h"
 

@@ -1,11 +1,8 @@
-#include "findings.h"
+#include "results.h"
 
 #include "base/peers.h"
 
 #include <math.h>
-#include <stdarg.h>
-#include <stdlib.h>
-#include <string.h>
 
 /* ---- The records ---- */
 
@@ -30,38 +27,44 @@ struct gpu_results gpu_results_blank(void)
     return gpu;
 }
 
-void finding_drop(struct doctor_results *results, int host, enum finding_kind kind)
+void finding_drop(struct host_results *host, enum finding_kind kind)
 {
-    free(results->findings[host][kind]);
-    results->findings[host][kind] = NULL;
+    free(host->findings[kind]);
+    host->findings[kind] = NULL;
 }
 
 void doctor_results_free(struct doctor_results *results)
 {
-    for (int host = 0; results->findings && host < results->host_count; host++)
+    for (int host = 0; host < results->host_count; host++)
         for (enum finding_kind kind = 0; kind < FINDING_KINDS; kind++)
-            finding_drop(results, host, kind);
-    free((void *)results->findings);
+            free(results->hosts[host].findings[kind]);
     free(results->gpus);
     free(results->hosts);
     *results = (struct doctor_results){0};
 }
 
 /* Adds a finding. If the host already has one of that kind, the text is appended to it. */
-PRINTF_LIKE(4)
-static void add_finding(struct doctor_results *results, int host, enum finding_kind kind,
-                        const char *format, ...)
+PRINTF_LIKE(3)
+static void add_finding(struct host_results *host, enum finding_kind kind, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     struct text seen = text_vprintf(format, arguments);
     va_end(arguments);
 
-    const char *before = results->findings[host][kind];
+    const char *before = host->findings[kind];
     char *text = allocate((int64_t)((before ? strlen(before) : 0) + strlen(seen.text)) + 3, 1);
     sprintf(text, "%s%s%s", before ? before : "", before ? "; " : "", seen.text);
-    finding_drop(results, host, kind);
-    results->findings[host][kind] = text;
+    finding_drop(host, kind);
+    host->findings[kind] = text;
+}
+
+const char *first_wrong_finding(const struct host_results *host)
+{
+    for (int kind = 0; kind < WRONG_FINDINGS; kind++)
+        if (host->findings[kind])
+            return host->findings[kind];
+    return NULL;
 }
 
 static const char *or_unknown(const char *text)
@@ -80,81 +83,74 @@ static int damaged_links(const struct host_results *host)
 }
 
 /* A damaged message is blamed on the end that had more damaged links, or on both in a tie. */
-static void find_mistakes(struct doctor_results *results, int index)
+static void find_mistakes(const struct doctor_results *results, struct host_results *host)
 {
-    const struct host_results *host = &results->hosts[index];
-    if (host->wrong_count == 1)
-        add_finding(results, index, FINDING_WRONG_HOST, "%s", host->wrong);
-    if (host->wrong_count > 1)
-        add_finding(results, index, FINDING_WRONG_HOST,
-                    "%s (the first of %d tests that went wrong)", host->wrong, host->wrong_count);
+    if (host->mistakes.count == 1)
+        add_finding(host, FINDING_WRONG_HOST, "%s", host->mistakes.first);
+    if (host->mistakes.count > 1)
+        add_finding(host, FINDING_WRONG_HOST, "%s (the first of %d tests that went wrong)",
+                    host->mistakes.first, host->mistakes.count);
     for (int i = host->first_gpu; i < host->first_gpu + host->gpu_count; i++)
         if (*results->gpus[i].wrong)
-            add_finding(results, index, FINDING_WRONG_GPU, "on GPU %s, %s",
-                        results->gpus[i].identity.pci, results->gpus[i].wrong);
+            add_finding(host, FINDING_WRONG_GPU, "on GPU %s, %s", results->gpus[i].identity.pci,
+                        results->gpus[i].wrong);
     for (const struct link *link = host->links; link < host->links + LINK_ROUNDS; link++)
         if (link->damaged && damaged_links(host) >= damaged_links(&results->hosts[link->partner]))
-            add_finding(results, index, FINDING_WRONG_MESSAGE,
-                        "a message to %s and back was changed",
+            add_finding(host, FINDING_WRONG_MESSAGE, "a message to %s and back was changed",
                         results->hosts[link->partner].record.name);
 }
 
-static void find_in_placement(struct doctor_results *results, int index)
+static void find_in_placement(struct host_results *host, bool on_gpus)
 {
-    const struct core_use *use = &results->hosts[index].use;
-    int cores = results->hosts[index].record.summary.cores;
+    const struct core_use *use = &host->use;
+    int cores = host->record.summary.cores;
     if (*use->contested)
-        add_finding(results, index, FINDING_OVERLAP, "several ranks may run on CPUs %s",
-                    use->contested);
+        add_finding(host, FINDING_OVERLAP, "several ranks may run on CPUs %s", use->contested);
     if (use->crowded && (!*use->contested || use->threads > use->cpus))
-        add_finding(results, index, FINDING_CROWDED,
-                    "not all of its %d threads have a CPU to themselves", use->threads);
-    if (results->on_gpus)
+        add_finding(host, FINDING_CROWDED, "not all of its %d threads have a CPU to themselves",
+                    use->threads);
+    if (on_gpus)
         return;
     if (use->idle_cores > 0)
-        add_finding(results, index, FINDING_IDLE_CORES,
-                    "no thread runs on %d of its %d cores (CPUs %s)", use->idle_cores, cores,
-                    use->idle);
+        add_finding(host, FINDING_IDLE_CORES, "no thread runs on %d of its %d cores (CPUs %s)",
+                    use->idle_cores, cores, use->idle);
     if (use->doubled_cores > 0)
-        add_finding(results, index, FINDING_HYPERTHREADS,
+        add_finding(host, FINDING_HYPERTHREADS,
                     "threads share the arithmetic units of %d of its %d cores", use->doubled_cores,
                     cores);
 }
 
-static void find_in_host_state(struct doctor_results *results, int index)
+static void find_in_host_state(struct host_results *host)
 {
     const double notable_swap_bytes = 64 << 20;
-    const struct host_results *host = &results->hosts[index];
     const struct host_settings *settings = &host->settings;
     const char *preference = settings->values[SETTING_PREFERENCE];
     if (host->busy_cpus >= NOTABLE_BUSY_CPUS)
-        add_finding(results, index, FINDING_LOAD,
+        add_finding(host, FINDING_LOAD,
                     "other work kept %.1f of its %d CPUs busy while the ranks slept",
                     host->busy_cpus, host->use.cpus);
     if (settings->saves_power)
-        add_finding(results, index, FINDING_GOVERNOR, "its governor is %s (driver %s%s%s)",
+        add_finding(host, FINDING_GOVERNOR, "its governor is %s (driver %s%s%s)",
                     or_unknown(settings->values[SETTING_GOVERNOR]),
                     or_unknown(settings->values[SETTING_DRIVER]),
                     *preference ? ", energy preference " : "", preference);
     if (settings->swap_bytes >= notable_swap_bytes)
-        add_finding(results, index, FINDING_SWAP, "%s of swap is in use",
+        add_finding(host, FINDING_SWAP, "%s of swap is in use",
                     bytes_text(settings->swap_bytes).text);
     if (host->blas_isa != ISA_UNKNOWN && host->blas_isa < host->isa)
-        add_finding(results, index, FINDING_BLAS_LEVEL,
-                    "the BLAS runs its %s kernel (%s), and could use %s", host->blas_kernel,
-                    isa_names[host->blas_isa], isa_names[host->isa]);
+        add_finding(host, FINDING_BLAS_LEVEL, "the BLAS runs its %s kernel (%s), and could use %s",
+                    host->blas_kernel, isa_names[host->blas_isa], isa_names[host->isa]);
 }
 
 /* The peak is the best of many short samples. So other load, and throttling under a lasting load,
  * show only in DGEMM. */
-static void find_in_efficiency(struct doctor_results *results, int index)
+static void find_in_efficiency(struct host_results *host)
 {
     enum { MIN_EFFICIENT_N = 1024 };
-    const struct host_results *host = &results->hosts[index];
     for (int metric = METRIC_DGEMM; metric <= METRIC_BLAS_DGEMM; metric++) {
         double share = host->metrics[metric] / host->metrics[METRIC_PEAK];
         if (host->n >= MIN_EFFICIENT_N && share < 0.5)
-            add_finding(results, index, FINDING_SLOW_ARITHMETIC, "%s is %.0f%% of its own FMA peak",
+            add_finding(host, FINDING_SLOW_ARITHMETIC, "%s is %.0f%% of its own FMA peak",
                         metric_words[metric].name, 100 * share);
     }
 }
@@ -181,7 +177,7 @@ static int *compare_hardware(struct doctor_results *results)
     int *usual = peers_largest_subgroup(NULL, peers, count);
     for (int i = 0; i < count; i++)
         if (peers[i] != usual[i])
-            add_finding(results, i, FINDING_OTHER_HARDWARE, "it has %s, where %s has %s",
+            add_finding(&results->hosts[i], FINDING_OTHER_HARDWARE, "it has %s, where %s has %s",
                         hardware[i].text, results->hosts[usual[i]].record.name,
                         hardware[usual[i]].text);
     free(usual);
@@ -198,7 +194,7 @@ static void compare_memory(struct doctor_results *results, const int *peers)
     struct peer_median *median = peers_medians(peers, bytes, results->host_count, MEDIAN_UPPER);
     for (int i = 0; i < results->host_count; i++)
         if (fabs(bytes[i] - median[i].value) > 0.01 * median[i].value)
-            add_finding(results, i, FINDING_OTHER_MEMORY, "it has %s, and its peers %s",
+            add_finding(&results->hosts[i], FINDING_OTHER_MEMORY, "it has %s, and its peers %s",
                         bytes_text(bytes[i]).text, bytes_text(median[i].value).text);
     free(median);
     free(bytes);
@@ -207,13 +203,13 @@ static void compare_memory(struct doctor_results *results, const int *peers)
 static void compare_setting(struct doctor_results *results, const int *peers,
                             enum host_setting setting)
 {
-    const struct host_results *hosts = results->hosts;
+    struct host_results *hosts = results->hosts;
     int *parts = peers_split(peers, hosts->settings.values[setting], sizeof *hosts,
                              results->host_count, compare_strings);
     int *usual = peers_largest_subgroup(peers, parts, results->host_count);
     for (int i = 0; i < results->host_count; i++)
         if (parts[i] != usual[i])
-            add_finding(results, i, FINDING_OTHER_SETTINGS, "%s is %s, and %s on %s",
+            add_finding(&hosts[i], FINDING_OTHER_SETTINGS, "%s is %s, and %s on %s",
                         setting_words[setting].name, or_unknown(hosts[i].settings.values[setting]),
                         or_unknown(hosts[usual[i]].settings.values[setting]),
                         hosts[usual[i]].record.name);
@@ -247,7 +243,7 @@ static double speed_of(enum metric metric, double value)
     return metric == METRIC_LATENCY ? 1 / value : value;
 }
 
-static struct text comparison(enum metric metric, double speed, double usual)
+static struct text comparison_text(enum metric metric, double speed, double usual)
 {
     return text_printf("%s is %.2f %s, against a median of %.2f", metric_words[metric].name,
                        speed_of(metric, speed), metric_words[metric].unit, speed_of(metric, usual));
@@ -275,8 +271,8 @@ static void compare_hosts(struct doctor_results *results, const int *peers, enum
             continue;
         bool doubtful = limits[metric].kind == FINDING_SLOW_NETWORK &&
                         !has_cleared_partner(&results->hosts[i], speeds, min_speed);
-        add_finding(results, i, limits[metric].kind, "%s%s",
-                    comparison(metric, speeds[i], median[i].value).text,
+        add_finding(&results->hosts[i], limits[metric].kind, "%s%s",
+                    comparison_text(metric, speeds[i], median[i].value).text,
                     doubtful ? " (its partners are all slow too, so the fault may be theirs)" : "");
     }
     free(median);
@@ -320,9 +316,9 @@ static void compare_gpus(struct doctor_results *results)
         struct peer_median *median = peers_medians(peers, speeds, count, MEDIAN_UPPER);
         for (int i = 0; i < count; i++)
             if (speeds[i] < limits[metric].min_share * median[i].value)
-                add_finding(results, gpus[i].host, limits[metric].kind, "on GPU %s, %s",
+                add_finding(&results->hosts[gpus[i].host], limits[metric].kind, "on GPU %s, %s",
                             gpus[i].identity.pci,
-                            comparison(metric, speeds[i], median[i].value).text);
+                            comparison_text(metric, speeds[i], median[i].value).text);
         free(median);
     }
     free(peers);
@@ -348,8 +344,9 @@ static void compare_links(struct doctor_results *results, int round, enum metric
         double expected = fmin(speed_of(metric, hosts[i].metrics[metric]),
                                speed_of(metric, hosts[partner].metrics[metric]));
         if (speeds[i] < fmin(expected, median[i].value) / 3)
-            add_finding(results, i, FINDING_SLOW_LINK, "to %s, %s", hosts[partner].record.name,
-                        comparison(metric, speeds[i], median[i].value).text);
+            add_finding(&results->hosts[i], FINDING_SLOW_LINK, "to %s, %s",
+                        hosts[partner].record.name,
+                        comparison_text(metric, speeds[i], median[i].value).text);
     }
     free(median);
     free(speeds);
@@ -385,13 +382,12 @@ static void summarise(struct doctor_results *results)
 void derive_findings(struct doctor_results *results)
 {
     summarise(results);
-    results->findings =
-        (char *(*)[FINDING_KINDS])allocate(results->host_count, sizeof *results->findings);
-    for (int host = 0; host < results->host_count; host++) {
+    for (int i = 0; i < results->host_count; i++) {
+        struct host_results *host = &results->hosts[i];
         find_mistakes(results, host);
-        find_in_placement(results, host);
-        find_in_host_state(results, host);
-        find_in_efficiency(results, host);
+        find_in_placement(host, results->on_gpus);
+        find_in_host_state(host);
+        find_in_efficiency(host);
     }
 
     int *peers = compare_hardware(results);

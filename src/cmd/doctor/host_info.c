@@ -1,11 +1,9 @@
-#include "host_info.h"
+#include "cmd/doctor.h"
 
 #include "backend/blas.h"
-#include "comm.h"
-#include "findings.h"
+#include "results.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <time.h>
 
 static struct core_use use_of_cores(const struct launch *launch)
@@ -63,11 +61,42 @@ struct doctor_results gather_host_results(const struct host_results *mine,
 {
     struct doctor_results results = {.host_count = launch->rank == 0 ? launch->hosts.count : 0,
                                      .with_blas = blas_file()};
-    if (launch->rank == 0)
-        results.hosts = allocate(results.host_count, sizeof *results.hosts);
+    results.hosts = allocate(results.host_count, sizeof *results.hosts);
     if (launch->hosts.local_rank == 0)
         comm_gather(mine, sizeof *mine, results.hosts, 0, launch->hosts.firsts);
-    for (int i = 0; results.hosts && i < results.host_count; i++)
+    for (int i = 0; i < results.host_count; i++)
         results.hosts[i].record = launch->host_records[i];
     return results;
+}
+
+/* ---- The warnings of `run` and `tune` ---- */
+
+static void write_warnings(struct doctor_results *results, const struct sweep *sweep)
+{
+    results->on_gpus = true;
+    for (int64_t i = 0; i < sweep->backends.count; i++)
+        results->on_gpus &= sweep->backends.values[i] == BACKEND_CUDA;
+    derive_findings(results);
+    for (int i = 0; i < results->host_count; i++) {
+        if (results->hosts[i].use.crowded) { /* The session has already warned of this. */
+            finding_drop(&results->hosts[i], FINDING_OVERLAP);
+            finding_drop(&results->hosts[i], FINDING_CROWDED);
+        }
+    }
+    print_doctor_warnings(stderr, results);
+}
+
+void warn_of_hosts(const struct launch *launch, const struct sweep *sweep)
+{
+    /* A smaller trial takes milliseconds. It tests an installation, and has no score to explain. */
+    enum { MIN_SCORING_N = 1000 };
+    bool wanted = launch->rank == 0 && list_largest(sweep->sizes) >= MIN_SCORING_N;
+    comm_broadcast(&wanted, sizeof wanted, 0, launch->world);
+    if (!wanted)
+        return;
+    struct host_results mine = read_host_info(launch);
+    struct doctor_results results = gather_host_results(&mine, launch);
+    if (launch->rank == 0)
+        write_warnings(&results, sweep);
+    doctor_results_free(&results);
 }

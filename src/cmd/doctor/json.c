@@ -70,22 +70,21 @@ static json_t *findings_json(char *const texts[FINDING_KINDS])
     return findings;
 }
 
-char *doctor_json_line(const struct doctor_results *results, int host)
+char *doctor_json_line(const struct doctor_results *results, const struct host_results *host)
 {
-    const struct host_results *own = &results->hosts[host];
     json_t *record = new_record("doctor");
-    set_field(record, "host", text_json(own->record.name));
-    set_field(record, "status", status_json(results, first_wrong_finding(results, host)));
-    set_field(record, "threads", json_integer(own->use.threads));
-    set_field(record, "isa", isa_json(own->kernel));
-    set_field(record, "blas_kernel", text_or_null(own->blas_kernel));
-    set_field(record, "n", size_json(own->n));
-    set_metrics(record, own->metrics, 0, HOST_METRICS);
-    set_field(record, "busy_cpus", number_json(own->busy_cpus));
-    set_field(record, "swap_bytes", whole_number_json(own->settings.swap_bytes));
-    set_field(record, "settings", settings_json(&own->settings));
-    set_field(record, "links", links_json(results, own));
-    set_field(record, "gpus", gpus_json(results, own));
-    set_field(record, "findings", findings_json(results->findings[host]));
+    set_field(record, "host", text_json(host->record.name));
+    set_field(record, "status", status_json(results, first_wrong_finding(host)));
+    set_field(record, "threads", json_integer(host->use.threads));
+    set_field(record, "isa", isa_json(host->kernel));
+    set_field(record, "blas_kernel", text_or_null(host->blas_kernel));
+    set_field(record, "n", size_json(host->n));
+    set_metrics(record, host->metrics, 0, HOST_METRICS);
+    set_field(record, "busy_cpus", number_json(host->busy_cpus));
+    set_field(record, "swap_bytes", whole_number_json(host->settings.swap_bytes));
+    set_field(record, "settings", settings_json(&host->settings));
+    set_field(record, "links", links_json(results, host));
+    set_field(record, "gpus", gpus_json(results, host));
+    set_field(record, "findings", findings_json(host->findings));
     return record_line(record);
 }

@@ -1,18 +1,7 @@
 /* Doctor's text. Hosts with the same finding share a line, and the results file has the rest. */
-#include "output.h"
 #include "results.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
-const char *first_wrong_finding(const struct doctor_results *results, int host)
-{
-    for (int kind = 0; kind < WRONG_FINDINGS; kind++)
-        if (results->findings[host][kind])
-            return results->findings[host][kind];
-    return NULL;
-}
 
 /* ---- Metrics ---- */
 
@@ -86,7 +75,7 @@ static struct affected_hosts hosts_with(const struct doctor_results *results,
 {
     struct affected_hosts list = {0, allocate(results->host_count, sizeof *list.hosts)};
     for (int host = 0; host < results->host_count; host++)
-        if (results->findings[host][kind])
+        if (results->hosts[host].findings[kind])
             list.hosts[list.count++] = host;
     return list;
 }
@@ -100,7 +89,7 @@ static struct text take_names(const struct doctor_results *results, enum finding
     int taken = 0, left = 0;
     for (int i = 0; i < list->count; i++) {
         int host = list->hosts[i];
-        if (text && strcmp(results->findings[host][kind], text) != 0)
+        if (text && strcmp(results->hosts[host].findings[kind], text) != 0)
             list->hosts[left++] = host;
         else if (taken++ < MAX_HOSTS_NAMED)
             text_append(&names, "%s%s", taken > 1 ? ", " : "", results->hosts[host].record.name);
@@ -121,7 +110,7 @@ static bool note_findings(FILE *stream, const struct doctor_results *results,
         note_printf(stream, "%s: %s, on %d host%s", kind < WRONG_FINDINGS ? "error" : "warning",
                     finding_words[kind].title, list.count, plural(list.count));
     for (int lines = 0; list.count > 0 && lines < MAX_HOSTS_NAMED; lines++) {
-        const char *text = results->findings[list.hosts[0]][kind];
+        const char *text = results->hosts[list.hosts[0]].findings[kind];
         note_printf(stream, "    %s: %s", take_names(results, kind, &list, text).text, text);
     }
     if (list.count > 0)
@@ -143,7 +132,7 @@ void print_doctor_results(FILE *stream, const struct doctor_results *results, bo
     for (enum finding_kind kind = 0; kind < FINDING_KINDS; kind++)
         warnings += note_findings(stream, results, kind) && kind >= WRONG_FINDINGS;
     for (int host = 0; host < results->host_count; host++)
-        wrong += first_wrong_finding(results, host) != NULL;
+        wrong += first_wrong_finding(&results->hosts[host]) != NULL;
 
     struct text tests = {""};
     if (wrong > 0)
@@ -167,7 +156,7 @@ void print_doctor_warnings(FILE *stream, const struct doctor_results *results)
         if (list.count > 0)
             note_printf(stream, "warning: %s on host %s%s: %s; %s", finding_words[kind].title,
                         results->hosts[list.hosts[0]].record.name, others.text,
-                        results->findings[list.hosts[0]][kind], finding_words[kind].remedy);
+                        results->hosts[list.hosts[0]].findings[kind], finding_words[kind].remedy);
         free(list.hosts);
     }
 }

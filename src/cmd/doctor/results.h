@@ -3,12 +3,45 @@
 #ifndef SHAKEDOWN_CMD_DOCTOR_RESULTS_H
 #define SHAKEDOWN_CMD_DOCTOR_RESULTS_H
 
-#include "checks/link.h"
+#include "checks/checks.h"
 #include "host_state.h"
+#include "job/launch.h"
 #include "machine/core_use.h"
-#include "output.h"
 
-/* ---- What was gathered. Plain data. ---- */
+/* ---- The findings ---- */
+
+/* In the order of the report. */
+enum finding_kind {
+    FINDING_WRONG_HOST,
+    FINDING_WRONG_GPU,
+    FINDING_WRONG_MESSAGE,
+    WRONG_FINDINGS, /* the rest are advice */
+    FINDING_OVERLAP = WRONG_FINDINGS,
+    FINDING_CROWDED,
+    FINDING_IDLE_CORES,
+    FINDING_HYPERTHREADS,
+    FINDING_LOAD,
+    FINDING_GOVERNOR,
+    FINDING_SWAP,
+    FINDING_BLAS_LEVEL,
+    FINDING_OTHER_HARDWARE,
+    FINDING_OTHER_MEMORY,
+    FINDING_OTHER_SETTINGS,
+    FINDING_SLOW_ARITHMETIC,
+    FINDING_SLOW_MEMORY,
+    FINDING_SLOW_GPU,
+    FINDING_SLOW_BUS,
+    FINDING_SLOW_NETWORK,
+    FINDING_SLOW_LINK,
+    FINDING_KINDS
+};
+
+struct finding_words {
+    const char *key, *title, *remedy;
+};
+extern const struct finding_words finding_words[FINDING_KINDS];
+
+/* ---- What is measured ---- */
 
 enum metric {
     /* These are measured on a host with all its ranks at work. */
@@ -49,10 +82,12 @@ struct host_results {
     char blas_kernel[32];
     int first_gpu, gpu_count; /* its range in doctor_results.gpus */
     int64_t n;                /* of its first rank's DGEMM on the CPUs; 0 if there was none */
-    int wrong_count;          /* how many self-tests failed, not counting those on GPUs */
-    char wrong[NAME_SIZE];    /* what the first of them found */
+    struct mistakes mistakes; /* not counting those on GPUs */
     double metrics[HOST_METRICS];
     struct link links[LINK_ROUNDS];
+    /* The text of each finding, without the host's name, or NULL. Until derive_findings has set
+     * these, the results are plain data that can be sent. */
+    char *findings[FINDING_KINDS];
 };
 
 /* What one rank found on its GPU. A GPU that ranks share has several of these. */
@@ -64,39 +99,6 @@ struct gpu_results {
     double metrics[METRIC_COUNT]; /* from HOST_METRICS on */
 };
 
-/* ---- The findings ---- */
-
-/* In the order of the report. */
-enum finding_kind {
-    FINDING_WRONG_HOST,
-    FINDING_WRONG_GPU,
-    FINDING_WRONG_MESSAGE,
-    WRONG_FINDINGS, /* the rest are advice */
-    FINDING_OVERLAP = WRONG_FINDINGS,
-    FINDING_CROWDED,
-    FINDING_IDLE_CORES,
-    FINDING_HYPERTHREADS,
-    FINDING_LOAD,
-    FINDING_GOVERNOR,
-    FINDING_SWAP,
-    FINDING_BLAS_LEVEL,
-    FINDING_OTHER_HARDWARE,
-    FINDING_OTHER_MEMORY,
-    FINDING_OTHER_SETTINGS,
-    FINDING_SLOW_ARITHMETIC,
-    FINDING_SLOW_MEMORY,
-    FINDING_SLOW_GPU,
-    FINDING_SLOW_BUS,
-    FINDING_SLOW_NETWORK,
-    FINDING_SLOW_LINK,
-    FINDING_KINDS
-};
-
-struct finding_words {
-    const char *key, *title, *remedy;
-};
-extern const struct finding_words finding_words[FINDING_KINDS];
-
 /* It owns all that it points to. */
 struct doctor_results {
     bool complete; /* every self-test ran */
@@ -105,12 +107,38 @@ struct doctor_results {
     int host_count, gpu_count;
     struct host_results *hosts; /* by host number */
     struct gpu_results *gpus;   /* by host */
-    /* By host and kind: the text of the finding, without the host's name, or NULL. */
-    char *(*findings)[FINDING_KINDS];
 };
 
+/* ---- host_info.c: what is learned without putting the hosts to work. Every rank calls these. ----
+ */
+
+/* Reads this rank's host. Only the result on the host's first rank is complete. Call it before any
+ * team has run, because spinning threads would be taken for load. */
+struct host_results read_host_info(const struct launch *launch);
+
+/* Gives rank 0 all the hosts, with no findings yet. */
+struct doctor_results gather_host_results(const struct host_results *mine,
+                                          const struct launch *launch);
+
+/* ---- findings.c: pure. doc/doctor.md lists the thresholds. ---- */
+
+/* A load below this many CPUs is taken to be the operating system's own. */
+#define NOTABLE_BUSY_CPUS 0.5
+
+/* Results with nothing measured. */
+struct host_results host_results_blank(void);
+struct gpu_results gpu_results_blank(void);
+
+/* Sorts the GPUs by host, gives each host the metrics of its best links, and fills the findings. */
+void derive_findings(struct doctor_results *results);
+
+/* Leaves out one host's finding. */
+void finding_drop(struct host_results *host, enum finding_kind kind);
+
+void doctor_results_free(struct doctor_results *results);
+
 /* The first of a host's findings that is a wrong result, or NULL. */
-const char *first_wrong_finding(const struct doctor_results *results, int host);
+const char *first_wrong_finding(const struct host_results *host);
 
 /* ---- Writing it. The text is as long for 10,000 hosts as for 10. ---- */
 
@@ -121,6 +149,6 @@ void print_doctor_results(FILE *stream, const struct doctor_results *results, bo
 void print_doctor_warnings(FILE *stream, const struct doctor_results *results);
 
 /* The line of the results file for one host; free() it. */
-char *doctor_json_line(const struct doctor_results *results, int host);
+char *doctor_json_line(const struct doctor_results *results, const struct host_results *host);
 
 #endif

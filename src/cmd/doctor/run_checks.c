@@ -3,24 +3,18 @@
 #include "cmd/doctor.h"
 
 #include "backend/blas.h"
-#include "checks/checks.h"
-#include "comm.h"
-#include "findings.h"
-#include "host_info.h"
+#include "results.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 struct check_state {
     struct session *session;
     struct doctor_sizes sizes;
     struct host_results host;
     struct gpu_results gpu;
-    struct mistakes mistakes; /* on the CPUs */
-    bool announced;           /* a wrong result has been reported; the same on all ranks */
-    enum exit_status status;  /* the same on all ranks; the checks go on while it is EXIT_PASSED */
+    bool announced;          /* a wrong result has been reported; the same on all ranks */
+    enum exit_status status; /* the same on all ranks; the checks go on while it is EXIT_PASSED */
 };
 
 /* ---- Sizes ---- */
@@ -100,7 +94,7 @@ static bool test_cores(struct check_state *state, struct team *team)
     struct host_results *host = &state->host;
     host->kernel = (enum isa)min64(state->session->worker.isa, host->isa);
     return check_cores(team, host->kernel, blas_file() ? backend_for(BACKEND_BLAS) : NULL,
-                       &state->mistakes);
+                       &host->mistakes);
 }
 
 /* There is no peak if threads share a CPU, because each would count the whole of it. */
@@ -122,11 +116,11 @@ static bool time_product(struct check_state *state, struct team *team, enum back
     MPI_Comm comm = state->session->launch.hosts.local;
     struct host_results *host = &state->host;
     struct product_rates rates;
-    int before = state->mistakes.count;
+    int before = host->mistakes.count;
     host->n = state->sizes.cpu_n;
     bool ok = check_product(team, (struct product_request){backend, host->kernel, .n = host->n},
-                            comm, &rates, &state->mistakes);
-    int wrong = state->mistakes.count - before;
+                            comm, &rates, &host->mistakes);
+    int wrong = host->mistakes.count - before;
     comm_allreduce(&wrong, 1, MPI_INT, MPI_MAX, comm);
     host->metrics[metric] = wrong ? NAN : rates.gflops;
     return ok;
@@ -145,7 +139,7 @@ static bool time_blas(struct check_state *state, struct team *team)
 static bool time_memory(struct check_state *state, struct team *team)
 {
     state->host.metrics[METRIC_MEMORY] = check_memory(
-        team, state->sizes.memory_bytes, state->session->launch.hosts.local, &state->mistakes);
+        team, state->sizes.memory_bytes, state->session->launch.hosts.local, &state->host.mistakes);
     return true;
 }
 
@@ -211,7 +205,7 @@ static bool solve_on_gpu(struct check_state *state)
 static void announce_mistake(struct check_state *state)
 {
     struct session *session = state->session;
-    struct text first = text_printf("%s", state->mistakes.first);
+    struct text first = text_printf("%s", state->host.mistakes.first);
     if (*state->gpu.wrong)
         first = text_printf("on GPU %s, %s", session->launch.gpus.mine.pci, state->gpu.wrong);
     session->tally.failed += *first.text != '\0';
@@ -250,20 +244,14 @@ static void work_on_team(struct team *team, void *context)
 
 /* ---- Conclusions ---- */
 
-static void collect_mistakes(struct check_state *state)
-{
-    MPI_Comm comm = state->session->launch.hosts.local;
-    struct host_results *host = &state->host;
-    struct text first = comm_first_text(text_printf("%s", state->mistakes.first), comm);
-    text_copy(host->wrong, sizeof host->wrong, first);
-    host->wrong_count = state->mistakes.count;
-    comm_allreduce(&host->wrong_count, 1, MPI_INT, MPI_SUM, comm);
-}
-
 static struct doctor_results gather(struct check_state *state)
 {
     const struct launch *launch = &state->session->launch;
-    collect_mistakes(state);
+    struct mistakes *mistakes = &state->host.mistakes;
+    text_copy(mistakes->first, sizeof mistakes->first,
+              comm_first_text(text_printf("%s", mistakes->first), launch->hosts.local));
+    comm_allreduce(&mistakes->count, 1, MPI_INT, MPI_SUM, launch->hosts.local);
+
     struct doctor_results results = gather_host_results(&state->host, launch);
     results.complete = state->status == EXIT_PASSED;
     results.on_gpus = launch->gpus.taken;
@@ -284,7 +272,7 @@ static void write_results(struct session *session, const struct doctor_results *
 {
     for (int host = 0; host < results->host_count && outputs_take_results(&session->outputs);
          host++) {
-        outputs_append(&session->outputs, doctor_json_line(results, host));
+        outputs_append(&session->outputs, doctor_json_line(results, &results->hosts[host]));
         comm_heartbeat();
     }
     print_doctor_results(session->outputs.stream, results, session->options->quiet);
@@ -314,7 +302,7 @@ enum exit_status doctor_run_checks(struct session *session, struct doctor_sizes 
     /* Only rank 0 has the findings, which say which end of a link is to blame. */
     bool all_right = true;
     for (int host = 0; host < results.host_count; host++) {
-        const char *found = first_wrong_finding(&results, host);
+        const char *found = first_wrong_finding(&results.hosts[host]);
         all_right &= !found;
         if (wrong)
             snprintf(wrong[host], NAME_SIZE, "%s", found ? found : "");

@@ -3,7 +3,6 @@
 #include "base/order.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 /* A smaller lead is a tie, however steady: the model is no better than this. */
 static const double tie = 0.005;

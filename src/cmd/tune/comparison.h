@@ -10,7 +10,7 @@ enum { MAX_ROUNDS = 16 };
 struct candidate {
     struct trial_spec spec;
     bool proven; /* it has clearly beaten the first before */
-    bool out;
+    bool out;    /* it has been dropped */
     int rounds;
     double logs[MAX_ROUNDS]; /* of its predicted seconds for one operation */
 };

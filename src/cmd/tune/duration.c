@@ -73,7 +73,7 @@ static bool measure(struct trial_group *group, const struct sampler *sampler, do
     return outcome == TIMING_TAKEN;
 }
 
-/* The check generates the matrix again. */
+/* A trial that is checked generates its matrix twice. */
 static double trial_seconds(const struct trial_group *group, const struct trial_spec *spec)
 {
     double n = (double)spec->n, passes = spec->threshold > 0 ? 2 : 1;
@@ -107,9 +107,8 @@ double sweep_seconds(const struct sweep *sweep, const struct sampler *sampler,
             return NAN;
     for (int i = 0; i < groups.count; i++) {
         struct trial_group *group = &groups.groups[i];
-        if (!measure(group, sampler, budget_seconds / groups.count))
-            return NAN;
-        if (isnan(group->series.samples[0].seconds_per_flop))
+        if (!measure(group, sampler, budget_seconds / groups.count) ||
+            isnan(group->series.samples[0].seconds_per_flop))
             return NAN;
         if (!is_predictable(group)) {
             *cause = text_printf("samples as short as a dry run's say too little of these trials");

@@ -1,19 +1,10 @@
 #include "cmd/tune.h"
 
-#include "comm.h"
 #include "mpi_sampler.h"
-#include "notes.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <pthread.h>
-#include <stdlib.h>
-
-struct estimate {
-    struct mpi_sampler mpi;
-    const struct sweep *sweep;
-    double seconds;
-};
 
 static bool is_the_real_launch(const struct launch *launch, const struct sweep *sweep,
                                int64_t needed_ranks, struct text *cause)
@@ -56,29 +47,33 @@ static bool can_start_threads(const struct launch *launch, struct text *cause)
     return ok;
 }
 
-static void take_samples(const struct sampler *sampler, void *context)
+static double sampled_seconds(struct mpi_sampler *mpi, const struct sweep *asked)
 {
     const double budget_seconds = 2;
-    struct estimate *estimate = context;
-    int64_t *backends = allocate(estimate->sweep->backends.count, sizeof *backends);
-    struct sweep sweep = *estimate->sweep;
-    for (int64_t i = 0; i < sweep.backends.count; i++)
-        backends[i] = trial_backend((enum backend_kind)sweep.backends.values[i]);
-    sweep.backends.values = backends;
-    estimate->mpi.refusal = text_printf("the back end tells no time");
-    estimate->seconds = sweep_seconds(&sweep, sampler, budget_seconds, &estimate->mpi.refusal);
-    free(backends);
+    struct sweep sweep = *asked;
+    sweep.backends = (struct list){0};
+    for (int64_t i = 0; i < asked->backends.count; i++)
+        list_append(&sweep.backends, trial_backend((enum backend_kind)asked->backends.values[i]));
+    mpi->refusal = text_printf("the back end tells no time");
+    struct sampler sampler = mpi_sampler_of(mpi);
+    double seconds = sweep_seconds(&sweep, &sampler, budget_seconds, &mpi->refusal);
+    list_free(&sweep.backends);
+    return seconds;
 }
 
 void estimate_sweep(struct session *session, const struct sweep *sweep, int64_t needed_ranks)
 {
     const struct launch *launch = &session->launch;
-    struct estimate estimate = {{.session = session, .start = clock_seconds()}, sweep, NAN};
-    struct text *cause = &estimate.mpi.refusal;
+    struct mpi_sampler mpi = {.session = session, .start = clock_seconds()};
+    struct text *cause = &mpi.refusal;
+    double seconds = NAN;
     if (comm_all_ok(launch->rank != 0 || is_the_real_launch(launch, sweep, needed_ranks, cause),
                     cause, launch->world) &&
-        can_start_threads(launch, cause) && session_prepare(session, sweep->backends, cause))
-        mpi_sampler_run(&estimate.mpi, take_samples, &estimate);
+        can_start_threads(launch, cause) && session_prepare(session, sweep->backends, cause)) {
+        if (launch->rank == 0)
+            seconds = sampled_seconds(&mpi, sweep);
+        mpi_sampler_serve(&mpi);
+    }
     if (launch->rank == 0)
-        print_estimate(session->outputs.stream, estimate.seconds, cause);
+        print_estimate(session->outputs.stream, seconds, cause);
 }

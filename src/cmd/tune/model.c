@@ -4,12 +4,12 @@
 
 /* ---- The shapes of samples ---- */
 
-/* So many timed steps of a system of order n; 0: all of it. */
+/* A sample times `steps` steps of a system of order n, or the whole solve if `steps` is 0. */
 struct sample_shape {
     int64_t n, steps;
 };
 
-/* Process columns take turns at the panel, so a few are each timed over a whole turn. */
+/* Process columns take turns at the panel. If there are few, each gets as many timed turns. */
 static int64_t min_steps(const struct trial_spec *spec)
 {
     enum { LONGEST_TURN = 4 };
@@ -57,7 +57,8 @@ static double on_line(struct sample_point low, struct sample_point high, double 
     return high.seconds_per_flop + b * (1 / order - 1 / high.order);
 }
 
-/* Neither a nor b can be negative; only noise would make them so. */
+/* Extends the line beyond `high`. It keeps a and b from being negative, as noise could make them.
+ */
 static double beyond(struct sample_point low, struct sample_point high, double order)
 {
     if (low.order >= high.order)
@@ -177,8 +178,8 @@ double min_sample_fraction(const struct trial_spec *spec)
     return fmin(order / mean_order(spec->n), 1);
 }
 
-/* A stall that a large sample hardly feels can double a small one, and so make the line steep and
- * the prediction far too hopeful. Small ones are cheap, so the faster of two counts. */
+/* A stall that hardly changes a large sample can double a small one. That makes the line steep and
+ * the prediction far too short. Small samples are cheap, so the faster of two counts. */
 static int tries_at(int shape)
 {
     return shape == 0 ? 1 : 2;

@@ -4,9 +4,9 @@
  * over the operations of a whole solve, 1 / m is 3 / 2N. Each column also costs a latency,
  * whatever m is. That bends the line in small systems, so a third sample takes it out first.
  *
- * Where a sample tells the pace of its update, that is a, and it needs only a tiny one beside it
- * for the latency. This is truer: a system of a few blocks has no pipeline, and lies far above the
- * line, the more so the wider its blocks. */
+ * If a sample reports the pace of its update, that pace is a, and one tiny sample beside it gives
+ * the latency. This is more accurate, because a system of a few blocks has no pipeline. It lies far
+ * above the line, and further with wider blocks. */
 #ifndef SHAKEDOWN_CMD_TUNE_MODEL_H
 #define SHAKEDOWN_CMD_TUNE_MODEL_H
 

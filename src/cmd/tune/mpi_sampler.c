@@ -1,7 +1,5 @@
 #include "mpi_sampler.h"
 
-#include "comm.h"
-#include "notes.h"
 #include "trial/sample.h"
 
 #include <math.h>
@@ -77,7 +75,7 @@ static bool fit(void *context, struct trial_spec *spec)
     struct mpi_sampler *mpi = context;
     int threads = mpi->session->launch.max_threads;
     if (mpi->largest) {
-        /* Rates at sizes much further apart would not compare. */
+        /* N falls by a tenth at most, because rates at sizes further apart do not compare. */
         int64_t min = spec->n - spec->n / 10;
         spec->n -= spec->n >= spec->nb ? spec->n % spec->nb : 0;
         while (spec->n >= min && needs_more(spec, mpi->largest, threads))
@@ -89,12 +87,14 @@ static bool fit(void *context, struct trial_spec *spec)
                .outcome == TIMING_TAKEN;
 }
 
-void mpi_sampler_run(struct mpi_sampler *mpi,
-                     void (*task)(const struct sampler *sampler, void *context), void *context)
+struct sampler mpi_sampler_of(struct mpi_sampler *mpi)
 {
-    if (mpi->session->launch.rank == 0)
-        task(&(struct sampler){sample, fit, elapsed_seconds, mpi}, context);
-    struct sample_request request = {0};
+    return (struct sampler){sample, fit, elapsed_seconds, mpi};
+}
+
+void mpi_sampler_serve(struct mpi_sampler *mpi)
+{
+    struct sample_request request = {.kind = REQUEST_END};
     do
         serve_request(mpi, &request);
     while (request.kind != REQUEST_END);

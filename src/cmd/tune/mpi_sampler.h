@@ -1,11 +1,11 @@
-/* A sampler on the launch's ranks: rank 0 asks, and the others serve it. */
+/* Samples on the launch's ranks. Rank 0 asks for them, and the others serve it. */
 #ifndef SHAKEDOWN_CMD_TUNE_MPI_SAMPLER_H
 #define SHAKEDOWN_CMD_TUNE_MPI_SAMPLER_H
 
 #include "job/session.h"
 #include "tuning.h"
 
-/* The session must be prepared. Only rank 0 needs more than that field. */
+/* The session must be prepared. Only rank 0 needs the other fields. */
 struct mpi_sampler {
     struct session *session;
     double start;                     /* of the sampler's clock */
@@ -16,8 +16,10 @@ struct mpi_sampler {
     struct text refusal; /* why the latest sample was not taken */
 };
 
-/* Every rank calls this. Rank 0 runs `task` with a sampler whose context is `mpi`. */
-void mpi_sampler_run(struct mpi_sampler *mpi,
-                     void (*task)(const struct sampler *sampler, void *context), void *context);
+/* For rank 0 alone. The sampler's context is `mpi`. */
+struct sampler mpi_sampler_of(struct mpi_sampler *mpi);
+
+/* Every rank calls this. The others serve until rank 0 calls it, after its last sample. */
+void mpi_sampler_serve(struct mpi_sampler *mpi);
 
 #endif

@@ -1,10 +1,10 @@
-#include "notes.h"
+#include "tuning.h"
 
-#include "output.h"
+#include "job/launch.h"
+#include "job/launcher.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 static struct text time_text(double seconds)
 {
@@ -28,7 +28,7 @@ static const char *const parameter_names[PARAM_COUNT] = {
     "grid",           "NB",    "PMAP",  "DEPTH", "BCAST", "SWAP",
     "swap-threshold", "NBMIN", "RFACT", "PFACT", "NDIV"};
 
-/* As in HPL.dat. */
+/* The value is written as in HPL.dat. */
 static struct text value_text(const struct trial_spec *spec, enum parameter parameter)
 {
     const struct variant *variant = &spec->variant;
@@ -98,7 +98,7 @@ static void note_prediction(FILE *stream, const struct tuning *tuning)
                 1e-9 * linpack_flops(tuning->best.n) / prediction.seconds, gain.text);
 }
 
-void print_tuning(FILE *stream, const struct tuning *tuning)
+static void note_outcome(FILE *stream, const struct tuning *tuning)
 {
     note_printf(stream, "%s: %s", tuning->end == TUNING_STOPPED ? "best so far" : "best",
                 settings_text(&tuning->best).text);
@@ -127,11 +127,10 @@ static void write_argument(FILE *stream, const char *prefix, const char *word)
     write_shell_word(stream, word);
 }
 
-/* What HPL.dat cannot say, whether it came from the command line or the environment. */
-static void write_options(FILE *stream, const struct launch_line *line)
+/* Writes what HPL.dat cannot say, whether it came from the command line or the environment. */
+static void write_options(FILE *stream, const struct launch *launch, const struct options *options,
+                          const struct trial_spec *spec)
 {
-    const struct options *options = line->options;
-    const struct trial_spec *spec = line->spec;
     fprintf(stream, " --backend %s", backend_names[spec->backend]);
     if (options->blas)
         write_argument(stream, "--blas ", options->blas);
@@ -147,18 +146,21 @@ static void write_options(FILE *stream, const struct launch_line *line)
         fprintf(stream, " --shm %s", shm_names[spec->shm]);
     if (options->shm_isas.count > 0)
         fprintf(stream, " --shm-isa %s", isa_names[options->shm_isas.values[0]]);
-    if (line->threads > 0)
-        fprintf(stream, " --threads %d", line->threads);
+    bool threads_given = options->placement.threads > 0 || getenv("OMP_NUM_THREADS");
+    if (threads_given && launch->min_threads == launch->max_threads)
+        fprintf(stream, " --threads %d", launch->max_threads);
     fprintf(stream, "%s%s", options->placement.bind ? "" : " --bind none",
             options->placement.smt ? " --smt" : "");
 }
 
-void print_launch_line(FILE *stream, const struct launch_line *line)
+void print_tuning(FILE *stream, const struct tuning *tuning, const struct launch *launch,
+                  const struct options *options, const char *file)
 {
-    fprintf(stream, "# launch: %s", line->launcher);
-    write_argument(stream, "", line->program);
-    /* Neither mpirun nor we must take the file for an option or a separator. */
-    write_argument(stream, strchr("-:", *line->file) ? "run ./" : "run ", line->file);
-    write_options(stream, line);
+    note_outcome(stream, tuning);
+    fprintf(stream, "# launch: %s", launcher_command(launch->ranks).text);
+    write_argument(stream, "", options->command_line[0]);
+    /* Neither mpirun nor Shakedown must take the file for an option or a separator. */
+    write_argument(stream, strchr("-:", *file) ? "run ./" : "run ", file);
+    write_options(stream, launch, options, &tuning->best);
     fputc('\n', stream);
 }

@@ -2,14 +2,13 @@
  * winner was probably lucky, so a final comparison measures the settings that have led against the
  * start again, on fresh and larger samples. */
 #include "comparison.h"
-#include "input.h"
 #include "model.h"
 
 #include <math.h>
 
 enum { MAX_PASSES = 3, MIN_ROUNDS = 3, MAX_FINALISTS = 4 };
 
-/* Shares of the time. */
+/* The parameters share the search's time in these proportions. The shares are of the budget. */
 static const double parameter_weights[PARAM_COUNT] = {
     [PARAM_GRID] = 6,           [PARAM_NB] = 10,   [PARAM_PMAP] = 2,
     [PARAM_DEPTH] = 3,          [PARAM_BCAST] = 5, [PARAM_SWAP] = 2,
@@ -25,11 +24,11 @@ struct parameter_search {
     void (*on_result)(void *context, const struct parameter_result *result);
     enum timing_outcome outcome; /* anything but TIMING_TAKEN ends it */
     bool wanted[PARAM_COUNT], searched[PARAM_COUNT];
-    bool compared, predicted;       /* `predicted` by samples taken for that purpose */
+    bool predicted; /* the prediction is from samples that were taken for that purpose */
     double longest_skipped_seconds; /* of the comparisons that there was no time for */
     struct comparison leaders;      /* the start, and each later best */
     bool proven;                    /* every change so far was clear */
-    struct tuning result;           /* the last of those changes */
+    struct tuning result;           /* as of the last change that was proven */
 };
 
 /* ---- One comparison ---- */
@@ -158,15 +157,15 @@ static void record_winner(struct parameter_search *search, const struct comparis
         leaders->candidates[leaders->count - 1] = (struct candidate){
             .spec = comparison->candidates[winner].spec, .proven = search->proven};
     }
-    if (search->proven || !search->compared) {
-        int sound = search->proven ? winner : 0;
-        search->result.best = comparison->candidates[sound].spec;
-        search->result.prediction = comparison_prediction(comparison, sound);
+    if (search->proven || !search->result.compared) {
+        int kept = search->proven ? winner : 0;
+        search->result.best = comparison->candidates[kept].spec;
+        search->result.prediction = comparison_prediction(comparison, kept);
     }
-    search->compared = true;
+    search->result.compared = true;
 }
 
-/* Whether the leader has changed. */
+/* Returns whether the leader has changed. */
 static bool search_parameter(struct parameter_search *search, enum parameter parameter)
 {
     struct comparison comparison = candidates_for(search, parameter);
@@ -228,7 +227,7 @@ static void run_final(struct parameter_search *search)
     search->predicted = suffices;
 }
 
-/* Few samples and large ones, since it is extrapolation that errs most. */
+/* It takes few samples and large ones, because extrapolation is the largest source of error. */
 static void time_the_winner(struct parameter_search *search)
 {
     struct comparison comparison = {.count = 1, .candidates[0].spec = search->result.best};
@@ -260,8 +259,8 @@ static enum tuning_end end_of(const struct parameter_search *search, bool any_wa
     if (search->outcome == TIMING_REFUSED)
         return TUNING_REFUSED;
     if (search->outcome == TIMING_STOPPED)
-        return search->compared ? TUNING_STOPPED : TUNING_NOTHING;
-    bool sampled = search->compared || search->predicted;
+        return search->result.compared ? TUNING_STOPPED : TUNING_NOTHING;
+    bool sampled = search->result.compared || search->predicted;
     return sampled || !any_wanted ? TUNING_DONE : TUNING_NO_TIME;
 }
 
@@ -280,7 +279,7 @@ struct tuning tune(const struct space *space, const struct sampler *sampler, dou
     search.outcome = learn_pace(&search, budget_seconds);
     double opening_seconds = sampler->elapsed_seconds(sampler->context);
     search_parameters(&search);
-    if (!search.compared) { /* no final is needed, so the comparisons may have its time */
+    if (!search.result.compared) { /* No final is needed, so its time is free. */
         search.final_seconds = 0;
         search_parameters(&search);
     }
@@ -296,7 +295,6 @@ struct tuning tune(const struct space *space, const struct sampler *sampler, dou
     if (search.outcome == TIMING_TAKEN && !search.predicted)
         time_the_winner(&search);
     result->end = end_of(&search, any_wanted);
-    result->compared = search.compared;
     result->changed = !same_settings(&result->best, &space->start);
     result->needed_seconds = 2 * (opening_seconds + search.longest_skipped_seconds);
     if (result->needed_seconds < 2 * budget_seconds)

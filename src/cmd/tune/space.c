@@ -1,5 +1,4 @@
 /* The values that `tune` tries for each setting. */
-#include "input.h"
 #include "tuning.h"
 
 #include <math.h>
@@ -17,7 +16,7 @@ static void add_grid(struct space *space, int64_t p, int64_t q)
     space->columns[space->grid_count++] = (int)q;
 }
 
-/* The squarest few, each both ways up. */
+/* Adds the few squarest grids, each as P x Q and as Q x P. */
 static void add_grids(struct space *space, int ranks)
 {
     enum { SHAPES = 4 };
@@ -68,7 +67,8 @@ static struct choices between(const int64_t *values, int64_t count, int64_t min,
     return choices;
 }
 
-/* A later pass goes on from the winner. Every process row and column keeps two blocks. */
+/* Only sizes near the present NB are tried, since a later pass goes on from the winner. Every
+ * process row and column must keep two blocks. */
 static struct choices blocks_near(const struct space *space, const struct trial_spec *from)
 {
     static const int64_t blocks[] = {8,   16,  24,  32,  48,  64,   96,   128, 192,

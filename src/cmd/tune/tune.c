@@ -2,18 +2,12 @@
 #include "cmd.h"
 
 #include "cmd/doctor.h"
-#include "comm.h"
-#include "input.h"
-#include "job/launcher.h"
 #include "mpi_sampler.h"
-#include "notes.h"
 #include "output/new_file.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -40,7 +34,7 @@ static bool refuse_file(const struct tuner *tuner, struct text *error)
     return fail(error, "cannot write to '%s': %s", tuner->file, strerror(errno));
 }
 
-/* A pipe is not opened, or its reader would take this for the end. */
+/* A pipe is not opened here, because its reader would take the closing for the end of the file. */
 static bool can_write(const struct tuner *tuner, struct text *error)
 {
     struct stat old;
@@ -78,12 +72,12 @@ static bool prepare(struct tuner *tuner, struct text *error)
     const struct options *options = &tuner->options;
     if (!session_open_connected(session, options, error))
         return false;
-    bool serves = launch->rank != 0;
+    bool is_root = launch->rank == 0;
     return has_one_value_each(options, "; tune for each in turn", error) &&
            space_check(options, error) &&
-           comm_all_ok(serves || can_write(tuner, error), error, launch->world) &&
+           comm_all_ok(!is_root || can_write(tuner, error), error, launch->world) &&
            launch_build_sweep(launch, options, &tuner->sweep, error) &&
-           comm_all_ok(serves || choose_space(tuner, error), error, launch->world) &&
+           comm_all_ok(!is_root || choose_space(tuner, error), error, launch->world) &&
            session_prepare(session, tuner->sweep.backends, error) &&
            launch_share_spec(launch, true, &tuner->space.start) &&
            launch_fits(launch, &tuner->space.start, error) &&
@@ -109,43 +103,28 @@ static void write_parameter_result(void *context, const struct parameter_result 
     outputs_flush(&mpi->session->outputs);
 }
 
-static void search(const struct sampler *sampler, void *context)
+static void search(struct tuner *tuner)
 {
-    struct tuner *tuner = context;
+    struct sampler sampler = mpi_sampler_of(&tuner->mpi);
     const struct options *options = &tuner->options;
     tuner->mpi.largest = options->sizes.count == 0 ? &tuner->space.start : NULL;
     tuner->mpi.budget_seconds = options->budget_seconds;
     tuner->mpi.progress.stream = options->quiet ? NULL : stderr;
-    tuner->tuning = tune(&tuner->space, sampler, options->budget_seconds,
+    tuner->tuning = tune(&tuner->space, &sampler, options->budget_seconds,
                          options->quiet ? NULL : write_parameter_result);
 }
 
-static void write_findings(FILE *stream, const struct tuner *tuner, const char *program,
-                           bool has_name)
+/* The outcome is printed even if the file is lost. A device has no name to put in the launch line.
+ */
+static bool write_file(struct tuner *tuner, struct text *error)
 {
     const struct launch *launch = &tuner->session.launch;
-    bool threads_given = tuner->options.placement.threads > 0 || getenv("OMP_NUM_THREADS");
-    bool threads_alike = launch->min_threads == launch->max_threads;
-    print_tuning(stream, &tuner->tuning);
-    print_launch_line(
-        stream,
-        &(struct launch_line){.launcher = launcher_command(launch->ranks).text,
-                              .threads = threads_given && threads_alike ? launch->max_threads : 0,
-                              .program = program,
-                              .file = has_name ? tuner->file : default_file,
-                              .options = &tuner->options,
-                              .spec = &tuner->tuning.best});
-}
-
-/* The findings are printed even if the file is lost. */
-static bool write_file(struct tuner *tuner, const char *program, struct text *error)
-{
     struct new_file file;
     bool written = new_file_open(&file, tuner->file);
-    bool has_name = !written || file.draft;
+    const char *name = !written || file.draft ? tuner->file : default_file;
     if (written) {
         hpl_dat_write(file.stream, &tuner->tuning.best);
-        write_findings(file.stream, tuner, program, has_name);
+        print_tuning(file.stream, &tuner->tuning, launch, &tuner->options, name);
         written = new_file_commit(&file, tuner->options.output);
     }
     if (!written)
@@ -154,17 +133,17 @@ static bool write_file(struct tuner *tuner, const char *program, struct text *er
     if (written && !tuner->options.quiet)
         note_printf(stream, "wrote %s, after %" PRId64 " samples in %.1f s", tuner->file,
                     tuner->mpi.samples, clock_seconds() - tuner->mpi.start);
-    write_findings(stream, tuner, program, has_name);
+    print_tuning(stream, &tuner->tuning, launch, &tuner->options, name);
     return written;
 }
 
-static enum exit_status conclude(struct tuner *tuner, const char *program)
+static enum exit_status conclude(struct tuner *tuner)
 {
     const struct tuning *tuning = &tuner->tuning;
     enum exit_status status = EXIT_REFUSED;
     struct text error;
     if (tuning->end == TUNING_DONE || tuning->end == TUNING_STOPPED) {
-        if (write_file(tuner, program, &error))
+        if (write_file(tuner, &error))
             return EXIT_PASSED;
         status = EXIT_CUT_SHORT;
     } else if (tuning->end == TUNING_NOTHING) {
@@ -189,13 +168,14 @@ static enum exit_status conclude(struct tuner *tuner, const char *program)
 static enum exit_status carry_out(struct tuner *tuner)
 {
     struct session *session = &tuner->session;
-    bool writes = session->launch.rank == 0;
-    if (writes)
+    bool is_root = session->launch.rank == 0;
+    if (is_root)
         write_opening(tuner);
     warn_of_hosts(&session->launch, &tuner->sweep);
-    mpi_sampler_run(&tuner->mpi, search, tuner);
-    return session_finish(session,
-                          writes ? conclude(tuner, tuner->options.command_line[0]) : EXIT_PASSED);
+    if (is_root)
+        search(tuner);
+    mpi_sampler_serve(&tuner->mpi);
+    return session_finish(session, is_root ? conclude(tuner) : EXIT_PASSED);
 }
 
 enum exit_status command_tune(const struct options *options)

@@ -1,9 +1,12 @@
 /* The search for the best settings, and the model that predicts a solve from parts of smaller ones.
- * All of it is pure: whoever calls it takes the samples and tells the time. */
+ * Both are pure: the caller's sampler takes the samples and tells the time. */
 #ifndef SHAKEDOWN_CMD_TUNE_TUNING_H
 #define SHAKEDOWN_CMD_TUNE_TUNING_H
 
 #include "input.h"
+#include "output.h"
+
+struct launch;
 
 /* ---- What is searched ---- */
 
@@ -32,7 +35,7 @@ struct space {
     struct list blocks; /* the options', or empty */
 };
 
-/* Refuses options that ask for a sweep over what is not searched. */
+/* Refuses options that give more than MAX_CHOICES values for a parameter. */
 bool space_check(const struct options *options, struct text *error);
 
 /* `sweep` was built from the options, which must outlive the space. */
@@ -43,7 +46,7 @@ struct space space_of(const struct options *options, const struct sweep *sweep, 
 int space_vary(const struct space *space, const struct trial_spec *from, enum parameter parameter,
                struct trial_spec *specs);
 
-/* In all that `tune` searches. */
+/* Whether the two agree in every parameter that `tune` searches. */
 bool same_settings(const struct trial_spec *a, const struct trial_spec *b);
 
 /* ---- The machine ---- */
@@ -51,8 +54,8 @@ bool same_settings(const struct trial_spec *a, const struct trial_spec *b);
 enum timing_outcome {
     TIMING_TAKEN,
     TIMING_REFUSED, /* these settings cannot run */
-    TIMING_LATE,    /* it overran what it was allowed */
-    TIMING_STOPPED  /* and no more may be asked for */
+    TIMING_LATE,    /* the sample took longer than it was allowed */
+    TIMING_STOPPED  /* by a signal; no more samples may be asked for */
 };
 
 /* A time that the machine cannot tell is NaN. */
@@ -74,7 +77,7 @@ struct sampler {
 
 /* ---- The search ---- */
 
-/* Of a full solve: the median of the rounds, and their extremes. NaN if unknown. */
+/* The time of a full solve: the median of the rounds, and their extremes. NaN if unknown. */
 struct predicted_time {
     double seconds, min_seconds, max_seconds;
 };
@@ -100,11 +103,11 @@ struct tuning {
     enum tuning_end end;
     struct trial_spec best;
     struct predicted_time prediction;
-    bool compared;              /* some setting was */
+    bool compared;              /* at least one parameter was searched */
     bool changed;               /* `best` is not the start */
     double gain;                /* over the start; NaN unless the two met in the final */
     bool left_out[PARAM_COUNT]; /* for lack of time */
-    double needed_seconds; /* about what any parameter that was left out needs; NaN if unknown */
+    double needed_seconds;      /* a budget that would let more be searched; NaN if unknown */
 };
 
 /* Returns before the sampler's clock passes the budget, unless a sample overruns what it is
@@ -114,10 +117,27 @@ struct tuning tune(const struct space *space, const struct sampler *sampler, dou
 
 /* ---- A sweep's duration ---- */
 
-/* From samples that take about `budget_seconds` together, and little memory. The sweep's back ends
- * must be resolved. NaN, with the cause, if it cannot be told; the sampler knows the cause of its
- * own refusals, and `cause` is then left alone. */
+/* Estimates it from samples that take about `budget_seconds` together, and little memory. The
+ * sweep's back ends must be resolved. If there is no estimate, it returns NaN and sets `cause`,
+ * except that the sampler keeps the cause of its own refusals. */
 double sweep_seconds(const struct sweep *sweep, const struct sampler *sampler,
                      double budget_seconds, struct text *cause);
+
+/* ---- notes.c: what is said of predictions. No line has the form of a result. ---- */
+
+/* `cause` counts only if `seconds` is NaN. */
+void print_estimate(FILE *stream, double seconds, const struct text *cause);
+
+void print_search_start(FILE *stream, const struct trial_spec *start, double budget_seconds);
+
+/* It writes a line only when one is due. Only the progress's stream need be set. */
+void print_search_progress(struct progress *progress, int64_t samples, double seconds,
+                           double budget_seconds);
+
+void print_parameter_result(FILE *stream, const struct parameter_result *result);
+
+/* The settings, their prediction, what was left out, and the command that runs `file` as tuned. */
+void print_tuning(FILE *stream, const struct tuning *tuning, const struct launch *launch,
+                  const struct options *options, const char *file);
 
 #endif

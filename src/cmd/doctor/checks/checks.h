@@ -4,7 +4,6 @@
 #define SHAKEDOWN_CMD_DOCTOR_CHECKS_CHECKS_H
 
 #include "backend.h"
-#include "link.h"
 
 #include <mpi.h>
 
@@ -34,7 +33,7 @@ struct product_request {
 
 struct product_rates {
     double gflops;
-    double upload_gbytes, download_gbytes; /* a second, from and to pinned memory */
+    double upload_gbytes, download_gbytes; /* per second, from and to pinned memory */
 };
 
 /* Pure: the memory that check_product takes. */
@@ -49,11 +48,23 @@ struct product_bytes product_bytes(struct product_request request, int threads);
 bool check_product(struct team *team, struct product_request request, MPI_Comm comm,
                    struct product_rates *rates, struct mistakes *mistakes);
 
-/* STREAM's triad over `bytes` on this rank: the gigabytes a second of all the ranks. It is unknown
- * if one of them passes 0 or is refused its memory. */
+/* Runs STREAM's triad over `bytes` on this rank, and returns the GB/s of all the ranks together.
+ * That is NaN if one of them passes 0 or is refused its memory. */
 double check_memory(struct team *team, int64_t bytes, MPI_Comm comm, struct mistakes *mistakes);
 
-/* ---- Links between hosts ---- */
+/* ---- Links between hosts, which are measured in rounds of pairs ---- */
+
+enum { LINK_ROUNDS = 3, NO_PARTNER = -1 };
+
+/* Plain data. Both ends have the same figures. */
+struct link {
+    int partner;
+    bool damaged; /* a message arrived changed, at either end */
+    double microseconds, gbytes;
+};
+
+/* Pure. No pair meets twice, and from three hosts up each has at least two partners. */
+int link_partner(int host, int hosts, int round);
 
 /* Every rank of `comm` calls it, and `comm` has one rank on each host. */
 void check_links(MPI_Comm comm, struct link links[LINK_ROUNDS]);

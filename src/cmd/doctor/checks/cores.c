@@ -4,8 +4,6 @@
 
 #include <math.h>
 #include <sched.h>
-#include <stdlib.h>
-#include <string.h>
 
 /* Several blocks of any kernel, and a ragged edge on every side. */
 enum { DEPTH = 45, ROWS = 203, COLUMNS = 101, WIDTH = DEPTH + COLUMNS };
@@ -31,29 +29,29 @@ struct thread_test {
     struct first_error *error;
 };
 
-static void expect(const struct thread_test *bench, const char *routine, double found,
+static void expect(const struct thread_test *mine, const char *routine, double found,
                    double expected)
 {
-    if (!bench->error->routine && !is_within(found, expected, reference_tolerance(DEPTH)))
-        *bench->error = (struct first_error){routine, sched_getcpu(), found, expected};
+    if (!mine->error->routine && !is_within(found, expected, reference_tolerance(DEPTH)))
+        *mine->error = (struct first_error){routine, sched_getcpu(), found, expected};
 }
 
-static void expect_rows(const struct thread_test *bench, const char *routine, struct span rows)
+static void expect_rows(const struct thread_test *mine, const char *routine, struct span rows)
 {
     for (int64_t i = rows.begin; i < rows.end; i++)
         for (int64_t j = DEPTH; j < WIDTH; j++)
-            expect(bench, routine, row_of(bench->work, i)[j], row_of(bench->expected, i)[j]);
+            expect(mine, routine, row_of(mine->work, i)[j], row_of(mine->expected, i)[j]);
 }
 
-static void reset(const struct thread_test *bench, struct view matrix)
+static void reset(const struct thread_test *mine, struct view matrix)
 {
-    memcpy(matrix.data, bench->test->problem.data, (size_t)matrix.rows * WIDTH * sizeof(double));
+    memcpy(matrix.data, mine->test->problem.data, (size_t)matrix.rows * WIDTH * sizeof(double));
 }
 
 /* The caller frees the result's data. */
-static struct packed_panel pack(const struct thread_test *bench, struct span rows, int64_t columns)
+static struct packed_panel pack(const struct thread_test *mine, struct span rows, int64_t columns)
 {
-    const struct core_test *test = bench->test;
+    const struct core_test *test = mine->test;
     struct packed_panel panel = test->backend->lay_out(length(rows), columns);
     panel.data = allocate(packed_extent(panel), sizeof(double));
     test->kernel->pack_panel(block(test->problem, rows, span(0, columns)), panel);
@@ -62,95 +60,95 @@ static struct packed_panel pack(const struct thread_test *bench, struct span row
 
 /* ---- What every back end on the CPU has ---- */
 
-static void test_panel_trsm(const struct thread_test *bench)
+static void test_panel_trsm(const struct thread_test *mine)
 {
     enum { FIRST_ROWS = 16 };
-    const struct core_test *test = bench->test;
-    reset(bench, bench->work);
-    test->kernel->panel_trsm(bench->work, span(0, FIRST_ROWS), right, 0);
-    test->kernel->panel_trsm(bench->work, span(FIRST_ROWS, DEPTH), right, 0);
-    expect_rows(bench, "a triangular solve", top);
+    const struct core_test *test = mine->test;
+    reset(mine, mine->work);
+    test->kernel->panel_trsm(mine->work, span(0, FIRST_ROWS), right, 0);
+    test->kernel->panel_trsm(mine->work, span(FIRST_ROWS, DEPTH), right, 0);
+    expect_rows(mine, "a triangular solve", top);
 }
 
-static void test_eliminate(const struct thread_test *bench)
+static void test_eliminate(const struct thread_test *mine)
 {
-    struct packed_panel a = pack(bench, bottom, WIDTH);
+    struct packed_panel a = pack(mine, bottom, WIDTH);
     for (int64_t i = 0; i < ROWS; i++)
         *packed_entry(a, i, DEPTH - 1) /= 2;
-    struct amax pivot = bench->test->kernel->eliminate(
-        a, &(struct elimination){top, right, bench->expected, .scale = 2});
+    struct amax pivot = mine->test->kernel->eliminate(
+        a, &(struct elimination){top, right, mine->expected, .scale = 2});
     double largest = 0;
     for (int64_t i = 0; i < ROWS; i++) {
         largest = fmax(largest, fabs(*packed_entry(a, i, DEPTH)));
         for (int64_t j = DEPTH; j < WIDTH; j++)
-            row_of(bench->work, DEPTH + i)[j] = *packed_entry(a, i, j);
+            row_of(mine->work, DEPTH + i)[j] = *packed_entry(a, i, j);
     }
-    expect_rows(bench, "a matrix product", bottom);
+    expect_rows(mine, "a matrix product", bottom);
     bool exists = pivot.row >= 0 && pivot.row < ROWS;
-    expect(bench, "a pivot", pivot.magnitude, largest);
-    expect(bench, "a pivot", exists ? fabs(*packed_entry(a, pivot.row, DEPTH)) : NAN, largest);
+    expect(mine, "a pivot", pivot.magnitude, largest);
+    expect(mine, "a pivot", exists ? fabs(*packed_entry(a, pivot.row, DEPTH)) : NAN, largest);
     free(a.data);
 }
 
 /* ---- What only a native kernel has ---- */
 
-static void test_update(const struct thread_test *bench)
+static void test_update(const struct thread_test *mine)
 {
-    const struct kernel *kernel = bench->test->kernel;
-    struct packed_panel l11 = pack(bench, top, DEPTH), l21 = pack(bench, bottom, DEPTH);
+    const struct kernel *kernel = mine->test->kernel;
+    struct packed_panel l11 = pack(mine, top, DEPTH), l21 = pack(mine, bottom, DEPTH);
     struct strip u = {allocate(micro_panel_rows(DEPTH) * round_up(COLUMNS, MAX_NR), sizeof(double)),
                       DEPTH, COLUMNS};
-    reset(bench, bench->work);
+    reset(mine, mine->work);
     for (int64_t i = 0; i < DEPTH; i++)
-        kernel->pack_row(row_of(bench->work, i) + DEPTH, u, i);
-    kernel->trsm(l11, u, block(bench->work, top, right));
-    kernel->gemm(l21, u, block(bench->work, bottom, right));
-    expect_rows(bench, "a triangular solve", top);
-    expect_rows(bench, "a matrix product", bottom);
+        kernel->pack_row(row_of(mine->work, i) + DEPTH, u, i);
+    kernel->trsm(l11, u, block(mine->work, top, right));
+    kernel->gemm(l21, u, block(mine->work, bottom, right));
+    expect_rows(mine, "a triangular solve", top);
+    expect_rows(mine, "a matrix product", bottom);
     free(u.data);
     free(l21.data);
     free(l11.data);
 }
 
-static void test_gemv(const struct thread_test *bench)
+static void test_gemv(const struct thread_test *mine)
 {
-    struct view problem = bench->test->problem;
+    struct view problem = mine->test->problem;
     double x[DEPTH], y[ROWS];
     for (int64_t i = 0; i < DEPTH; i++)
-        x[i] = row_of(bench->expected, i)[DEPTH];
+        x[i] = row_of(mine->expected, i)[DEPTH];
     for (int64_t i = 0; i < ROWS; i++)
         y[i] = row_of(problem, DEPTH + i)[DEPTH];
-    bench->test->kernel->gemv(block(problem, bottom, top), x, y);
+    mine->test->kernel->gemv(block(problem, bottom, top), x, y);
     for (int64_t i = 0; i < ROWS; i++)
-        expect(bench, "a product with a vector", y[i], row_of(bench->expected, DEPTH + i)[DEPTH]);
+        expect(mine, "a product with a vector", y[i], row_of(mine->expected, DEPTH + i)[DEPTH]);
 }
 
-static void test_copy(const struct thread_test *bench)
+static void test_copy(const struct thread_test *mine)
 {
-    reset(bench, bench->work);
-    bench->test->kernel->window_copy(bench->work.data, bench->expected.data,
-                                     bottom.end * WIDTH * (int64_t)sizeof(double));
-    expect_rows(bench, "a copy", span(0, bottom.end));
+    reset(mine, mine->work);
+    mine->test->kernel->window_copy(mine->work.data, mine->expected.data,
+                                    bottom.end * WIDTH * (int64_t)sizeof(double));
+    expect_rows(mine, "a copy", span(0, bottom.end));
 }
 
-/* ---- The whole ---- */
+/* ---- All threads, and all kernels ---- */
 
 static void test_on_thread(void *context, int thread)
 {
     const struct core_test *test = context;
-    struct thread_test bench = {test, new_matrix(bottom.end, WIDTH), new_matrix(bottom.end, WIDTH),
-                                &test->errors[thread]};
-    reset(&bench, bench.expected);
-    reference_update(bench.expected, DEPTH);
-    test_eliminate(&bench);
-    test_panel_trsm(&bench);
+    struct thread_test mine = {test, new_matrix(bottom.end, WIDTH), new_matrix(bottom.end, WIDTH),
+                               &test->errors[thread]};
+    reset(&mine, mine.expected);
+    reference_update(mine.expected, DEPTH);
+    test_eliminate(&mine);
+    test_panel_trsm(&mine);
     if (test->backend == backend_for(BACKEND_NATIVE)) {
-        test_update(&bench);
-        test_gemv(&bench);
-        test_copy(&bench);
+        test_update(&mine);
+        test_gemv(&mine);
+        test_copy(&mine);
     }
-    free(bench.expected.data);
-    free(bench.work.data);
+    free(mine.expected.data);
+    free(mine.work.data);
 }
 
 static void test_on_team(struct team *team, struct core_test test, enum isa isa,

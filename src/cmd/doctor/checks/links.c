@@ -4,8 +4,6 @@
 #include "comm.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 /* ---- Who meets whom ---- */
 

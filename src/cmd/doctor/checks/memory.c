@@ -6,7 +6,6 @@
 
 #include <math.h>
 #include <sched.h>
-#include <stdlib.h>
 
 enum { ARRAYS = 3, PASSES = 5 };
 

@@ -11,8 +11,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 /* Primes, so that no block of a kernel sees the same data as its neighbours. */
 enum { ROW_PERIOD = 61, COLUMN_PERIOD = 67 };
@@ -43,7 +41,7 @@ static struct packed_panel take_panel(const struct product *product, struct aren
     return panel;
 }
 
-/* Where `memory` is NULL, this gives only the sizes. The band is long enough to time a bus by. */
+/* If `memory` is NULL, this gives only the sizes. The band is large enough to time a GPU's bus. */
 static struct product lay_out(struct product_request request, int threads, char *memory,
                               int64_t bytes)
 {
@@ -249,7 +247,7 @@ static void time_bus(const struct product *product, struct product_rates *rates,
                      test_entry(0, i));
 }
 
-/* ---- The whole ---- */
+/* ---- The check ---- */
 
 /* A GPU has its own rate. GPUs take turns on the bus, since they may share part of it. */
 static void measure(struct product *product, struct product_request request, MPI_Comm comm,

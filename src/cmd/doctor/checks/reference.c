@@ -3,8 +3,6 @@
 #include "comm.h"
 
 #include <float.h>
-#include <stdarg.h>
-#include <stdio.h>
 
 void mistakes_add(struct mistakes *mistakes, const char *format, ...)
 {

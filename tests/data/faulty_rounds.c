@@ -1,11 +1,11 @@
-/* What befalls the host BAD during `accept`. tests/cli/accept.bats compiles it with some of these,
+/* Faults of the host BAD in the rounds of `accept`. A test compiles it with some of these macros,
  * in which `turn` is the round, `ranks` the size of the solve and `bad` whether this is that host:
  *   -DPACE=FACTOR    during a solve the program's clock runs so much faster, so its rate is lower
  *   -DJUMP=SECONDS   each solve seems to take so much longer to set up
  *   -DSPOIL=TEST     an entry of the matrix changes as the solve starts, unseen by the guard
- *   -DSPOIL_LATER    one changes as the first panel is awaited, when the guard has its sums
+ *   -DSPOIL_LATER    one changes as the first panel is awaited, when the guard has its checksums
  *   -DSIGNAL=NUMBER  is raised as the solve starts, unless it is 0
- *   -DWEAR           its memory controller corrects an error in each round; the others', none */
+ *   -DECC_ERRORS     its memory controller corrects an error in each round; the others', none */
 #include <dlfcn.h>
 #include <glob.h>
 #include <mpi.h>
@@ -78,7 +78,7 @@ int clock_gettime(clockid_t clock, struct timespec *now)
     return 0;
 }
 
-/* A round begins with its tasks, and then the launch is split into teams. */
+/* A round begins by scattering the assignments, and then the launch is split among the solves. */
 int MPI_Iscatter(const void *all, int count, MPI_Datatype type, void *mine, int my_count,
                  MPI_Datatype my_type, int root, MPI_Comm comm, MPI_Request *request)
 {
@@ -131,7 +131,7 @@ int MPI_Irecv(void *data, int count, MPI_Datatype type, int from, int tag, MPI_C
 }
 #endif
 
-#ifdef WEAR
+#ifdef ECC_ERRORS
 int glob(const char *pattern, int flags, int (*on_error)(const char *, int), glob_t *found)
 {
     int (*next)(const char *, int, int (*)(const char *, int), glob_t *) = dlsym(RTLD_NEXT, "glob");
