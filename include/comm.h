@@ -47,8 +47,7 @@ struct rank_status {
     enum activity activity;
     int64_t step;  /* or -1 */
     bool blocking; /* in a collective that cannot be polled, so another rank may hold it up */
-    bool stalled; /* its threads or GPU have work, and finished none since the last call of the hook
-                   */
+    bool stalled;  /* its threads or GPU have work, and finished none since the last heartbeat */
 };
 
 /* There is one hook for the process, or NULL. It is called about 100 times a second, and must not
@@ -74,8 +73,7 @@ void comm_gather(const void *mine, int bytes, void *all, int root, MPI_Comm comm
 void comm_scatter(const void *all, int bytes, void *mine, int root, MPI_Comm comm);
 void comm_allgather(const void *mine, int bytes, void *all, MPI_Comm comm);
 
-/* The caller frees what these give. comm_split_shared gives the ranks that share this one's memory.
- */
+/* The caller frees the result. comm_split_shared groups the ranks that share memory. */
 MPI_Comm comm_duplicate(MPI_Comm comm);
 MPI_Comm comm_split(MPI_Comm comm, int colour, int key);
 MPI_Comm comm_split_shared(MPI_Comm comm);
@@ -116,10 +114,10 @@ static inline uint64_t majority(uint64_t a, uint64_t b, uint64_t c)
     return (a & b) | (a & c) | (b & c);
 }
 
-/* ---- Routes: who sends what to whom. Pure. Ranks count from the root, and a buffer is cut into
- * pieces. With n ranks and b bytes, the cost on the critical path is given in messages and bytes.
- * ---- */
+/* ---- Routes: who sends what to whom. All of it is pure. ---- */
 
+/* Ranks count from the root, and a buffer is cut into pieces. Each route's cost on the critical
+ * path is given in messages and in bytes, for n ranks and b bytes. */
 enum route_kind {
     /* From the root to all. */
     ROUTE_RING,      /* any number s of pieces:  n + s - 2,  b (n + s - 2) / s */
@@ -190,7 +188,7 @@ struct transfer {
     struct transfer_side sends, receives;
 };
 
-/* After the fields down to `checksum_error` have been set. A zeroed transfer counts as finished. */
+/* First set the fields down to `checksum_error`. A zeroed transfer counts as finished. */
 void transfer_start(struct transfer *transfer);
 bool transfer_advance(struct transfer *transfer);        /* whether anything happened */
 bool transfer_arrived(const struct transfer *transfer);  /* the buffer may be read */

@@ -6,17 +6,18 @@
 #include <math.h>
 
 /* Sizes before they are shrunk. FULL_N is the order of a solve that fills an H100; with that stride
- * a piece spans just under 2^31 entries, as the solver's largest operands do. */
+ * a column block spans just under 2^31 entries, as the solver's largest operands do. */
 enum { SHORTEST_PANEL = 1 << 13, TALLEST_PANEL = 1 << 19 };
-enum { PIECE_COLUMNS = 8192, PIECE_ROWS = 20480, FULL_N = 94208 };
+enum { BLOCK_COLUMNS = 8192, BLOCK_ROWS = 20480, FULL_N = 94208 };
 
 /* A prime above the tallest panel, so that repeating these numbers makes no two columns equal. */
 enum { RANDOM_COUNT = 1048573 };
 
 static int64_t shrink;
-static struct timed_stream urgent, bulk, other_bulk; /* of the highest and the lowest priority */
-static struct solver solver;                         /* on `urgent` */
-static cublasHandle_t blas, other_blas;              /* on `bulk` and `other_bulk` */
+static struct timed_stream panel_stream;                   /* of the highest priority */
+static struct timed_stream gemm_stream, other_gemm_stream; /* of the lowest */
+static struct solver solver;                               /* on the panel's stream */
+static cublasHandle_t blas, other_blas;                    /* on the two gemm streams */
 static double *random_numbers;
 
 static int64_t shrunk(int64_t size)
@@ -52,21 +53,21 @@ static void open_gpu(void)
     int lowest = 0, highest = 0;
     take_gpu();
     MUST(cudaDeviceGetStreamPriorityRange(&lowest, &highest));
-    urgent = open_stream(highest);
-    bulk = open_stream(lowest);
+    panel_stream = open_stream(highest);
+    gemm_stream = open_stream(lowest);
     MUST(cublasCreate(&blas));
-    MUST(cublasSetStream(blas, bulk.stream));
-    other_bulk = open_stream(lowest);
+    MUST(cublasSetStream(blas, gemm_stream.stream));
+    other_gemm_stream = open_stream(lowest);
     MUST(cublasCreate(&other_blas));
-    MUST(cublasSetStream(other_blas, other_bulk.stream));
+    MUST(cublasSetStream(other_blas, other_gemm_stream.stream));
 
     double *host = allocate(RANDOM_COUNT, sizeof *host);
     for (int64_t i = 0; i < RANDOM_COUNT; i++)
         host[i] = drand48() - 0.5;
     random_numbers = on_device(bytes_of(RANDOM_COUNT));
     MUST(cudaMemcpyAsync(random_numbers, host, bytes_of(RANDOM_COUNT), cudaMemcpyDefault,
-                         bulk.stream));
-    MUST(cudaStreamSynchronize(bulk.stream));
+                         gemm_stream.stream));
+    MUST(cudaStreamSynchronize(gemm_stream.stream));
     free(host);
 }
 
@@ -112,10 +113,10 @@ static int64_t lda_of(struct product p)
     return round_up(p.m, 16);
 }
 
-static struct product piece(int64_t k)
+static struct product column_block(int64_t k)
 {
-    int64_t m = shrunk(PIECE_COLUMNS);
-    return (struct product){m, shrunk(PIECE_ROWS), k, .ldc = odd_stride(m)};
+    int64_t m = shrunk(BLOCK_COLUMNS);
+    return (struct product){m, shrunk(BLOCK_ROWS), k, .ldc = odd_stride(m)};
 }
 
 /* All three operands are in one allocation, at `a`. Returns false if there is no room. */
@@ -129,7 +130,7 @@ static bool open_product(struct product *p)
     p->a = on_device(bytes_of(count));
     p->b = p->a + a_count;
     p->c = p->b + b_count;
-    fill(bulk, p->a, count);
+    fill(gemm_stream, p->a, count);
     return true;
 }
 
@@ -145,11 +146,11 @@ static double product_seconds(struct product p, double min_seconds)
 {
     enqueue_product(blas, p);
     for (int64_t count = 1;; count *= 2) {
-        mark_start(bulk);
+        mark_start(gemm_stream);
         for (int64_t i = 0; i < count; i++)
             enqueue_product(blas, p);
-        mark_end(bulk);
-        double seconds = marked_seconds(bulk);
+        mark_end(gemm_stream);
+        double seconds = marked_seconds(gemm_stream);
         if (!(seconds < min_seconds))
             return seconds / (double)count;
     }
@@ -172,12 +173,12 @@ static void probe_dgemm(int64_t nb)
 {
     const double seconds = 0.1;
     const int64_t quarters[] = {1, 2, 3, 6, 8, 16, 32};
-    const struct product p = piece(nb);
+    const struct product p = column_block(nb);
     const int64_t wide = round_up(shrunk(FULL_N), 16);
     printf("%-14s %6s %6s %6s %6s %10s\n", "DGEMM", "m", "n", "k", "ldc", "TFLOP/s");
     print_product("base", p, 10 * seconds);
     for (int i = 0; i < COUNT_OF(quarters); i++)
-        print_product("k", piece(divide_up(nb * quarters[i], 4)), seconds);
+        print_product("k", column_block(divide_up(nb * quarters[i], 4)), seconds);
     print_product("odd m", (struct product){(p.m - 1) | 1, p.n, nb, .ldc = p.ldc}, seconds);
     print_product("odd n", (struct product){p.m, (p.n - 1) | 1, nb, .ldc = p.ldc}, seconds);
     print_product("ldc = m", (struct product){p.m, p.n, nb, .ldc = p.m}, seconds);
@@ -195,13 +196,13 @@ static double trsm_seconds(struct product p)
     const double one = 1;
     double best = NAN;
     for (int run = 0; run < 5; run++) {
-        fill(bulk, p.a, lda_of(p) * p.k);
-        mark_start(bulk);
+        fill(gemm_stream, p.a, lda_of(p) * p.k);
+        mark_start(gemm_stream);
         MUST(cublasDtrsm(blas, CUBLAS_SIDE_RIGHT, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_T,
                          CUBLAS_DIAG_UNIT, (int)p.m, (int)p.k, &one, p.b, (int)odd_stride(p.n), p.a,
                          (int)lda_of(p)));
-        mark_end(bulk);
-        best = fmin(best, marked_seconds(bulk));
+        mark_end(gemm_stream);
+        best = fmin(best, marked_seconds(gemm_stream));
     }
     return best;
 }
@@ -210,7 +211,7 @@ static void probe_trsm(int64_t nb)
 {
     printf("%-6s %6s %6s %10s %10s %10s\n", "trsm", "m", "order", "trsm ms", "GEMM ms", "ratio");
     for (int64_t quarters = 1; quarters <= 8; quarters *= 2) {
-        struct product p = piece(divide_up(nb * quarters, 4));
+        struct product p = column_block(divide_up(nb * quarters, 4));
         p.n = p.k;
         printf("%-6s %6ld %6ld", "trsm", p.m, p.k);
         if (open_product(&p)) {
@@ -231,18 +232,18 @@ static void probe_trsm(int64_t nb)
 static struct timing time_getrf(const struct getrf *panel)
 {
     int info = 0;
-    double began = start_timing(urgent);
+    double began = start_timing(panel_stream);
     enqueue_getrf(solver, panel);
-    struct timing timing = end_timing(urgent, began);
-    MUST(cudaMemcpyAsync(&info, solver.info, sizeof info, cudaMemcpyDefault, urgent.stream));
-    MUST(cudaStreamSynchronize(urgent.stream));
+    struct timing timing = end_timing(panel_stream, began);
+    MUST(cudaMemcpyAsync(&info, solver.info, sizeof info, cudaMemcpyDefault, panel_stream.stream));
+    MUST(cudaStreamSynchronize(panel_stream.stream));
     insist(info, "the info of cusolverDnXgetrf");
     return timing;
 }
 
 static struct timing time_alone(const struct getrf *panel)
 {
-    fill(urgent, panel->a, panel->lda * panel->columns);
+    fill(panel_stream, panel->a, panel->lda * panel->columns);
     return time_getrf(panel);
 }
 
@@ -260,20 +261,21 @@ static void print_alone(const struct getrf *panel)
  * the first has begun. */
 static void start_pairs(const struct product pair[2], int64_t count)
 {
-    mark_start(bulk);
+    mark_start(gemm_stream);
     for (int64_t i = 0; i < count; i++) {
         enqueue_product(blas, pair[0]);
         enqueue_product(other_blas, pair[1]);
     }
-    mark_end(bulk);
-    mark_end(other_bulk);
-    MUST(cudaEventSynchronize(bulk.start));
+    mark_end(gemm_stream);
+    mark_end(other_gemm_stream);
+    MUST(cudaEventSynchronize(gemm_stream.start));
 }
 
 static double pairs_seconds(void)
 {
-    struct timed_stream across = {other_bulk.stream, bulk.start, other_bulk.end};
-    return fmax(marked_seconds(bulk), marked_seconds(across));
+    struct timed_stream across = {other_gemm_stream.stream, gemm_stream.start,
+                                  other_gemm_stream.end};
+    return fmax(marked_seconds(gemm_stream), marked_seconds(across));
 }
 
 /* The panel starts just as a DGEMM has, so if it must wait for whole ones, that shows in full. The
@@ -285,7 +287,7 @@ static void print_beside(const struct getrf *panel, const struct product pair[2]
     double alone = time_alone(panel).seconds;
     int64_t count = 4 + (int64_t)fmin(fmax(1.5 * alone / each_seconds, 0), 250);
 
-    fill(urgent, panel->a, panel->lda * panel->columns);
+    fill(panel_stream, panel->a, panel->lda * panel->columns);
     start_pairs(pair, count);
     double undisturbed = pairs_seconds();
     start_pairs(pair, count);
@@ -307,7 +309,7 @@ static void probe_panels(const char *name, int64_t nb, const struct product *pai
         start_pairs(pair, 1); /* the second handle's first call is slow */
         pairs_seconds();
     }
-    solver = open_solver(urgent.stream);
+    solver = open_solver(panel_stream.stream);
     for (int64_t height = SHORTEST_PANEL; height <= TALLEST_PANEL; height *= 2) {
         int64_t rows = shrunk(height), lda = odd_stride(rows);
         printf("%-6s %6ld %6ld", name, rows, nb);
@@ -336,7 +338,7 @@ static void probe_getrf(int64_t nb)
 
 static void probe_beside(int64_t nb)
 {
-    struct product pair[] = {piece(nb), piece(nb)};
+    struct product pair[] = {column_block(nb), column_block(nb)};
     printf("%-6s %6s %6s %10s %10s %10s %10s %10s\n", "beside", "rows", "NB", "alone ms",
            "beside ms", "host ms", "DGEMMs ms", "lost ms");
     if (open_product(&pair[0]) && open_product(&pair[1]))
@@ -351,9 +353,9 @@ static void print_copy(const char *name, void *to, const void *from, size_t byte
 {
     struct timing best = {NAN, NAN};
     for (int run = 0; run < 3; run++) {
-        double began = start_timing(bulk);
-        MUST(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, bulk.stream));
-        struct timing timing = end_timing(bulk, began);
+        double began = start_timing(gemm_stream);
+        MUST(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, gemm_stream.stream));
+        struct timing timing = end_timing(gemm_stream, began);
         best = best.seconds < timing.seconds ? best : timing;
     }
     printf("%-20s", name);
@@ -366,7 +368,7 @@ static void print_copy(const char *name, void *to, const void *from, size_t byte
 /* A host may refuse to pin memory, and the solver then goes on without. */
 static void probe_bus(int64_t nb)
 {
-    size_t bytes = bytes_of(shrunk(PIECE_ROWS) * nb);
+    size_t bytes = bytes_of(shrunk(BLOCK_ROWS) * nb);
     void *device = on_device(bytes), *host = memset(allocate((int64_t)bytes, 1), 1, bytes);
     printf("%-20s %10s %10s %10s\n", "bus", "MiB", "GB/s", "host ms");
     print_copy("upload, not pinned", device, host, bytes);
@@ -391,19 +393,19 @@ static void probe_round_trip(int64_t nb)
     struct product tiny = {1, 1, 1, 1, random_numbers, random_numbers, on_device(bytes_of(1))};
     cudaEvent_t done = NULL;
     MUST(cudaEventCreateWithFlags(&done, cudaEventDisableTiming));
-    fill(bulk, tiny.c, 1);
+    fill(gemm_stream, tiny.c, 1);
     product_seconds(tiny, 0);
 
-    double began = start_timing(bulk);
+    double began = start_timing(gemm_stream);
     for (int trip = 0; trip < TRIPS; trip++) {
         enqueue_product(blas, tiny);
-        MUST(cudaEventRecord(done, bulk.stream));
+        MUST(cudaEventRecord(done, gemm_stream.stream));
         cudaError_t status = cudaErrorNotReady;
         while (status == cudaErrorNotReady)
             status = cudaEventQuery(done);
         insist(status, "cudaEventQuery");
     }
-    double seconds = end_timing(bulk, began).host_seconds;
+    double seconds = end_timing(gemm_stream, began).host_seconds;
     MUST(cudaEventDestroy(done));
     printf("round trip, microseconds");
     print_figure(1e6 * seconds / TRIPS);

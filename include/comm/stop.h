@@ -37,8 +37,7 @@ bool halt_allows(int64_t step);
 /* Local: whether all ranks are known to leave this step out. */
 bool halt_forbids(int64_t step);
 
-/* Every rank calls this after the clock has stopped. It tells whether any raised the halt, even too
- * late to save a step. */
-bool halt_close(void);
+/* Every rank calls this after the clock has stopped. */
+void halt_close(void);
 
 #endif

@@ -1,8 +1,6 @@
 /* Checksums of messages. */
 #include "internal.h"
 
-#include <string.h>
-
 static double seconds;
 
 /* Each word is mixed one to one and takes an odd factor of its own, so a change to any one word

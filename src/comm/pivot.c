@@ -1,8 +1,6 @@
 /* The pivot search between the ranks of a process column. */
 #include "internal.h"
 
-#include <string.h>
-
 enum { PIVOT_TAG = FIRST_FREE_TAG - 1 };
 
 static bool beats(const struct pivot_candidate *a, const struct pivot_candidate *b)

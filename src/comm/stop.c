@@ -4,7 +4,6 @@
 
 #include <signal.h>
 #include <stdatomic.h>
-#include <stdio.h>
 
 /* ---- Notices ---- */
 
@@ -98,13 +97,8 @@ const char *stop_cause(void)
 {
     int signal = atomic_load(&signalled);
     if (signal && request.open && !request.sent) {
-        char text[NOTICE_SIZE];
-        snprintf(text, sizeof text, "%s to %s",
-                 signal == SIGINT    ? "SIGINT"
-                 : signal == SIGTERM ? "SIGTERM"
-                                     : "SIGUSR1",
-                 this_rank);
-        notice_send(&request, text);
+        const char *name = signal == SIGINT ? "SIGINT" : signal == SIGTERM ? "SIGTERM" : "SIGUSR1";
+        notice_send(&request, text_printf("%s to %s", name, this_rank).text);
     }
     if (!*request.text)
         return NULL;
@@ -124,9 +118,7 @@ static struct halt {
     struct tree_notice notice;
     int64_t next_step;
     bool voted, agreed;
-    struct {
-        int64_t end, raised;
-    } max;
+    int64_t end; /* the maximum of the votes */
     MPI_Request vote;
 } halt;
 
@@ -146,9 +138,8 @@ static void vote(void)
     if (halt.voted)
         return;
     halt.voted = true;
-    halt.max.end = halt.next_step;
-    halt.max.raised = halt_is_heard();
-    MPI_Iallreduce(MPI_IN_PLACE, &halt.max, 2, MPI_INT64_T, MPI_MAX, halt.notice.comm, &halt.vote);
+    halt.end = halt.next_step;
+    MPI_Iallreduce(MPI_IN_PLACE, &halt.end, 1, MPI_INT64_T, MPI_MAX, halt.notice.comm, &halt.vote);
 }
 
 void halt_raise(void)
@@ -161,7 +152,7 @@ void halt_raise(void)
 
 bool halt_forbids(int64_t step)
 {
-    return halt.notice.open && halt.agreed && step >= halt.max.end;
+    return halt.notice.open && halt.agreed && step >= halt.end;
 }
 
 bool halt_allows(int64_t step)
@@ -174,12 +165,11 @@ bool halt_allows(int64_t step)
     return !halt_forbids(step);
 }
 
-bool halt_close(void)
+void halt_close(void)
 {
     vote();
     comm_wait(&halt.vote, false);
     notice_close(&halt.notice);
-    return halt.max.raised;
 }
 
 void stop_advance(void)

@@ -1,8 +1,6 @@
 /* Sends and receives advance apart, so a slow rank downstream never delays what arrives here. */
 #include "internal.h"
 
-#include <string.h>
-
 static int64_t message_limit = INT64_C(1) << 30;
 static struct traffic traffic[TRAFFIC_COUNT];
 

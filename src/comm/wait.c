@@ -12,7 +12,7 @@ void comm_set_progress_hooks(struct progress_hooks hooks)
     current = hooks;
 }
 
-/* ---- Signs of life ---- */
+/* ---- Heartbeats ---- */
 
 static struct {
     void (*watchdog_hook)(const struct rank_status *status);
@@ -103,8 +103,8 @@ void comm_poll(struct waiting *waiting)
     enum { TURNS_BEFORE_BACK_OFF = 200 };
     bool moved = current.advance && (current.advance(current.context) ||
                                      (!waiting->impatient && current.work(current.context)));
-    heartbeat.moved |=
-        moved || waiting->impatient; /* an impatient wait leaves work undone on purpose */
+    /* An impatient wait leaves work undone on purpose, so it does not count as a stall. */
+    heartbeat.moved |= moved || waiting->impatient;
     run_hooks_if_due(waiting->for_device);
     if (moved) {
         waiting->idle_turns = 0;

@@ -1,8 +1,6 @@
 /* A solver's memory. One routine both measures and divides it, so the two cannot disagree. */
 #include "guard/guard.h"
 
-#include <stdlib.h>
-
 enum { ALIGNMENT = 128 };
 
 static int64_t widest_panel(const struct lu_shape *shape)
@@ -75,7 +73,8 @@ static int64_t depth_of(const struct lu_shape *shape)
     return min64(shape->variant.depth, max64(widths_of(shape).count - 1, 0));
 }
 
-/* Room for `steps` sets of unpadded buffers. Each set has `count` elements in `buffers` buffers. */
+/* Takes room for `steps` sets of buffers that need no alignment. A set has `count` elements in all,
+ * divided among `buffers` buffers. */
 static struct arena packed_arena(struct arena *arena, int64_t steps, int64_t buffers, int64_t count,
                                  size_t size)
 {

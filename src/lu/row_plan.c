@@ -3,8 +3,6 @@
  * that block. So a row is read once and written once, and the moves need no order. */
 #include "solver.h"
 
-#include <string.h>
-
 /* These are global rows. `refills[i]` takes the place of `sources[i]`, or is NO_ROW. */
 struct net_moves {
     int64_t *sources, *refills;
@@ -69,8 +67,8 @@ void plan_rows(const struct lu *lu, struct panel *panel, const int64_t *pivot_ro
 {
     struct row_plan *plan = &panel->plan;
     int64_t width = panel->l11.rows;
-    int64_t *table = lu->plan_scratch + 2 * width,
-            *offsets = table; /* the table is done with by then */
+    /* The offsets reuse the table's memory, which compose_swaps has finished with. */
+    int64_t *table = lu->plan_scratch + 2 * width, *offsets = table;
     struct net_moves net = {lu->plan_scratch, lu->plan_scratch + width};
     compose_swaps(panel_columns(lu, panel->step), pivot_rows, table, net);
     group_rows(lu, panel, net.sources, offsets);

@@ -1,5 +1,5 @@
-/* U x = y, a block at a time from the last, as in HPL_pdtrsv. Each rank keeps its own part of y = b
- * - U x, and a process row sums those parts when its block comes up. */
+/* U x = y, a block at a time from the last, as in HPL_pdtrsv. Each rank keeps its own part of
+ * y = b - U x, and a process row sums those parts when its block comes up. */
 #include "solver.h"
 
 enum { NEAR_SLOT = LOOKAHEAD_SLOT, FAR_SLOT };

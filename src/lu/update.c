@@ -4,8 +4,6 @@
  * one from the step before. */
 #include "solver.h"
 
-#include <string.h>
-
 static bool overlaps(struct update_request request, int64_t k, struct span columns)
 {
     return request.step <= k && length(intersection(request.columns, columns)) > 0;

@@ -3,8 +3,6 @@
 
 #include "comm/stop.h"
 
-#include <string.h>
-
 /* Libraries choose kernels by the power of two that a size is near, so the height falls by at most
  * a third from one of these steps to the next. Both sides of a change of width are among them. */
 static int64_t next_to_warm(const struct lu *lu, int64_t k, int64_t order)

@@ -2,7 +2,6 @@
 #include "team.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 /* A sample takes about half a millisecond. Those at either end do not count: the clock is still
  * settling, or other ranks are idle and leave more of the core or its power to this one. */

@@ -3,8 +3,6 @@
 #include <omp.h>
 #include <sched.h>
 #include <stdatomic.h>
-#include <stdlib.h>
-#include <string.h>
 
 struct team_thread {
     char before[APART];

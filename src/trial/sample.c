@@ -1,7 +1,6 @@
-#include "trial/sample.h"
+#include "system.h"
 
 #include "comm/stop.h"
-#include "system.h"
 
 #include <math.h>
 
@@ -39,7 +38,8 @@ static void note_step(void *context, struct span columns)
         watch->first = read_watch(watch);
     } else if (steps > 0 && step == steps) {
         watch->last = read_watch(watch);
-        comm_barrier(watch->system->grid->all); /* or a slower rank's last step would be eased */
+        /* Ranks that ended early would leave more of the machine to a slower rank's last step. */
+        comm_barrier(watch->system->grid->all);
         end_early(watch->system);
     }
     if (now > watch->sampling->deadline && (steps == 0 || step < steps)) {

@@ -6,7 +6,6 @@
 #include "base/peers.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 static const double min_update_seconds = 1; /* In less, one interruption could decide. */
 static const double min_rate_share = 0.9;

@@ -4,7 +4,6 @@
 #include "comm.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 enum backend_kind trial_backend(enum backend_kind asked)
 {
@@ -57,8 +56,8 @@ int64_t trial_bytes(const struct trial_spec *spec, int rank, int threads)
         return 0;
     struct lu_shape shape = shape_of(spec, position_of(spec, rank), threads, threads);
     struct view local = shape.matrix.local;
-    int64_t vectors =
-        (5 * local.rows + 2 * local.columns) * 8; /* the generator's and the check's */
+    /* The generator and the residual check allocate these vectors. */
+    int64_t vectors = (5 * local.rows + 2 * local.columns) * 8;
     int64_t bytes =
         lu_bytes(&shape) + vectors + (shape.backend->offload ? 0 : device_bytes(&shape));
     if (spec->shm == SHM_WINDOW && spec->p * spec->q > 1)
@@ -84,7 +83,7 @@ enum isa system_copy_isa(const struct trial_spec *spec, const struct worker *wor
     return spec->shm_isa == ISA_UNKNOWN ? system_isa(spec, worker->isa) : spec->shm_isa;
 }
 
-/* An overrun of a row would otherwise land unseen in the padding before the next. */
+/* This lets AddressSanitizer see an overrun of a row into the padding before the next row. */
 static void poison_padding(struct view a)
 {
     for (int64_t i = 0; i < a.rows; i++)

@@ -15,7 +15,7 @@ struct system {
     struct entries entries;
 };
 
-/* Pure. */
+/* Pure, so every rank chooses the same method. */
 enum panel_method panel_method_of(const struct trial_spec *spec);
 
 /* Pure: `widest`, or the trial's ceiling if that is lower. */

@@ -5,7 +5,6 @@
 #include "monitor.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <time.h>
 
 struct trial {
@@ -28,7 +27,7 @@ static double max_over_ranks(const struct trial *trial, double value)
 
 static enum isa min_isa_over_ranks(const struct trial *trial, enum isa isa)
 {
-    return (enum isa) - max_over_ranks(trial, -(double)isa);
+    return (enum isa)(-max_over_ranks(trial, -(double)isa));
 }
 
 /* The clock depends on how many cores are busy, and drifts, so the peak is measured again for all
@@ -90,7 +89,7 @@ static void note_progress(void *context, struct span columns)
     double left = 1 - (double)columns.end / (double)trial->record.spec.n;
     double share_done = 1 - left * left * left;
     monitor_progress(trial->monitor, share_done * linpack_flops(trial->record.spec.n));
-    if (trial->worker->progress && !halt_is_heard()) /* or dropped work would count as done */
+    if (trial->worker->progress && !halt_is_heard()) /* Dropped work is not progress. */
         trial->worker->progress(trial->worker->context, share_done, clock_seconds() - trial->start);
 }
 
@@ -210,7 +209,7 @@ static void mark_stopped(struct trial *trial)
     *record = stopped;
 }
 
-/* It returns false if the trial was stopped. */
+/* Returns false if the trial was stopped. */
 static bool solve_and_check(struct trial *trial)
 {
     struct trial_record *record = &trial->record;
@@ -296,8 +295,8 @@ struct trial_record trial_run(MPI_Comm comm, const struct trial_spec *spec, stru
     MPI_Comm_rank(comm, &trial.rank);
     if (comm_all_ok(ready, &trial.record.reason, comm) && join_grid(&trial, comm)) {
         struct placement placement = *worker->placement;
-        if (panel_method_of(&trial.record.spec) ==
-            PANEL_ON_DEVICE) /* Then only the leader has work. */
+        /* Only the leader has work if the device factorises the panels. */
+        if (panel_method_of(&trial.record.spec) == PANEL_ON_DEVICE)
             placement.threads = placement.groups = 1;
         trial.offload = backend_for(trial.record.spec.backend)->offload;
         team_run(&placement, run_stages, &trial);

@@ -5,7 +5,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 
 /* A NaN counts as infinite, because a maximum would lose it. */
 static double largest_magnitude(const double *values, int64_t count, MPI_Comm comm)

@@ -47,7 +47,7 @@ flip_in() {
 
 @test "a GPU that errs in the solve is named, and the warm-up leaves nothing behind" {
     simulate 1
-    # The warm-up calls trsm 39 times, and so does the solve. Urgent pieces and inversions alternate.
+    # The warm-up calls trsm 39 times, and so does the solve. Look-ahead updates and inversions alternate.
     for call in 1 51 52; do
         SIMULATED_LOST_TRSM=$call alone $((call > 1 ? 2 : 0)) --guard -n 400 -b 20 --json results.json
     done

@@ -63,7 +63,7 @@ int MPI_Irecv(void *data, int count, MPI_Datatype type, int from, int tag, MPI_C
 {
     if (count > 4096)
         pass("panel");
-    if (type == MPI_CHAR) /* only news of a stop are, and the latest are the solve's */
+    if (type == MPI_CHAR) /* Only notices of a stop are, and the latest are the solve's. */
         voters = comm;
     return PMPI_Irecv(data, count, type, from, tag, comm, request);
 }
@@ -71,7 +71,7 @@ int MPI_Irecv(void *data, int count, MPI_Datatype type, int from, int tag, MPI_C
 int MPI_Iallreduce(const void *from, void *to, int count, MPI_Datatype type, MPI_Op op,
                    MPI_Comm comm, MPI_Request *request)
 {
-    if (comm == voters && type == MPI_INT64_T && count == 2) {
+    if (comm == voters && type == MPI_INT64_T) {
         pass("solved");
         solves++;
         voters = MPI_COMM_NULL;

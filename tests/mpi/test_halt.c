@@ -1,8 +1,6 @@
 /* A solve that any rank halts ends at the same step on all ranks, and leaves nothing behind. */
 #include "harness.h"
 
-#include "comm/stop.h"
-
 #include <signal.h>
 
 enum { N = 150, NB = 6, PANELS = N / NB, NEVER = PANELS + 1 };
@@ -33,14 +31,13 @@ static void solve_and_halt(struct experiment *experiment, struct system *system)
     halt_open(system->grid->all);
     raise_if_due(plan);
     struct lu_result result = lu_solve(system->lu, (struct lu_observer){count_panel, plan});
-    bool raised = halt_close();
+    halt_close();
 
     int64_t extremes[] = {plan->applied, -plan->applied};
     comm_allreduce(extremes, 2, MPI_INT64_T, MPI_MAX, system->grid->all);
     const struct trial_spec *spec = &experiment->spec;
     int64_t lead = spec->variant.depth + 2 + spec->p * spec->q; /* of the fastest rank, at most */
-    experiment->holds = extremes[0] == -extremes[1] && raised == (plan->after != NEVER) &&
-                        result.stopped == (plan->applied < PANELS) &&
+    experiment->holds = extremes[0] == -extremes[1] && result.stopped == (plan->applied < PANELS) &&
                         plan->applied >= min64(plan->after, PANELS) &&
                         plan->applied <= plan->after + lead;
     if (!result.stopped)

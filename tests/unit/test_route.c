@@ -4,13 +4,13 @@
 
 #include <string.h>
 
-enum { MOST = 70 };
+enum { MAX_RANKS = 70 };
 
 struct outcome {
-    bool has[MOST][MOST];           /* by rank and piece */
-    int sent[MOST], received[MOST]; /* pieces */
-    int source[MOST];               /* of the first piece to arrive */
-    int hops_away[MOST];            /* the longest chain of messages that ends here */
+    bool has[MAX_RANKS][MAX_RANKS];           /* by rank and piece */
+    int sent[MAX_RANKS], received[MAX_RANKS]; /* pieces */
+    int source[MAX_RANKS];                    /* of the first piece to arrive */
+    int hops_away[MAX_RANKS];                 /* the longest chain of messages that ends here */
 };
 
 static struct round round_of(struct route route, int me, int round)
@@ -23,7 +23,7 @@ static struct round round_of(struct route route, int me, int round)
 static bool deliver(struct route route, int me, int *next_receive, int *next_send,
                     struct outcome *outcome)
 {
-    const int last = 4 * MOST;
+    const int last = 4 * MAX_RANKS;
     while (next_receive[me] < last && round_of(route, me, next_receive[me]).receive.count == 0)
         next_receive[me]++;
     if (next_receive[me] == last)
@@ -61,14 +61,14 @@ static void play(struct route route, struct outcome *outcome)
     memset(outcome, 0, sizeof *outcome);
     for (int piece = 0; piece < route.pieces; piece++)
         outcome->has[gathers ? piece : 0][piece] = true;
-    int next_receive[MOST] = {0}, next_send[MOST] = {0};
+    int next_receive[MAX_RANKS] = {0}, next_send[MAX_RANKS] = {0};
     for (bool moved = true; moved;) {
         moved = false;
         for (int me = 0; me < route.size; me++)
             moved |= deliver(route, me, next_receive, next_send, outcome);
     }
     for (int me = 0; me < route.size; me++) {
-        for (int round = next_send[me]; round < 4 * MOST; round++)
+        for (int round = next_send[me]; round < 4 * MAX_RANKS; round++)
             assert_int_equal(round_of(route, me, round).send.count, 0);
         for (int piece = 0; piece < route.pieces; piece++)
             assert_true(outcome->has[me][piece] || (route.kind == ROUTE_SCATTER && piece != me));
@@ -79,7 +79,7 @@ static void every_broadcast_reaches_everyone_once(void **state)
 {
     (void)state;
     struct outcome outcome;
-    for (int size = 1; size < MOST; size += size < 20 ? 1 : 11) {
+    for (int size = 1; size < MAX_RANKS; size += size < 20 ? 1 : 11) {
         for (enum broadcast kind = BROADCAST_RING; kind <= BROADCAST_LONG_MODIFIED; kind++) {
             struct route route = route_of_broadcast(kind, size, 0, size % 2 ? 100 : 20 << 20);
             play(route, &outcome);
@@ -112,7 +112,7 @@ static void exchanges_cost_what_their_contract_says(void **state)
 {
     (void)state;
     struct outcome outcome;
-    for (int size = 1, levels = 0; size < MOST; size++) {
+    for (int size = 1, levels = 0; size < MAX_RANKS; size++) {
         levels += size > 1 << levels;
         for (enum route_kind kind = ROUTE_ALLGATHER_RING; kind <= ROUTE_ALLGATHER_BRUCK; kind++) {
             struct route route = {kind, false, size, 0, size};

@@ -3,7 +3,6 @@
 #include "library.h"
 
 #include <math.h>
-#include <string.h>
 
 /* The BLAS packs both operands again at each call, so calls must be far larger than native ones. */
 enum { STRIP_COLUMNS = 1920, CHUNK_ROWS = 2048, SMALLEST_CUT = 192 };

@@ -1,11 +1,6 @@
 /* Holds a BLAS under a ceiling. Each vendor's reads a kernel's name from the environment, once. */
-#include "ceiling.h"
-
-#include "identity.h"
 #include "library.h"
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <strings.h>
 
 struct vendor {
@@ -54,8 +49,7 @@ static enum isa isa_of(const struct vendor *vendor, const char *kernel)
 
 static const char *value_of(const struct vendor *vendor)
 {
-    const char *value = getenv(vendor->variable);
-    return value ? value : "";
+    return getenv_or_empty(vendor->variable);
 }
 
 static void set_unless_given(const struct vendor *vendor, const char *value)
@@ -97,9 +91,7 @@ void blas_hold_blis(void *library)
     enum { MAX_BEFORE_PENRYN = 8 };
     for (int id = 0; id <= MAX_BEFORE_PENRYN; id++)
         if (strcmp(name_of(id), vendors[BLIS].values[held_at]) == 0) {
-            char number[16];
-            snprintf(number, sizeof number, "%d", id);
-            set_unless_given(&vendors[BLIS], number);
+            set_unless_given(&vendors[BLIS], text_printf("%d", id).text);
             return;
         }
 }
@@ -124,8 +116,7 @@ enum isa blas_level(const char **kernel)
 bool blas_agrees_with_ceiling(struct text *error)
 {
     const struct vendor *vendor = loaded_vendor();
-    const char *kernel;
-    blas_level(&kernel);
+    const char *kernel = blas_core_name();
     if (vendor && set_by_user[vendor - vendors] &&
         isa_of(vendor, *kernel ? kernel : value_of(vendor)) > held_at)
         return fail(error,

@@ -1,7 +1,5 @@
-#include "identity.h"
-
-#include <stdio.h>
-#include <stdlib.h>
+/* What a loaded BLAS says of itself, which each vendor's does in its own way. */
+#include "library.h"
 
 /* Beyond its table of buffers OpenBLAS prints a warning among the results or, if old, exits. */
 static int64_t openblas_buffers(const char *config)

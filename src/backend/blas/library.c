@@ -1,17 +1,10 @@
 #include "library.h"
 
-#include "ceiling.h"
-#include "identity.h"
-
-#include <dlfcn.h>
 #include <limits.h>
 #include <math.h>
 #include <omp.h>
 #include <setjmp.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #ifndef BLAS_LIBRARY
 #define BLAS_LIBRARY "libopenblas.so.0"
@@ -118,9 +111,8 @@ int64_t blas_reserve(struct team *team)
 /* Most Fortran compilers add an underscore; IBM's, and so ESSL, do not. */
 static bool find_routine(void *library, const char *name, void *pointer)
 {
-    char underscored[16];
-    snprintf(underscored, sizeof underscored, "%s_", name);
-    return blas_find(library, underscored, pointer) || blas_find(library, name, pointer);
+    return blas_find(library, text_printf("%s_", name).text, pointer) ||
+           blas_find(library, name, pointer);
 }
 
 static bool refuse_wide_integers(struct text *error)

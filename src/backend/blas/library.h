@@ -5,6 +5,39 @@
 #include "backend.h"
 #include "backend/blas.h"
 
+#include <dlfcn.h>
+
+/* ---- identity.c ---- */
+
+/* A string that the library does not give is "". */
+struct blas_identity {
+    char version[NAME_SIZE];
+    const char *kernel;
+    bool openblas, serial_openblas;
+    int64_t max_callers; /* threads that it has buffers for; 0: no known limit */
+};
+
+/* `library` is from dlopen, and stays open. */
+struct blas_identity blas_identify(void *library);
+
+/* Sets a function pointer to a symbol of the library or of those that it needs, or to NULL. */
+static inline bool blas_find(void *library, const char *name, void *pointer)
+{
+    void *address = dlsym(library, name);
+    memcpy(pointer, &address, sizeof address);
+    return address != NULL;
+}
+
+/* ---- ceiling.c ---- */
+
+/* Call this before dlopen. It does not override a ceiling or the user's own choice. */
+void blas_name_processor(void);
+
+/* Call this between dlopen and the first BLAS call. It does nothing to other libraries. */
+void blas_hold_blis(void *library);
+
+/* ---- library.c ---- */
+
 bool blas_load(int threads, struct text *error);
 
 /* As `reserve` in struct backend. */

@@ -2,21 +2,18 @@
 
 #include "base/arena.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 enum { SCRATCH_ALIGNMENT = 1024 };
 
-/* A lone thread finishes one strip before it starts the next, unless an urgent one overtakes. So
- * it can use the same scratch, still in its cache, again and again. */
+/* A lone thread finishes one strip before it starts the next, unless a look-ahead strip overtakes.
+ * So its trailing slots share one scratch buffer, which stays in its cache. */
 static int64_t divide_scratch(struct device_shape shape, struct arena arena,
                               struct operation *operations)
 {
     int64_t doubles =
         micro_panel_rows(shape.panel_columns) * round_up(shape.update_columns, MAX_NR);
     for (int slot = 0; slot < SLOTS; slot++)
-        operations[slot].scratch = shape.threads == 1 && slot > 1
-                                       ? operations[1].scratch
+        operations[slot].scratch = shape.threads == 1 && slot > TRAILING_SLOT
+                                       ? operations[TRAILING_SLOT].scratch
                                        : arena_take(&arena, doubles, sizeof(double));
     return arena.used;
 }

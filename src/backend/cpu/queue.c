@@ -1,7 +1,6 @@
 #include "queue.h"
 
 #include <stdatomic.h>
-#include <stdlib.h>
 
 enum strip_state { STRIP_RAW, STRIP_PREPARING, STRIP_READY };
 

@@ -9,7 +9,6 @@
 #define SHAKEDOWN_BACKEND_CPU_QUEUE_H
 
 #include "backend.h"
-#include "team.h"
 
 struct job {
     struct span rows; /* of the local matrix */

@@ -1,8 +1,6 @@
 /* Moving rows for laswp. Pivot rows lie anywhere in memory, so each is prefetched. */
 #include "cpu.h"
 
-#include <string.h>
-
 enum { ROWS_AHEAD = 2 };
 
 static void prefetch_row(const double *row, int64_t columns)

@@ -1,13 +1,9 @@
 /* Finding GPUs, and taking one for the life of the process. */
 #include "module.h"
-#include "sensors.h"
 
 #include <ctype.h>
 #include <cuda.h>
 #include <dlfcn.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 struct gpu gpu;
 static char description[NAME_SIZE];

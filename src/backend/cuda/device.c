@@ -1,8 +1,6 @@
 /* A trial's memory and slots. */
 #include "module.h"
 
-#include <stdlib.h>
-
 void *cuda_allocate(int64_t bytes)
 {
     void *memory = NULL;
@@ -11,7 +9,7 @@ void *cuda_allocate(int64_t bytes)
         insist(runtime_fault(status), "cudaMalloc");
         return memory;
     }
-    cudaGetLastError(); /* or a library would take it for its own */
+    cudaGetLastError(); /* Clears the error, which a library would take for its own. */
     return NULL;
 }
 
@@ -82,11 +80,11 @@ void cuda_close(struct device *device)
 static bool pin(void *memory, int64_t bytes)
 {
     static bool warned;
-    struct text cause, warning;
+    struct text cause;
     if (TRY(cudaHostRegister(memory, (size_t)bytes, cudaHostRegisterDefault), &cause))
         return true;
     cudaGetLastError();
-    warning =
+    struct text warning =
         text_printf("%s; going on with %.1f MiB of host memory unpinned, which lowers the score",
                     cause.text, (double)bytes / (1 << 20));
     if (!warned)

@@ -147,6 +147,15 @@ void mark_host(const struct device *device, enum gpu_part part);
 void cuda_watch_begin(struct device *device);
 void cuda_watch_end(struct device *device, struct rank_record *record);
 
+/* ---- sensors.c ---- */
+
+const char *sensors_driver_version(void);
+bool sensors_see_processes(const char *pci);
+
+/* Between these calls a thread reads the sensors ten times a second, without CUDA or MPI. */
+void sensors_begin(const char *pci);
+void sensors_end(struct gpu_record *record);
+
 /* ---- enqueue.c: each adds to a stream, and does nothing if its operands are empty ---- */
 
 /* How many rows of a matrix with this stride one call of cuBLAS may be given. */

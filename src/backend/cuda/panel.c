@@ -1,9 +1,6 @@
 /* A panel's way out of the matrix: to cuSOLVER, or to the host. */
 #include "module.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 /* cuSOLVER does not promise that a smaller panel needs less workspace, so it is asked for each. */
 bool reserve_workspace(struct device *device, struct view panel_transposed)
 {

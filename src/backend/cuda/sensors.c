@@ -1,9 +1,8 @@
-#include "sensors.h"
-
+/* A GPU as NVML sees it. A reading is unknown if NVML cannot give it or is not installed. */
+#include "module.h"
 #include "nvml_calls.h"
 
 #include <dlfcn.h>
-#include <math.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <time.h>

@@ -1,9 +1,6 @@
 /* From the libraries' statuses to words. */
 #include "module.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 const char *runtime_fault(cudaError_t status)
 {
     return status == cudaSuccess ? NULL : cudaGetErrorString(status);

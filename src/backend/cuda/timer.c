@@ -1,10 +1,6 @@
 /* Where the device's time goes, by its own clock. A timed event marks each place in a stream where
  * one part ends and another begins, so a part does not include the waits before it. */
 #include "module.h"
-#include "sensors.h"
-
-#include <stdlib.h>
-#include <string.h>
 
 /* A stream never has nearly so many events outstanding, so the oldest is complete when it is
  * read. */

@@ -2,8 +2,6 @@
  * is still multiplying the block before it. */
 #include "module.h"
 
-#include <string.h>
-
 void cuda_upload_panel(struct device *device, int64_t panel, const void *memory, int64_t bytes)
 {
     mark_host(device, PART_NONE);

@@ -1,9 +1,6 @@
 /* Which rank of a host takes which GPU. Ranks may see different ones, so a GPU is known by UUID. */
 #include "backend/gpu.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 enum { UNDECIDED = -1 };
 
 /* For each GPU of a rank's offer, how many ranks have it. */

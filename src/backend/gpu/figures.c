@@ -1,9 +1,7 @@
 /* Figures that follow from what a GPU says of itself, and from its timed events. */
 #include "contract.h"
 
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
+#include "base/order.h"
 
 /* Up to the A100 a multiprocessor has 64 FP32 lanes, and later ones 128. Only on the A100 and on
  * Hopper are the tensor cores faster in FP64 than those lanes. */
@@ -19,16 +17,10 @@ double gpu_nominal_gflops(struct gpu_design design)
 /* ---- Time by part ---- */
 
 struct edge {
-    double time;
+    double time; /* first, so that edges sort as doubles do */
     enum gpu_part part;
     int change; /* in how many intervals of that part are open */
 };
-
-static int earliest_first(const void *a, const void *b)
-{
-    double first = ((const struct edge *)a)->time, second = ((const struct edge *)b)->time;
-    return (first > second) - (first < second);
-}
 
 /* `begin` and `end` are in points of the series. */
 static void add_to_series(double *series, double begin, double end)
@@ -80,7 +72,7 @@ struct gpu_times gpu_times_of(const struct gpu_interval *intervals, int64_t coun
         edges[2 * i] = (struct edge){intervals[i].begin, intervals[i].part, 1};
         edges[2 * i + 1] = (struct edge){intervals[i].end, intervals[i].part, -1};
     }
-    qsort(edges, (size_t)(2 * count), sizeof *edges, earliest_first);
+    qsort(edges, (size_t)(2 * count), sizeof *edges, ascending);
     struct gpu_times times = sum_edges(edges, 2 * count);
     free(edges);
     return times;

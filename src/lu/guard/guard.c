@@ -1,9 +1,6 @@
 /* The guard's predictions for the rows of the matrix, carried from step to step. */
 #include "guard.h"
 
-#include <math.h>
-#include <string.h>
-
 void guard_await_lookahead_slot(struct lu *lu)
 {
     for (struct waiting waiting = {0}; !lu->backend->finished(lu->device, LOOKAHEAD_SLOT);)

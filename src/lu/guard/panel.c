@@ -3,9 +3,6 @@
  * the very copy of L that it has used, once it has finished with it. */
 #include "guard.h"
 
-#include <math.h>
-#include <string.h>
-
 /* The local rows from the diagonal down. */
 static struct span rows_of_panel(const struct lu *lu, int64_t k)
 {

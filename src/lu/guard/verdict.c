@@ -5,8 +5,6 @@
 
 #include <inttypes.h>
 #include <limits.h>
-#include <math.h>
-#include <stdio.h>
 
 bool is_beyond(double difference, double tolerance, bool bounded)
 {
