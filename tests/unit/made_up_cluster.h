@@ -62,7 +62,7 @@ static inline struct host_verdict *make_up(int count, int gpus_each, const char 
 static inline int forget_made_up(void **state)
 {
     (void)state;
-    sizes_free(&made_up.sizes);
+    free(made_up.sizes.n);
     verdict_free(&made_up.verdict);
     options_free(&made_up.options);
     free(made_up.capacities);

@@ -142,7 +142,16 @@ static void the_few_that_differ_are_named_even_if_they_come_first(void **state)
                         "the BIOS version is 1.0, and 1.1 on n1");
 }
 
-static void figures_are_compared_only_between_peers(void **state)
+static void a_slow_half_is_named(void **state)
+{
+    (void)state;
+    struct host_results *hosts = make_hosts(4, 0);
+    for (int i = 0; i < 4; i++)
+        hosts[i].metrics[METRIC_MEMORY] = i < 2 ? 250 : 300; /* only 9% below their mean */
+    assert_string_equal(findings(), "n0:slow_memory n1:slow_memory");
+}
+
+static void metrics_are_compared_only_between_peers(void **state)
 {
     (void)state;
     struct host_results *hosts = make_hosts(7, 0);
@@ -318,7 +327,8 @@ int main(void)
         cmocka_unit_test(healthy_hosts_have_no_findings),
         cmocka_unit_test(each_fault_of_a_host_is_found_on_it_alone),
         cmocka_unit_test(the_few_that_differ_are_named_even_if_they_come_first),
-        cmocka_unit_test(figures_are_compared_only_between_peers),
+        cmocka_unit_test(a_slow_half_is_named),
+        cmocka_unit_test(metrics_are_compared_only_between_peers),
         cmocka_unit_test(a_lone_host_is_held_to_its_own_peak_unless_the_product_is_small),
         cmocka_unit_test(a_gpu_of_another_model_is_found_in_any_slot),
         cmocka_unit_test(a_gpu_is_named_on_its_host),

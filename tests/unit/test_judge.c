@@ -71,6 +71,15 @@ static void of_two_the_faster_counts(void **state)
     assert_near(hosts[0].score.peers_gflops, 1000);
 }
 
+static void of_four_the_mean_of_the_middle_two_counts(void **state)
+{
+    (void)state;
+    struct host_verdict *hosts = make_up(4, 0, "accept");
+    made_up.gflops[0] = made_up.gflops[1] = 920; /* 8% below the other two */
+    assert_int_equal(judge_after(TRIES), EXIT_PASSED);
+    assert_near(hosts[0].score.peers_gflops, 960);
+}
+
 static void an_outlier_without_retests_is_neither_ok_nor_slow(void **state)
 {
     (void)state;
@@ -289,6 +298,7 @@ int main(void)
         MADE_UP_TEST(ten_thousand_hosts_of_four_kinds),
         MADE_UP_TEST(ten_thousand_hosts_that_all_differ),
         MADE_UP_TEST(of_two_the_faster_counts),
+        MADE_UP_TEST(of_four_the_mean_of_the_middle_two_counts),
         MADE_UP_TEST(an_outlier_without_retests_is_neither_ok_nor_slow),
         MADE_UP_TEST(a_lone_host_has_only_the_floor),
         MADE_UP_TEST(lost_hardware_is_remarked),

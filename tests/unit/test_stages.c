@@ -28,7 +28,7 @@ FAULT_INJECTOR(stumble_twice)
         record->gflops /= 2;
 }
 
-static void a_retest_clears_one_host_and_condemns_another(void **state)
+static void a_retest_clears_one_host_and_rejects_another(void **state)
 {
     (void)state;
     make_up(8, 0, "accept");
@@ -143,7 +143,7 @@ static void a_stop_in_any_round_ends_it_unaccepted(void **state)
     }
 }
 
-static void more_silent_hosts_than_can_be_named_are_owned_up_to(void **state)
+static void more_silent_hosts_than_can_be_named_get_a_remark(void **state)
 {
     for (int silent = MAX_CULPRITS - 1; silent <= MAX_CULPRITS; silent++) {
         struct host_verdict *hosts = make_up(100, 0, "accept");
@@ -247,7 +247,7 @@ FAULT_INJECTOR(fade_after_screening)
         record->gflops /= 2;
 }
 
-static void a_host_that_fades_is_told_from_a_link(void **state)
+static void a_host_that_slows_down_is_told_from_a_link(void **state)
 {
     (void)state;
     make_up(8, 0, "accept");
@@ -340,21 +340,21 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         MADE_UP_TEST(healthy_hosts_take_two_rounds),
-        MADE_UP_TEST(a_retest_clears_one_host_and_condemns_another),
+        MADE_UP_TEST(a_retest_clears_one_host_and_rejects_another),
         MADE_UP_TEST(the_gpus_of_a_lone_host_are_peers),
         MADE_UP_TEST(gpus_of_other_models_are_not_peers),
         MADE_UP_TEST(a_host_that_one_wrong_gpu_slows_is_rejected),
         MADE_UP_TEST(a_shared_gpu_is_not_compared_with_one_that_is_not),
         MADE_UP_TEST(what_cannot_run_is_not_accepted_or_tried_again),
         MADE_UP_TEST(a_stop_in_any_round_ends_it_unaccepted),
-        MADE_UP_TEST(more_silent_hosts_than_can_be_named_are_owned_up_to),
+        MADE_UP_TEST(more_silent_hosts_than_can_be_named_get_a_remark),
         MADE_UP_TEST(the_floor_rejects_the_system_after_a_retest),
         MADE_UP_TEST(a_bad_link_is_found_anywhere_and_rejects_nothing),
         MADE_UP_TEST(bad_links_among_ten_thousand_take_few_rounds),
         MADE_UP_TEST(a_bad_uplink_blames_no_host),
         MADE_UP_TEST(a_bad_network_blames_no_host),
         MADE_UP_TEST(unequal_hosts_are_no_bad_network),
-        MADE_UP_TEST(a_host_that_fades_is_told_from_a_link),
+        MADE_UP_TEST(a_host_that_slows_down_is_told_from_a_link),
         MADE_UP_TEST(the_system_solves_again_without_a_host_that_left_in_a_retest),
         MADE_UP_TEST(the_guard_names_the_wrong_host),
         MADE_UP_TEST(groups_find_a_wrong_host_that_the_guard_misses),

@@ -34,7 +34,6 @@ static bool prepare(struct acceptance *acceptance, const struct options *options
         !take_inventory(acceptance, error))
         return false;
 
-    acceptance->sizes = (struct sizes){options, &acceptance->verdict, acceptance->capacities, NULL};
     struct output_request outputs = {.device = OUTPUT_STDOUT, .results_file = options->json};
     return comm_all_ok(!is_root || sizes_choose(&acceptance->sizes, error), error, launch->world) &&
            session_open_outputs(session, outputs, error);
@@ -133,7 +132,7 @@ static enum exit_status carry_out(struct acceptance *acceptance)
 
 enum exit_status command_accept(const struct options *options)
 {
-    struct acceptance acceptance = {0};
+    struct acceptance acceptance = {.sizes = {options, &acceptance.verdict}};
     struct text error = {""};
     enum exit_status status = EXIT_REFUSED;
     if (prepare(&acceptance, options, &error))
@@ -141,9 +140,9 @@ enum exit_status command_accept(const struct options *options)
     else
         session_refuse(&acceptance.session, &error);
     session_close(&acceptance.session);
-    sizes_free(&acceptance.sizes);
     verdict_free(&acceptance.verdict);
-    free(acceptance.capacities);
+    free(acceptance.sizes.n);
+    free(acceptance.sizes.capacities);
     free(acceptance.gpu_of_rank);
     return status;
 }

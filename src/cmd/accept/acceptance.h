@@ -12,15 +12,14 @@ struct acceptance {
     bool judged; /* the verdict has been written */
 
     /* On rank 0 only. */
-    int *gpu_of_rank;            /* an index into the verdict's GPUs, if it has any */
-    struct capacity *capacities; /* by host */
+    int *gpu_of_rank; /* an index into the verdict's GPUs, if it has any */
     struct sizes sizes;
     double note_due[2]; /* when each stage of the burn-in may next write a line */
 };
 
 /* ---- inventory.c: the hosts and GPUs. Every rank calls these, on a prepared session. ---- */
 
-/* Allocates and fills the verdict, `gpu_of_rank` and `capacities`. */
+/* Allocates and fills the verdict, `gpu_of_rank` and the capacities in `sizes`. */
 bool take_inventory(struct acceptance *acceptance, struct text *error);
 
 /* Copies the verdict so far from rank 0 to the backup root. */

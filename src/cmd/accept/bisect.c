@@ -197,9 +197,3 @@ struct bisect_result bisect(struct host_group whole, group_solver *solve, void *
     free(search.states);
     return search.found;
 }
-
-void bisect_result_free(struct bisect_result *result)
-{
-    free(result->culprits);
-    free(result->weak);
-}

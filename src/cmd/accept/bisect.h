@@ -29,9 +29,8 @@ struct bisect_result {
 };
 
 /* `whole` is a group of two or more hosts that has done badly. The search takes O(log n) rounds.
- * The result points into `whole`'s hosts. */
+ * The caller frees `culprits` and `weak`, which point into `whole`'s hosts. */
 struct bisect_result bisect(struct host_group whole, group_solver *solve, void *context);
-void bisect_result_free(struct bisect_result *result);
 
 /* The size of a group's next part, when `taken` of its hosts are in earlier parts. It is a power of
  * two, because a part of 13 hosts would be slow for its grid alone. */

@@ -40,7 +40,7 @@ static void list_hosts(struct acceptance *acceptance, const struct rank_info *in
         const struct rank_info *info = &infos[rank];
         int index = launch->hosts.of_rank[rank];
         struct host_verdict *host = &acceptance->verdict.hosts[index];
-        struct capacity *capacity = &acceptance->capacities[index];
+        struct capacity *capacity = &acceptance->sizes.capacities[index];
         if (host->ranks == 0) {
             const struct host_record *record = &launch->host_records[index];
             memcpy(host->name, record->name, sizeof host->name);
@@ -91,7 +91,8 @@ static void list_all(struct acceptance *acceptance, const struct rank_info *info
                                 options->min_gflops, options->min_host_gflops};
     acceptance->verdict = verdict_blank(launch->hosts.count, gpus, criteria);
     acceptance->gpu_of_rank = allocate(launch->ranks, sizeof *acceptance->gpu_of_rank);
-    acceptance->capacities = allocate(launch->hosts.count, sizeof *acceptance->capacities);
+    acceptance->sizes.capacities =
+        allocate(launch->hosts.count, sizeof *acceptance->sizes.capacities);
     list_hosts(acceptance, infos);
     if (gpus > 0)
         list_gpus(acceptance, infos);

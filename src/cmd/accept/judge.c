@@ -151,14 +151,6 @@ int judge_hosts(struct verdict *verdict)
 
 /* ---- The verdict ---- */
 
-static void find_drift(struct score *score)
-{
-    if (!score->burnt_in)
-        return;
-    score->rate_drift = history_drift(&score->rates);
-    score->clock_drift = history_drift(&score->clocks);
-}
-
 /* If the condition holds, adds a reason not to accept. */
 static void add_reason_if(struct verdict *verdict, bool condition, enum exit_status status,
                           struct text reason)
@@ -182,9 +174,9 @@ static void add_reason_for_hosts(struct verdict *verdict, enum host_status host_
 void judge_all(struct verdict *verdict)
 {
     judge_hosts(verdict);
-    find_drift(&verdict->system.score);
+    score_find_drift(&verdict->system.score);
     for (int i = 0; i < verdict->host_count; i++)
-        find_drift(&verdict->hosts[i].score);
+        score_find_drift(&verdict->hosts[i].score);
 
     int64_t wrong = verdict->wrong_solves;
     double gflops = verdict->system.score.gflops, min_gflops = verdict->criteria.min_gflops;

@@ -138,11 +138,6 @@ bool sizes_choose(struct sizes *sizes, struct text *error)
     return true;
 }
 
-void sizes_free(struct sizes *sizes)
-{
-    free(sizes->n);
-}
-
 struct trial_spec spec_of_host(const struct sizes *sizes, int index)
 {
     const struct host_verdict *host = &sizes->verdict->hosts[index];

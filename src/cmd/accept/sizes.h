@@ -13,21 +13,19 @@ struct capacity {
     enum isa isa;
 };
 
-/* It owns nothing but `n`. */
 struct sizes {
     const struct options *options;
-    const struct verdict *verdict;     /* after find_kinds */
-    const struct capacity *capacities; /* by host */
-    int64_t *n;                        /* the N of a host's own solve, by kind */
+    const struct verdict *verdict; /* after find_kinds */
+    struct capacity *capacities;   /* by host */
+    int64_t *n;                    /* the N of a host's own solve, by kind */
 };
 
 /* Finds the back end that the options select. */
 bool sizes_backend(const struct options *options, bool auto_is_cuda, enum backend_kind *backend,
                    struct text *error);
 
-/* Fills `n` from the other fields. Call sizes_free either way. */
+/* Fills `n` from the other fields. The caller frees `n` either way. */
 bool sizes_choose(struct sizes *sizes, struct text *error);
-void sizes_free(struct sizes *sizes);
 
 struct trial_spec spec_of_host(const struct sizes *sizes, int index);
 

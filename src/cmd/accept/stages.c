@@ -172,7 +172,8 @@ static void bisect_system(struct stage_runner *runner, bool seeks_wrong, double 
         bisect((struct host_group){runner->members, runner->member_count, efficiency},
                solve_on_groups, runner);
     take_bisect_result(runner, &found);
-    bisect_result_free(&found);
+    free(found.culprits);
+    free(found.weak);
 }
 
 /* ---- The system ---- */

@@ -65,11 +65,10 @@ static void history_add(struct history *history, double value)
     history->count++;
 }
 
-double history_drift(const struct history *history)
+static double drift_of(struct history history)
 {
-    struct history ends = *history;
-    int64_t few = min64(TRIES, history->count / 2);
-    return median_of(ends.last, few) / median_of(ends.first, few) - 1;
+    int64_t few = min64(TRIES, history.count / 2);
+    return median_of(history.last, few) / median_of(history.first, few) - 1;
 }
 
 struct score score_blank(void)
@@ -86,6 +85,14 @@ void score_add(struct score *score, int64_t n, double gflops, double ghz)
     score->gflops = NAN;
     for (int i = 0; i < min64(TRIES, score->rates.count); i++)
         score->gflops = fmax(score->gflops, score->rates.last[i]);
+}
+
+void score_find_drift(struct score *score)
+{
+    if (!score->burnt_in)
+        return;
+    score->rate_drift = drift_of(score->rates);
+    score->clock_drift = drift_of(score->clocks);
 }
 
 /* ---- Counters ---- */

@@ -139,9 +139,9 @@ struct score score_blank(void);
 /* Adds a solve. The rate or the clock may be NaN. */
 void score_add(struct score *score, int64_t n, double gflops, double ghz);
 
-/* The relative change from the median of the first few values to the median of the last few. It is
- * NaN with fewer than two values. */
-double history_drift(const struct history *history);
+/* After a burn-in, sets each drift: the relative change from the median of the first few values to
+ * the median of the last few. It is NaN with fewer than two values. */
+void score_find_drift(struct score *score);
 
 /* errors_add_reading takes a counter's value, and errors_add an increase. Both ignore NaN. */
 void errors_add_reading(struct error_counts *errors, enum error_counter counter, double reading);

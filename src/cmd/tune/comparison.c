@@ -82,16 +82,16 @@ bool comparison_end_round(struct comparison *comparison)
             lead(comparison, leader, 0) > 2 * bound + tie);
 }
 
-double comparison_gain(const struct comparison *comparison, int candidate, int other)
+double comparison_gain(const struct comparison *comparison, int candidate)
 {
-    return expm1(lead(comparison, candidate, other));
+    return expm1(lead(comparison, candidate, 0));
 }
 
 bool comparison_is_clear(const struct comparison *comparison, int candidate, int other)
 {
     /* Among many challengers, one is likelier to be lucky. This is close to Dunnett's bound. */
-    double crowd = 1 + 0.11 * log2(comparison->count - 1);
-    return lead(comparison, candidate, other) > fmax(crowd * noise_of(comparison).bound, tie);
+    double widening = 1 + 0.11 * log2(comparison->count - 1);
+    return lead(comparison, candidate, other) > fmax(widening * noise_of(comparison).bound, tie);
 }
 
 int comparison_winner(const struct comparison *comparison, bool strict)

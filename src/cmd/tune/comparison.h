@@ -24,10 +24,10 @@ struct comparison {
  * losers, and returns whether the comparison is decided. */
 bool comparison_end_round(struct comparison *comparison);
 
-/* The candidate's lead, as a share of the rate of `other`. */
-double comparison_gain(const struct comparison *comparison, int candidate, int other);
+/* The candidate's lead, as a share of the first candidate's rate. */
+double comparison_gain(const struct comparison *comparison, int candidate);
 
-/* Whether noise would fake such a lead less than one time in 40. */
+/* Whether noise would fake its lead over `other` less than one time in 40. */
 bool comparison_is_clear(const struct comparison *comparison, int candidate, int other);
 
 /* Each candidate in order replaces the best so far if it is probably faster or, if `strict`,

@@ -56,7 +56,7 @@ static struct timing sample(void *context, const struct trial_spec *spec, int64_
     struct mpi_sampler *mpi = context;
     if (mpi->progress.stream && outputs_stderr_is_ready())
         print_search_progress(&mpi->progress, mpi->samples, elapsed_seconds(mpi),
-                              mpi->budget_seconds);
+                              mpi->session->options->budget_seconds);
     mpi->samples++;
     return serve_request(mpi,
                          &(struct sample_request){REQUEST_SAMPLE, *spec, steps, allowed_seconds});

@@ -10,8 +10,7 @@ struct mpi_sampler {
     struct session *session;
     double start;                     /* of the sampler's clock */
     const struct trial_spec *largest; /* if not NULL, N is lowered to need no more memory than it */
-    struct progress progress;         /* of `budget_seconds`, if it has a stream */
-    double budget_seconds;
+    struct progress progress;         /* through the options' budget, if it has a stream */
     int64_t samples;
     struct text refusal; /* why the latest sample was not taken */
 };

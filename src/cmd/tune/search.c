@@ -188,7 +188,7 @@ static bool search_parameter(struct parameter_search *search, enum parameter par
                           &(struct parameter_result){parameter, comparison.count, comparison.rounds,
                                                      comparison.candidates[0].spec,
                                                      comparison.candidates[winner].spec,
-                                                     comparison_gain(&comparison, winner, 0),
+                                                     comparison_gain(&comparison, winner),
                                                      comparison_is_clear(&comparison, winner, 0)});
     return winner > 0;
 }
@@ -223,7 +223,7 @@ static void run_final(struct parameter_search *search)
     int winner = comparison_winner(comparison, true);
     search->result.best = comparison->candidates[winner].spec;
     search->result.prediction = comparison_prediction(comparison, winner);
-    search->result.gain = comparison_gain(comparison, winner, 0);
+    search->result.gain = comparison_gain(comparison, winner);
     search->predicted = suffices;
 }
 

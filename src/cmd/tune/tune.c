@@ -108,7 +108,6 @@ static void search(struct tuner *tuner)
     struct sampler sampler = mpi_sampler_of(&tuner->mpi);
     const struct options *options = &tuner->options;
     tuner->mpi.largest = options->sizes.count == 0 ? &tuner->space.start : NULL;
-    tuner->mpi.budget_seconds = options->budget_seconds;
     tuner->mpi.progress.stream = options->quiet ? NULL : stderr;
     tuner->tuning = tune(&tuner->space, &sampler, options->budget_seconds,
                          options->quiet ? NULL : write_parameter_result);
