@@ -309,6 +309,14 @@ static bool read_list(struct hpl_dat_reader *reader, enum field_name name, struc
 
 /* ---- The parts of the file ---- */
 
+static bool read_titles(struct hpl_dat_reader *reader)
+{
+    for (int line = 0; line < TITLE_LINES; line++)
+        if (!next_line(reader, "a line of title"))
+            return false;
+    return true;
+}
+
 static enum output_device device_of(const char *text)
 {
     long unit = strtol(text, NULL, 10);
@@ -408,8 +416,7 @@ static bool read_lines(struct hpl_dat_reader *reader)
 {
     struct sweep *sweep = reader->sweep;
     /* clang-format off */
-    return next_line(reader, "a line of title") &&
-           next_line(reader, "a line of title") &&
+    return read_titles(reader) &&
            read_output(reader) &&
            read_list(reader, FIELD_N, &sweep->sizes) &&
            read_list(reader, FIELD_NB, &sweep->blocks) &&

@@ -302,9 +302,10 @@ static bool set_repeat(const char *text, struct options *options, struct text *e
 #define OFFSET(field, type) _Generic((struct options){0}.field, type: offsetof(struct options, field))
 /* clang-format on */
 #define FLAG(field) OPTION_FLAG, .offset = OFFSET(field, bool)
-#define REAL(field, parser) OPTION_REAL, OFFSET(field, double), .parse.real = parser
-#define LIST(field, parser) OPTION_LIST, OFFSET(field, struct list), .parse.list = parser
-#define STRING(field, check) OPTION_STRING, OFFSET(field, const char *), .parse.string = check
+#define REAL(field, parser) OPTION_REAL, .offset = OFFSET(field, double), .parse.real = parser
+#define LIST(field, parser) OPTION_LIST, .offset = OFFSET(field, struct list), .parse.list = parser
+#define STRING(field, check)                                                                       \
+    OPTION_STRING, .offset = OFFSET(field, const char *), .parse.string = check
 #define OTHER(setter) OPTION_OTHER, .parse.other = setter
 
 #define FOR(command) (1U << COMMAND_##command)

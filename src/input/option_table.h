@@ -20,7 +20,8 @@ struct option_row {
     const char *value; /* as the help calls it; NULL for a flag */
     const char *help;
     enum option_type type;
-    size_t offset; /* of its field */
+    unsigned commands; /* a bit for each that takes it; 0: all that run under MPI */
+    size_t offset;     /* of its field */
     union {
         bool (*real)(const char *text, double *field, struct text *error);
         bool (*list)(const char *text, struct list *field, struct text *error);
@@ -29,7 +30,6 @@ struct option_row {
     } parse;
     char letter;
     bool sets_n;            /* only one such option counts */
-    unsigned commands;      /* a bit for each that takes it; 0: all that run under MPI */
     enum question question; /* every command takes such an option, and it ends the parsing */
 };
 

@@ -106,8 +106,8 @@ static bool read_command_line(int argc, char *const *argv, struct given_option *
     struct getopt_tables tables = getopt_tables();
     int operands = 0;
     optind = 0; /* starts getopt afresh */
-    while (!options->question) {
-        const char *word = argv[min64(max64(optind, 1), argc)];
+    while (!options->question && max64(optind, 1) < argc) {
+        const char *word = argv[max64(optind, 1)];
         int code = getopt_long(argc, argv, tables.letters, tables.names, NULL);
         if (code == -1)
             break;
@@ -115,7 +115,7 @@ static bool read_command_line(int argc, char *const *argv, struct given_option *
                             : !take_option(code, word, settings, options, error))
             return false;
     }
-    for (int i = optind; !options->question && i < argc; i++) /* after "--" */
+    for (int64_t i = max64(optind, 1); !options->question && i < argc; i++) /* after "--" */
         if (!take_operand(argv[i], operands++, options, error))
             return false;
     return true;
