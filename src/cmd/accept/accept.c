@@ -132,7 +132,7 @@ static enum exit_status carry_out(struct acceptance *acceptance)
 
 enum exit_status command_accept(const struct options *options)
 {
-    struct acceptance acceptance = {.sizes = {options, &acceptance.verdict}};
+    struct acceptance acceptance = {.sizes = {.options = options, .verdict = &acceptance.verdict}};
     struct text error = {""};
     enum exit_status status = EXIT_REFUSED;
     if (prepare(&acceptance, options, &error))
