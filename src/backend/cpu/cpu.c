@@ -107,6 +107,8 @@ void cpu_trsv(struct device *device, struct view u, const double *y, double *x)
 {
     double start = clock_seconds();
     for (int64_t i = u.rows - 1; i >= 0; i--) {
+        int64_t later = max64(i - ROWS_AHEAD, 0);
+        prefetch_row(row_of(u, later) + later, u.rows - later);
         double rest = y[i];
         for (int64_t j = u.rows - 1; j > i; j--)
             rest -= row_of(u, i)[j] * x[j];

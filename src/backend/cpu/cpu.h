@@ -49,6 +49,17 @@ struct view cpu_home_of_u(const struct update *update, struct span columns);
 /* Any thread: adds a strip's part of a row of U12 to the update's sums. */
 void cpu_add_u_sum(const struct update *update, int64_t row, struct row_checksum part);
 
+/* A loop whose rows lie far apart in memory prefetches this many rows ahead. */
+enum { ROWS_AHEAD = 2 };
+
+static inline void prefetch_row(const double *row, int64_t columns)
+{
+    /* The processor's own prefetcher takes over in a longer run. */
+    enum { LINE = 8, MAX_COLUMNS = 512 };
+    for (int64_t j = 0; j < min64(columns, MAX_COLUMNS); j += LINE)
+        __builtin_prefetch(row + j, 0, 2);
+}
+
 static inline struct span rows_of_a22(const struct update *update)
 {
     return span(update->a.rows - update->l21.rows, update->a.rows);

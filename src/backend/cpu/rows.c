@@ -1,16 +1,6 @@
 /* Moving rows for laswp. Pivot rows lie anywhere in memory, so each is prefetched. */
 #include "cpu.h"
 
-enum { ROWS_AHEAD = 2 };
-
-static void prefetch_row(const double *row, int64_t columns)
-{
-    /* The processor's own prefetcher takes over in a longer run. */
-    enum { LINE = 8, MAX_COLUMNS = 512 };
-    for (int64_t j = 0; j < min64(columns, MAX_COLUMNS); j += LINE)
-        __builtin_prefetch(row + j, 0, 2);
-}
-
 static double *row_at(const struct update *update, row_index index, struct span columns)
 {
     return (index < 0 ? row_of(update->staged, ~index) : row_of(update->a, index)) + columns.begin;
