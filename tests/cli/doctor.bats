@@ -28,6 +28,7 @@ source "$BATS_TEST_DIRNAME/watchdog.bash"
 }
 
 @test "-n sets the size, from 1 up and on both back ends, and --quiet keeps the findings" {
+    small_hosts
     for n in 1 1001; do
         on 2 0 doctor -n $n --backend native,blas --threads 2 --quiet --json results.json
     done
@@ -102,6 +103,7 @@ source "$BATS_TEST_DIRNAME/watchdog.bash"
 }
 
 @test "a signal ends it with status 4, and a wrong result before that still counts" {
+    small_hosts
     wrong_dgemm "$HOSTNAME" 'kill(getpid(), SIGUSR1) != 0'
     alone 4 doctor --blas ./fault.so --json results.json
     has 1 '^# doctor: not every self-test ran; ' out
@@ -111,6 +113,7 @@ source "$BATS_TEST_DIRNAME/watchdog.bash"
 }
 
 @test "a signal in the middle of a product is not taken for a wrong result" {
+    small_hosts
     wrong_dgemm "$HOSTNAME" '*k == 256 && kill(getpid(), SIGUSR1) != 0'
     alone 4 doctor -n 2000 --threads 1 --blas ./fault.so --json results.json
     same "$(doctors '.status, .dgemm_gflops > 0, .blas_dgemm_gflops')" "stopped true null"

@@ -11,6 +11,7 @@ load support
 }
 
 @test "64 ranks give netlib's norms on a square grid and on a tall one, by each swap" {
+    export "${quick_hwloc?}"
     for swap in 0 1; do
         hpl_dat n=1000 nb=40 'p=8 13' 'q=8 1' swap=$swap bcast=$((swap * 4))
         on 64 0 --threads 1 --json results.json

@@ -5,7 +5,8 @@
 #     TEST_MPI      open_mpi_4, open_mpi_5 or mpich
 #     mpirun        the launcher, for any number of ranks
 #     round_robin   its options to deal ranks to hosts in turn
-#     on_one_cpu    settings for a launch that is confined to one CPU
+#     quick_hwloc   a setting under which hwloc neither visits each CPU nor lists the devices
+#     on_one_cpu    settings that keep a launch on the one CPU to which it is confined
 #     no_cma        a setting that turns single copies off
 #     no_shm        settings that turn shared memory off
 #     only_shm      one that asks for it
@@ -29,8 +30,8 @@ export TEST_MPI
 export HWLOC_PLUGINS_PATH=/dev/null
 export UCX_NET_DEVICES=lo FI_PROVIDER=tcp FI_TCP_IFACE=lo
 
-# Open MPI would bind ranks to other CPUs, and hwloc would visit each CPU and list the devices.
-on_one_cpu=(OMPI_MCA_hwloc_base_binding_policy=none "HWLOC_COMPONENTS=-x86,-linuxio,-pci")
+quick_hwloc=HWLOC_COMPONENTS=-x86,-linuxio,-pci
+on_one_cpu=(OMPI_MCA_hwloc_base_binding_policy=none "$quick_hwloc")
 
 if [[ $TEST_MPI == mpich ]]; then
     export HYDRA_IFACE=lo
