@@ -36,7 +36,7 @@ struct norms {
     double r_inf; /* of Ax - b */
 };
 
-/* The members before `rank_count` are broadcast as bytes, so none of them may be a pointer. */
+/* trial_run broadcasts this as bytes, so a new pointer needs a line in its broadcast_record. */
 struct trial_record {
     struct trial_spec spec; /* as asked for, but with `auto` resolved */
     enum trial_status status;

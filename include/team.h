@@ -42,7 +42,7 @@ struct monitor_hook {
 
 /* Any thread: team_set_monitor sets its own hook, or none if that is NULL. team_poll_monitor calls
  * the hook if it is due, and returns the time now. */
-void team_set_monitor(struct team *team, int thread, struct monitor_hook *hook);
+void team_set_monitor(struct team *team, int thread, struct monitor_hook *monitor);
 double team_poll_monitor(const struct team *team, int thread);
 
 /* The mean over threads of a phase's timer. */
