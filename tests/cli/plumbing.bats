@@ -86,6 +86,7 @@ breach() {
     [ "${lines[-1]}" = "0 passed, 1 failed" ]
 }
 
+# shellcheck disable=SC2030
 @test "runner: with a list of skips, any other skip fails" {
     script one 'echo 1..3; echo ok 1; echo "not ok 2 # SKIP b"; echo "ok 3 c in 1ms # skip no GPU"'
     put list '# one: no GPU' '' '^one: b$'
@@ -113,6 +114,7 @@ run_tests() {
         printf '@%s "%d" {\n%s\n}\n' test $((++count)) "$body" >>inner.bats
     done
     run env -C "$top" tests/run "$PWD/inner.bats"
+    # shellcheck disable=SC2031 # `run` has just set it
     echo "$output"
 }
 
@@ -148,8 +150,9 @@ run_tests() {
 
 # unchanged STATUS PATH
 unchanged() {
-    run .ci/unchanged "$2"
-    [ "$status" -eq "$1" ]
+    local found=0
+    .ci/unchanged "$2" || found=$?
+    [ "$found" -eq "$1" ]
 }
 
 @test "a file counts as unchanged only if it is as at the recorded commit" {
