@@ -10,15 +10,6 @@ needs_level() {
     grep -qw "${flags[$1]}" /proc/cpuinfo || skip "this processor lacks $1"
 }
 
-# needs_blas_at LEVEL: skips the test, or the rest of it, if this machine's own setting holds OpenBLAS
-# to a wider kernel. A machine sets that where OpenBLAS misjudges the processor, so it is left alone.
-needs_blas_at() {
-    case $1:${OPENBLAS_CORETYPE,,} in
-    *: | *:nehalem | avx*:sandybridge | avx2:haswell | avx2:zen | avx512:*) ;;
-    *) skip "this machine sets OPENBLAS_CORETYPE above $1" ;;
-    esac
-}
-
 # layers: the status of each layer in results.json, on one line.
 layers() {
     jq -r '.ceiling.layers? // empty | map(.status // "-") | join(", ")' results.json

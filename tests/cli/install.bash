@@ -14,7 +14,8 @@ solves_as() {
     local ceiling=auto
     [[ $(uname -m) != x86_64 ]] || ceiling=sse4.2
     rm -f results.json
-    program=$1 on 2 0 -n 100 --backend native,blas --isa "$ceiling" --json results.json
+    program=$1 on 2 0 -n 100 --backend native --isa "$ceiling" --json results.json
+    program=$1 on 2 0 -n 100 --backend blas --json results.json
     has_netlibs_norms
     same "$(trials .status)" "passed passed"
 }

@@ -72,6 +72,15 @@ needs_namespaces() {
     "${as_root[@]}" unshare --mount --uts true 2>/dev/null || skip "namespaces are not allowed"
 }
 
+# needs_blas_at LEVEL: skips the test, or the rest of it, if this machine's own setting holds OpenBLAS
+# to a wider kernel. A machine sets that where OpenBLAS misjudges the processor, so it is left alone.
+needs_blas_at() {
+    case $1:${OPENBLAS_CORETYPE,,} in
+    *: | *:nehalem | avx*:sandybridge | avx2:haswell | avx2:zen | avx512:*) ;;
+    *) skip "this machine sets OPENBLAS_CORETYPE above $1" ;;
+    esac
+}
+
 needs_plain_build() {
     [[ -z ${SANITIZED-} ]] || skip "AddressSanitizer reserves terabytes of address space"
 }

@@ -109,6 +109,7 @@ is_kept() {
     grep -qw avx2 /proc/cpuinfo || skip "no ceiling would restart it"
     OMP_PROC_BIND=true step 0 "-n 1 -c $((2 * core_cpus))" "${solve[@]}" --isa sse4.2
     same "$(trials '.isa, .threads')" "sse4.2 2"
+    needs_blas_at sse4.2
     step 0 "-n 2" -n 1000 --json results.json --isa sse4.2 --isa-audit --backend native,blas
     same "$(records setup '.ceiling.layers[].status')" "enforced enforced enforced enforced"
     same "$(trials '.audit | .breaches, .watched > 0')" "0 true 0 true"

@@ -72,10 +72,10 @@ if [[ $TEST_MPI != open_mpi_4 && $(ldd "${BUILD:-build}/shakedown" 2>&1) == *lib
     mpi_layer=unknown
 fi
 
-# drop_launchers_notices FILE: those that Open MPI cannot be told to keep to itself. The first is its
-# event library's, when a rank's pipe closes at an unlucky moment.
+# drop_launchers_notices FILE: those that Open MPI cannot be told to keep to itself. The first two come
+# when a rank's pipe closes, or a host's daemon starts, at an unlucky moment.
 drop_launchers_notices() {
-    sed -i '/^\[warn\] Epoll /d' "$1"
+    sed -i -e '/^\[warn\] Epoll /d' -e '/^\[[^]]*\] plm:[rs]sh: Warning: setpgid(.* in parent /d' "$1"
     [[ $TEST_MPI != open_mpi_5 ]] || sed -i -zE -e 's/\[[^]\n]*\] PMIX ERROR: [^\n]*\n//g' \
         -e 's/-{70,}\n(prterun |MPI_ABORT )([^\n]*\n){1,12}-{70,}\n//g' "$1"
 }
