@@ -139,7 +139,10 @@ test:
 	@$(MAKE) --no-print-directory $(JOBS) all test-programs
 	@tests/run $(TESTS)
 
+# Its pass is recorded, so it must be whole: without nvcc, for one, the skips fail it.
+test-all: export TEST_ALLOWED_SKIPS += .ci/allowed-skips
 test-all:
+	$(if $(filter-out file,$(origin TESTS))$(CHANGED),$(error test-all takes neither TESTS nor CHANGED))
 	@setup/dependencies install build blas run test lint
 	@$(MAKE) --no-print-directory $(JOBS) --keep-going lint
 	@$(MAKE) --no-print-directory test ALL=1
@@ -174,7 +177,7 @@ with_headers = $(1) $(filter-out /% %: \,$(shell $(MPICC) $(call flags_for,$(1))
 
 # At its usual limit, the analyser takes several times as long.
 tidy/%: FORCE
-	$(if $(CHANGED),$(call unless_unchanged,.clang-tidy $(call with_headers,$*))) \
+	$(if $(CHANGED),$(call unless_unchanged,'*.clang-tidy' $(call with_headers,$*))) \
 	clang-tidy --quiet $* -- $(call flags_for,$*) -Xclang -analyzer-config -Xclang max-nodes=25000 \
 	    $(patsubst -I%,-isystem %,$(call package,--cflags-only-I mpi-c))
 

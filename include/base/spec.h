@@ -73,7 +73,7 @@ enum { MAX_GEMM_STREAMS = 2 };
 
 struct gpu_setting_row {
     const char *name;
-    int64_t usual, least, most;
+    int64_t usual, min, max;
 };
 extern const struct gpu_setting_row gpu_setting_rows[GPU_SETTING_COUNT];
 

@@ -49,7 +49,7 @@ enum { TITLE_LINES = 2, REFUSE = -1 };
 struct hpl_dat_field {
     const char *name;
     const char *label; /* how its comment customarily starts, less a plural s; NULL: a count */
-    int64_t least, most;
+    int64_t min, max;
     int64_t fallback; /* what netlib puts in for a value out of range, or REFUSE */
 };
 
@@ -156,7 +156,7 @@ static bool refuse_value(struct hpl_dat_reader *reader, const struct hpl_dat_fie
                          const char *text)
 {
     return refuse(reader, "%s, a whole number from %" PRId64 " to %" PRId64 ", found %s",
-                  field->name, field->least, field->most, quoted_word(text).text);
+                  field->name, field->min, field->max, quoted_word(text).text);
 }
 
 static bool refuse_grouping(struct hpl_dat_reader *reader, const struct hpl_dat_field *field,
@@ -231,7 +231,7 @@ static const char *next_labelled(struct hpl_dat_reader *reader, const struct hpl
 
 static bool in_range(const struct hpl_dat_field *field, int64_t value)
 {
-    return value >= field->least && value <= field->most;
+    return value >= field->min && value <= field->max;
 }
 
 static void apply_fallback(struct hpl_dat_reader *reader, const struct hpl_dat_field *field,
@@ -245,7 +245,7 @@ static void apply_fallback(struct hpl_dat_reader *reader, const struct hpl_dat_f
             warn(reader,
                  text_printf("%s from %" PRId64 " to %" PRId64 ", found %" PRId64
                              "; values out of range are read as %" PRId64 ", as in netlib HPL",
-                             field->name, field->least, field->most, list->values[i],
+                             field->name, field->min, field->max, list->values[i],
                              field->fallback));
         warned = true;
         list->values[i] = field->fallback;

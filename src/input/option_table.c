@@ -13,14 +13,14 @@ static const char *skip_spaces(const char *text)
     return text + strspn(text, " ");
 }
 
-static bool parse_whole(const char *text, int64_t most, int64_t *value, struct text *error)
+static bool parse_whole(const char *text, int64_t max, int64_t *value, struct text *error)
 {
     const char *end = scan_whole(skip_spaces(text), value);
-    return (end && *skip_spaces(end) == '\0' && *value >= 1 && *value <= most) ||
-           fail(error, "a whole number from 1 to %" PRId64, most);
+    return (end && *skip_spaces(end) == '\0' && *value >= 1 && *value <= max) ||
+           fail(error, "a whole number from 1 to %" PRId64, max);
 }
 
-static bool parse_wholes(const char *text, int64_t least, struct list *list, struct text *error)
+static bool parse_wholes(const char *text, int64_t min, struct list *list, struct text *error)
 {
     do {
         text = skip_spaces(text);
@@ -30,9 +30,9 @@ static bool parse_wholes(const char *text, int64_t least, struct list *list, str
         int64_t value = 0;
         const char *end = scan_whole(text, &value);
         text = end ? skip_spaces(end) : NULL;
-        if (!text || value < least || (*text != ',' && *text != '\0'))
+        if (!text || value < min || (*text != ',' && *text != '\0'))
             return fail(error, "whole numbers from %" PRId64 " to %" PRId64 ", separated by commas",
-                        least, MAX_VALUE);
+                        min, MAX_VALUE);
         list_append(list, value);
     } while (*text++ == ',');
     return true;
@@ -267,10 +267,10 @@ static bool set_gpu_settings(const char *text, struct options *options, struct t
         given[i] = true;
         const char *end = scan_whole(skip_spaces(text + 1), &settings[i]);
         text = end ? skip_spaces(end) : NULL;
-        if (!text || settings[i] < row->least || settings[i] > row->most ||
+        if (!text || settings[i] < row->min || settings[i] > row->max ||
             (*text != ',' && *text != '\0'))
-            return fail(error, "a whole number from %" PRId64 " to %" PRId64 " for %s", row->least,
-                        row->most, row->name);
+            return fail(error, "a whole number from %" PRId64 " to %" PRId64 " for %s", row->min,
+                        row->max, row->name);
     } while (*text++ == ',');
     return true;
 }

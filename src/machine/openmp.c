@@ -15,13 +15,13 @@ static bool take(const char **at, const char *token)
     return true;
 }
 
-static bool take_number(const char **at, int64_t least, int64_t most, int64_t *number)
+static bool take_number(const char **at, int64_t min, int64_t max, int64_t *number)
 {
     char *end = NULL;
     *number = strtoll(*at, &end, 10);
     bool found = end > *at;
     *at = end;
-    return found && least <= *number && *number <= most;
+    return found && min <= *number && *number <= max;
 }
 
 static bool at_end(const char *at)
@@ -158,7 +158,7 @@ struct cpu_mask openmp_listed_cpus(void)
 
 /* ---- Places by name, as in "cores" and "sockets(2)" ---- */
 
-static bool named_places(enum topology_level *level, int64_t *most)
+static bool named_places(enum topology_level *level, int64_t *max)
 {
     static const char *const names[LEVEL_COUNT] = {[LEVEL_CPU] = "threads",
                                                    [LEVEL_CORE] = "cores",
@@ -166,10 +166,10 @@ static bool named_places(enum topology_level *level, int64_t *most)
                                                    [LEVEL_L3] = "ll_caches",
                                                    [LEVEL_PACKAGE] = "sockets"};
     const char *at = getenv_or_empty("OMP_PLACES");
-    *most = MAX_CPUS;
+    *max = MAX_CPUS;
     for (*level = LEVEL_CPU; *level < LEVEL_COUNT; ++*level)
         if (names[*level] && take(&at, names[*level]))
-            return at_end(at) || (take(&at, "(") && take_number(&at, 1, INT64_MAX, most) &&
+            return at_end(at) || (take(&at, "(") && take_number(&at, 1, INT64_MAX, max) &&
                                   take(&at, ")") && at_end(at));
     return false;
 }
@@ -177,10 +177,10 @@ static bool named_places(enum topology_level *level, int64_t *most)
 struct mask_list openmp_places(const struct topology *topology, struct cpu_mask cpus)
 {
     enum topology_level level = LEVEL_CPU;
-    int64_t most = 0;
-    if (named_places(&level, &most)) {
+    int64_t max = 0;
+    if (named_places(&level, &max)) {
         struct mask_list places = topology_split(topology, level, cpus);
-        places.count = (int)min64(places.count, most);
+        places.count = (int)min64(places.count, max);
         return places;
     }
     struct mask_list listed = listed_places(), kept = {.masks = listed.masks};

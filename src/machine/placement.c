@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 /* These sizes serve where a host does not tell, and as the minimum of a share of a cache. */
-enum { ASSUMED_L2_BYTES = 512 << 10, ASSUMED_L3_BYTES = 8 << 20, LEAST_CACHE_BYTES = 32 << 10 };
+enum { ASSUMED_L2_BYTES = 512 << 10, ASSUMED_L3_BYTES = 8 << 20, MIN_CACHE_BYTES = 32 << 10 };
 
 static void add_note(struct placement *placement, const char *note)
 {
@@ -163,8 +163,8 @@ static void measure_caches(struct placement *placement, const struct share *shar
         l2_bytes = min64(l2_bytes, rank_cache_bytes(l2, share, ASSUMED_L2_BYTES) / users);
         l3_bytes = min64(l3_bytes, rank_cache_bytes(l3, share, ASSUMED_L3_BYTES));
     }
-    placement->l2_bytes = max64(l2_bytes, LEAST_CACHE_BYTES);
-    placement->l3_bytes = max64(l3_bytes, LEAST_CACHE_BYTES);
+    placement->l2_bytes = max64(l2_bytes, MIN_CACHE_BYTES);
+    placement->l3_bytes = max64(l3_bytes, MIN_CACHE_BYTES);
 }
 
 static void measure_footprint(struct placement *placement, const struct share *share)

@@ -57,8 +57,8 @@ static double joules_since(const struct energy_zone *zone, double reading, doubl
 {
     const double max_watts = 2000, lag_seconds = 0.1;
     double used = reading - zone->latest + (reading < zone->latest ? zone->range : 0);
-    double most = 1e6 * max_watts * (seconds + lag_seconds);
-    return used >= 0 && used <= most && most < zone->range ? 1e-6 * used : NAN;
+    double max_used = 1e6 * max_watts * (seconds + lag_seconds);
+    return used >= 0 && used <= max_used && max_used < zone->range ? 1e-6 * used : NAN;
 }
 
 static void poll_energy(struct sensors *sensors, double at)

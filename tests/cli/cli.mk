@@ -10,9 +10,10 @@ INPUTS_cuda-libraries := run/cuda-libraries
 INPUTS_gpu-check := 'run/gpu-*' run/cusolver-solve.c tests/cli/gpu-check.bash
 INPUTS_gpu-check-limits := $(INPUTS_gpu-check)
 INPUTS_gpu-tools := 'run/gpu-probe.c' run/gpu-tools.h run/cusolver-solve.c
-INPUTS_install := 'setup/install*' setup/dist setup/manual-page setup/completion.bash \
+INPUTS_install := Makefile 'setup/install*' setup/dist setup/manual-page setup/completion.bash \
     tests/cli/install.bash
-INPUTS_page := src/cmd/report tests/data/page-probe.html
+INPUTS_page := src/cmd/report src/output tests/cli/report.bash tests/data/page-probe.html \
+    tests/made-up-results
 INPUTS_plumbing := .ci/check-layers .ci/run .ci/unchanged Makefile setup/dependencies tests/run \
     'tests/support/*.bash' tests/support/time-starvation tests/cli/support.bash tests/cli/watchdog.bash
 
@@ -20,7 +21,7 @@ INPUTS_plumbing := .ci/check-layers .ci/run .ci/unchanged Makefile setup/depende
 LONGEST := audit doctor accept watchdog gpu ceiling report gpu-hang
 
 bats_files = $(patsubst %,tests/cli/%.bats,$(1))
-has_changed = $(shell .ci/unchanged $(call bats_files,$(1)) $(INPUTS_$(1)); [ $$? = 1 ] && echo $(1))
+has_changed = $(shell .ci/unchanged $(call bats_files,$(1)) $(INPUTS_$(1)) || echo $(1))
 occasional_due = $(if $(ALL),$(OCCASIONAL),$(if $(CHANGED),$(foreach name,$(OCCASIONAL),$(call has_changed,$(name)))))
 
 OTHER_CLI_TESTS = $(call bats_files,$(occasional_due)) \

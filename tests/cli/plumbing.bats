@@ -135,9 +135,11 @@ run_tests() {
         "$begin; $starve; echo '# error: watchdog: host a (rank 1)' >err; $second_passes" \
         "$begin; $starve; echo '# error: watchdog: host b (rank 11)' >err; $second_passes" \
         "$begin; $starve; echo '{\"kind\":\"fault\",\"ranks\":[{\"rank\":0}]}' >results.json; $second_passes" \
+        "$begin; $starve; echo '# error: watchdog: host b, phase check' >err; $second_passes" \
+        "$begin; $starve; echo '# rank 2 on c holds the others back' >out; $second_passes" \
         "limit=1000; $begin; $second_passes"
     [[ $output == *"# retry: 1: the machine kept a process waiting for "* ]]
-    [ "${lines[-1]}" = "1 passed, 3 failed, 1 retried" ]
+    [ "${lines[-1]}" = "1 passed, 5 failed, 1 retried" ]
 }
 
 # ---- .ci ----

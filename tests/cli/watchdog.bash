@@ -7,8 +7,8 @@ source "$BATS_TEST_DIRNAME/faults.bash"
 # The limit in seconds. Each retry has a longer one.
 limit=$((2 * 4 ** (${BATS_TEST_TRY_NUMBER:-1} - 1)))
 
-# watchdog_may_name [RANK...]: these are the ranks that the test stops. Also starts a process that
-# writes to the file `starved` whenever it is kept from running for a quarter of the limit.
+# watchdog_may_name [RANK...]: these are the ranks that the test stops or slows. Also starts a process
+# that writes to the file `starved` whenever it is kept from running for a quarter of the limit.
 watchdog_may_name() {
     stopped_ranks=("$@")
     [[ -z ${starvation_timer-} ]] || return 0
@@ -16,11 +16,14 @@ watchdog_may_name() {
     starvation_timer=$!
 }
 
-# Prints the ranks that the watchdog has named and that the test did not stop.
+# Prints the ranks that were named and that the test did not stop, and hosts named without a rank.
 wrongly_named() {
     {
         grep -sh '^# error: watchdog: ' err | grep -oE '\(rank [0-9]+' | cut -d ' ' -f 2
-        command jq -R 'fromjson? | select(.kind == "fault") | .ranks[]?.rank' results.json 2>/dev/null
+        grep -sh '^# error: watchdog: host ' err | grep -vE 'host unknown|\(rank [0-9]'
+        grep -shoP '^# rank \K[0-9]+(?= on .* holds the others back)' out
+        command jq -R 'fromjson? | select(.kind == "fault") |
+            if .ranks == [] then .culprits[] else .ranks[].rank end' results.json 2>/dev/null
     } | sort -u | grep -vxFf <(printf '%s\n' "${stopped_ranks[@]}") || true
 }
 

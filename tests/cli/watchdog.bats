@@ -79,7 +79,7 @@ hanging_blas() {
 }
 
 @test "a rank that is only slow is named in a note, and the trial passes" {
-    watchdog_may_name
+    watchdog_may_name 1
     local pause=$((10000 * limit))
     sed 's/^    double factor = .*/    dawdle(*k);\n&/' "$top/tests/data/small_blas.c" | cat <(
         echo "#include <string.h>

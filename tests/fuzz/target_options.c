@@ -33,8 +33,8 @@ static void check_limits(const struct options *options)
     require(options->shm_isas.count == 0 || options->shm == SHM_WINDOW);
     require((!options->json || *options->json) && (!options->output || *options->output));
     for (int i = 0; i < GPU_SETTING_COUNT; i++)
-        require(options->gpu.settings[i] >= gpu_setting_rows[i].least &&
-                options->gpu.settings[i] <= gpu_setting_rows[i].most);
+        require(options->gpu.settings[i] >= gpu_setting_rows[i].min &&
+                options->gpu.settings[i] <= gpu_setting_rows[i].max);
     for (int64_t i = 0; i < options->file_count; i++)
         require(*options->files[i]);
 }

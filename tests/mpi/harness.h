@@ -163,10 +163,10 @@ static inline void run_experiment(struct experiment experiment, const char *what
     require(experiment.holds, what, &experiment.spec);
 }
 
-/* The sanitizers make a solve several times slower, so under them a test draws fewer cases. */
+/* The sanitizers make a solve several times slower, so their quick run draws fewer cases. */
 static inline int random_cases(int count)
 {
-    return RED_ZONE_BYTES > 0 ? (int)divide_up(count, 3) : count;
+    return RED_ZONE_BYTES > 0 && getenv("TEST_FEWER_CASES") ? (int)divide_up(count, 3) : count;
 }
 
 static inline struct experiment random_experiment(uint64_t *seed, int64_t n, int64_t nb)

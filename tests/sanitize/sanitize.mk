@@ -15,7 +15,7 @@ test-sanitized:
 	@setup/dependencies install build sanitize
 	@rm -rf $(SANITIZED_BUILD)/reports && mkdir -p $(SANITIZED_BUILD)/reports
 	@TEST_SECONDS=$${TEST_SECONDS:-1800} $(MAKE) --no-print-directory test BUILD=$(SANITIZED_BUILD) SANITIZED=1 \
-	    $(if $(QUICK),TESTS='$(QUICK_TESTS)'); status=$$?; \
+	    $(if $(QUICK),TEST_FEWER_CASES=1 TESTS='$(QUICK_TESTS)'); status=$$?; \
 	    ! grep -r '' $(SANITIZED_BUILD)/reports && exit $$status
 
 ifdef SANITIZED
