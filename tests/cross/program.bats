@@ -17,7 +17,7 @@ record() {
     same "$(trials '"\(.backend):\(.status):\(.isa):\(.peak_gflops)"' | xargs -n 1 | uniq -c | xargs)" \
         "5 blas:passed:null:null"
     [[ $(record setup .blas) == OpenBLAS* ]]
-    same "$(record setup .environment.OPENBLAS_CORETYPE)" null
+    same "$(record setup .environment.OPENBLAS_CORETYPE)" "${OPENBLAS_CORETYPE:-null}"
     same "$(judge <results.json | xargs -n 1 | uniq)" valid
 }
 
