@@ -9,13 +9,20 @@ make_in() {
     env -u MAKEFLAGS -u MAKELEVEL -u BUILD -u DESTDIR make --no-print-directory -C "$@"
 }
 
+lowest_blas_level() {
+    local level
+    for level in sse4.2 avx avx2 avx512; do
+        ! blas_may_run_at $level || break
+    done
+    echo "$level"
+}
+
 # solves_as PROGRAM: on two ranks, and under a ceiling on x86-64, for which it executes itself again.
 solves_as() {
     local ceiling=auto
-    [[ $(uname -m) != x86_64 ]] || ceiling=sse4.2
+    [[ $(uname -m) != x86_64 ]] || ceiling=$(lowest_blas_level)
     rm -f results.json
-    program=$1 on 2 0 -n 100 --backend native --isa "$ceiling" --json results.json
-    program=$1 on 2 0 -n 100 --backend blas --json results.json
+    program=$1 on 2 0 -n 100 --backend native,blas --isa "$ceiling" --json results.json
     has_netlibs_norms
     same "$(trials .status)" "passed passed"
 }

@@ -72,13 +72,15 @@ needs_namespaces() {
     "${as_root[@]}" unshare --mount --uts true 2>/dev/null || skip "namespaces are not allowed"
 }
 
-# needs_blas_at LEVEL: skips the test, or the rest of it, if this machine's own setting holds OpenBLAS
-# to a wider kernel. A machine sets that where OpenBLAS misjudges the processor, so it is left alone.
+# blas_may_run_at LEVEL: false if this machine's own setting holds OpenBLAS to a wider kernel. A machine
+# sets that where OpenBLAS misjudges the processor, so it is left alone.
+blas_may_run_at() {
+    [[ $1:${OPENBLAS_CORETYPE,,} == @(*:|*:nehalem|avx*:sandybridge|avx2:haswell|avx2:zen|avx512:*) ]]
+}
+
+# needs_blas_at LEVEL: otherwise skips the test, or the rest of it.
 needs_blas_at() {
-    case $1:${OPENBLAS_CORETYPE,,} in
-    *: | *:nehalem | avx*:sandybridge | avx2:haswell | avx2:zen | avx512:*) ;;
-    *) skip "this machine sets OPENBLAS_CORETYPE above $1" ;;
-    esac
+    blas_may_run_at "$1" || skip "this machine sets OPENBLAS_CORETYPE above $1"
 }
 
 needs_plain_build() {
