@@ -1,4 +1,4 @@
-# Builds Shakedown. doc/building.md describes the targets and the variables.
+# Builds Shakedown. doc/reference/building.md describes the targets and the variables.
 
 ifneq ($(filter 3.% 4.0 4.1,$(MAKE_VERSION)),)
 $(error Too old: GNU make $(MAKE_VERSION) (4.2 or later is needed))

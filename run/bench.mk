@@ -1,4 +1,4 @@
-# `make bench` and `make gpu-check`; doc/performance.md and doc/gpu-check.md describe them.
+# `make bench` and `make gpu-check`; doc/reference/performance.md and doc/reference/gpu-check.md describe them.
 
 .PHONY: bench gpu-check
 

@@ -1,5 +1,6 @@
 /* Times the library calls that a solve on a GPU is made of, one case in each process, so that a
- * call that hangs costs only the rest of its case. doc/gpu-check.md explains the tables. */
+ * call that hangs costs only the rest of its case. doc/reference/gpu-check.md explains the tables.
+ */
 #include "gpu-tools.h"
 
 #include <cublas_v2.h>

@@ -1,4 +1,4 @@
-# `make bundle`; doc/bundle.md describes it.
+# `make bundle`; doc/reference/bundle.md describes it.
 
 .PHONY: bundle
 

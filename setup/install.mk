@@ -1,4 +1,4 @@
-# `make install`, `uninstall` and `dist`; doc/building.md describes them.
+# `make install`, `uninstall` and `dist`; doc/reference/building.md describes them.
 
 .PHONY: install uninstall dist clean-packaging
 

@@ -1,5 +1,5 @@
 /* A host's network ports, and its adapters and GPUs with their PCIe links. All of it is plain data,
- * in which 0 and "" are unknown. doc/health.md gives the rules. */
+ * in which 0 and "" are unknown. doc/reference/health.md gives the rules. */
 #ifndef SHAKEDOWN_HEALTH_DEVICES_H
 #define SHAKEDOWN_HEALTH_DEVICES_H
 

@@ -1,4 +1,4 @@
-/* The state of a host's GPUs, and how it is judged. doc/health.md gives the rules. */
+/* The state of a host's GPUs, and how it is judged. doc/reference/health.md gives the rules. */
 #ifndef SHAKEDOWN_HEALTH_GPU_H
 #define SHAKEDOWN_HEALTH_GPU_H
 

@@ -1,4 +1,4 @@
-/* HPL.dat, read by position as netlib reads it. doc/hpl-dat.md has the rules. */
+/* HPL.dat, read by position as netlib reads it. doc/reference/hpl-dat.md has the rules. */
 #include "base/files.h"
 #include "internal.h"
 

@@ -1,4 +1,4 @@
-/* The table of options. doc/design.md says how to add one. */
+/* The table of options. doc/internals/design.md says how to add one. */
 #ifndef SHAKEDOWN_INPUT_OPTION_TABLE_H
 #define SHAKEDOWN_INPUT_OPTION_TABLE_H
 

@@ -1,4 +1,5 @@
-/* The records of the results file, as in doc/results.md. fields.c has the fields of a trial. */
+/* The records of the results file, as in doc/reference/results.md. fields.c has the fields of a
+ * trial. */
 #include "isa/output.h"
 #include "output/build.h"
 #include "output/fields.h"

@@ -17,7 +17,7 @@ INPUTS_checkpoint-hosts := $(addprefix src/cmd/accept/,checkpoint.c inventory.c 
 INPUTS_cuda-build := Makefile setup/find-cuda src/backend/cuda/module.mk tests/data/mock-nvcc
 INPUTS_cuda-libraries := run/cuda-libraries
 INPUTS_flags := Makefile setup/build-record setup/compiler.mk src/kernel
-INPUTS_gpu-check := 'run/gpu-*' run/cusolver-solve.c tests/cli/gpu-check.bash doc/gpu-check.md
+INPUTS_gpu-check := 'run/gpu-*' run/cusolver-solve.c tests/cli/gpu-check.bash doc/reference/gpu-check.md
 INPUTS_gpu-check-limits := $(INPUTS_gpu-check)
 INPUTS_gpu-paths := 'src/job/gpu*' src/job/crash.c src/job/session.c src/comm src/lu src/trial \
     src/backend/cuda src/cmd/accept src/cmd/doctor tests/gpu

@@ -84,7 +84,7 @@ speeds() {
     local proving_steps tuning_steps
     eval "$(sed -n '/^proving_steps=/,/^tuning_steps=/p' "$top/run/gpu-check")"
     # Brackets mark the seconds of a step that a default check on one GPU does not run.
-    sed -nE 's/^\| .([a-z]+). \|.* \| (\(?[0-9]+\)?) \| [0-9]+ \|$/\1 \2/p' "$top/doc/gpu-check.md" >plan
+    sed -nE 's/^\| .([a-z]+). \|.* \| (\(?[0-9]+\)?) \| [0-9]+ \|$/\1 \2/p' "$top/doc/reference/gpu-check.md" >plan
     same "$(cut -d ' ' -f 1 plan | grep -vx start | xargs)" "${proving_steps[*]} ${tuning_steps[*]}"
     same "$(sed -n 's/ (.*//p' plan | xargs)" "gpus ${tuning_steps[*]}"
     # An H200 takes 60 s longer, and 8 s are kept for the archive.

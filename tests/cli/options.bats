@@ -19,7 +19,7 @@ source "$BATS_TEST_DIRNAME/support.bash"
 @test "the manual's table has the options that --help lists" {
     alone 0 --help
     has 1 '^  -n, --size ' out
-    same "$(sed -nE 's/^\| .(-., )?(--[a-z-]+).*/\2/p' "$top/doc/usage.md" | sort -u)" \
+    same "$(sed -nE 's/^\| .(-., )?(--[a-z-]+).*/\2/p' "$top/doc/reference/usage.md" | sort -u)" \
         "$(sed -nE 's/^ +(-., )?(--[a-z-]+).*/\2/p' out | sort)"
 }
 

@@ -484,7 +484,7 @@ print(sys.argv[2][:-1], ",", key, "[", ",".join([item] * 1000000), "]" * key.cou
         precision,iterations,first_residual,lu_gflops,is_mxp_score
     same "$(cells trial isa_hold | xargs -n 1 | sort -u | xargs)" all
     for heading in $(head -n 1 out.csv | tr ',\r' '  '); do
-        grep -qF "\`$heading\`" "$top/doc/report.md"
+        grep -qF "\`$heading\`" "$top/doc/reference/report.md"
     done
 }
 

@@ -224,11 +224,11 @@ print(*("valid" if validator.is_valid(json.loads(line)) else "invalid" for line 
 ' "$top/doc/results.schema.json"
 }
 
-# doc/results.md names every field in results.json.
+# doc/reference/results.md names every field in results.json.
 manual_names_every_field() {
     jq -r 'del(.environment) | paths | last | strings' results.json | sort -u >fields
     has 1 '^update_gflops$' fields
-    same "$(grep -oE '.[a-z0-9_]+`' "$top/doc/results.md" | tr -d '`' | sort -u | comm -13 - fields)" ""
+    same "$(grep -oE '.[a-z0-9_]+`' "$top/doc/reference/results.md" | tr -d '`' | sort -u | comm -13 - fields)" ""
 }
 
 # library NAME [COMPILER'S ARGUMENT...]: builds ./NAME.so from the C on standard input.

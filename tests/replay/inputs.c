@@ -1,5 +1,5 @@
 /* The inputs. The defaults describe one host with two sockets of 96 Zen 4 cores, or with gpu=1 one
- * with eight H100s. doc/predictions.md gives their sources. */
+ * with eight H100s. doc/internals/predictions.md gives their sources. */
 #include "replay.h"
 
 enum kind { WHOLE, REAL, WORD };

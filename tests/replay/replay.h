@@ -1,5 +1,6 @@
 /* The replay runs the program's own objects of lu/, comm/ and grid/ in virtual time. The files here
- * stand in for the clock, MPI, the team and the device. doc/predictions.md describes the model. */
+ * stand in for the clock, MPI, the team and the device. doc/internals/predictions.md describes the
+ * model. */
 #ifndef SHAKEDOWN_TESTS_REPLAY_H
 #define SHAKEDOWN_TESTS_REPLAY_H
 

@@ -1,4 +1,4 @@
-# The replay in virtual time; doc/predictions.md describes it.
+# The replay in virtual time; doc/internals/predictions.md describes it.
 
 REPLAY := $(BUILD)/tests/replay/replay
 REPLAY_SOURCES := $(wildcard tests/replay/*.c)

@@ -1,4 +1,5 @@
-/* How often accept errs against a baseline; doc/baselines.md has the method and the figures.
+/* How often accept errs against a baseline; doc/reference/baselines.md has the method and the
+ * figures.
  *
  * baseline_rates [SEED] prints a row for each kind of week. The rules were tuned with seed 1, so
  * the default is 2. */

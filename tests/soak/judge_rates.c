@@ -1,4 +1,4 @@
-/* How often accept's judge of speed errs; doc/judging.md has the method and the figures.
+/* How often accept's judge of speed errs; doc/reference/judging.md has the method and the figures.
  *
  * judge_rates [SEED [HOSTS]] prints the rows of each size of cluster, or of HOSTS alone. It exits
  * with 1 if a target is missed. The judge was tuned with seed 1, so the default is 2. */

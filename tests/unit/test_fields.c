@@ -1,4 +1,5 @@
-/* The records that are written, doc/results.schema.json and doc/results.md have the same fields. */
+/* The records that are written, doc/results.schema.json and doc/reference/results.md have the same
+ * fields. */
 #include "../../src/cmd/run/repeats.h"
 #include "output.h"
 #include "output/fields.h"
@@ -190,7 +191,7 @@ static void the_manual_has_the_fields_that_are_written(void **state)
 {
     (void)state;
     static char manual[1 << 16];
-    FILE *file = fopen("doc/results.md", "r");
+    FILE *file = fopen("doc/reference/results.md", "r");
     assert_non_null(file);
     assert_in_range(fread(manual, 1, sizeof manual - 1, file), 1, sizeof manual - 2);
     fclose(file);

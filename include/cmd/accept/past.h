@@ -1,5 +1,5 @@
 /* What each host is judged against in a baseline, and how it differs from that. All of it is pure.
- * doc/baselines.md has the rules. */
+ * doc/reference/baselines.md has the rules. */
 #ifndef SHAKEDOWN_CMD_ACCEPT_PAST_H
 #define SHAKEDOWN_CMD_ACCEPT_PAST_H
 

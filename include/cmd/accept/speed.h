@@ -1,5 +1,5 @@
-/* Which of some like hosts or GPUs are slow, allowing for their noise. doc/judging.md gives the
- * rules, and how often they err. Everything here is pure, and O(n log n). */
+/* Which of some like hosts or GPUs are slow, allowing for their noise. doc/reference/judging.md
+ * gives the rules, and how often they err. Everything here is pure, and O(n log n). */
 #ifndef SHAKEDOWN_CMD_ACCEPT_SPEED_H
 #define SHAKEDOWN_CMD_ACCEPT_SPEED_H
 

@@ -1,6 +1,6 @@
 /* What the results of an earlier `accept` or `check` say of each host, for later runs to be judged
- * against. A figure that they lack is NaN, and a count 0. doc/baselines.md says which launch of a
- * file counts. */
+ * against. A figure that they lack is NaN, and a count 0. doc/reference/baselines.md says which
+ * launch of a file counts. */
 #ifndef SHAKEDOWN_CMD_REPORT_BASELINE_H
 #define SHAKEDOWN_CMD_REPORT_BASELINE_H
 

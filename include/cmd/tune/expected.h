@@ -1,5 +1,5 @@
 /* What a baseline lets a dry run expect: the hosts to plan for, and the rate and the time of a
- * trial on them. Nothing is timed. doc/plan.md has the rules. */
+ * trial on them. Nothing is timed. doc/reference/plan.md has the rules. */
 #ifndef SHAKEDOWN_CMD_TUNE_EXPECTED_H
 #define SHAKEDOWN_CMD_TUNE_EXPECTED_H
 

@@ -1,4 +1,5 @@
-/* What --baseline adds to an acceptance. It calls no MPI. doc/baselines.md has the rules. */
+/* What --baseline adds to an acceptance. It calls no MPI. doc/reference/baselines.md has the rules.
+ */
 #ifndef SHAKEDOWN_CMD_ACCEPT_BASELINE_H
 #define SHAKEDOWN_CMD_ACCEPT_BASELINE_H
 

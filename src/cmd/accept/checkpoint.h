@@ -1,5 +1,6 @@
 /* The folder of --checkpoint, from which a launch carries on after an earlier one has died. None of
- * this calls MPI. doc/faults.md lists the folder's files, since job scripts use them too. */
+ * this calls MPI. doc/reference/faults.md lists the folder's files, since job scripts use them too.
+ */
 #ifndef SHAKEDOWN_CMD_ACCEPT_CHECKPOINT_H
 #define SHAKEDOWN_CMD_ACCEPT_CHECKPOINT_H
 

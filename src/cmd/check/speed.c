@@ -1,4 +1,4 @@
-/* What a check solves, and whether that was fast enough. doc/check.md gives the rules. */
+/* What a check solves, and whether that was fast enough. doc/reference/check.md gives the rules. */
 #include "check.h"
 
 #include "base/units.h"

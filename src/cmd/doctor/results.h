@@ -147,7 +147,7 @@ struct doctor_results gather_host_results(const struct host_results *mine,
 void gather_health(const struct health *start, const struct launch *launch,
                    struct doctor_results *results);
 
-/* ---- findings.c: pure. doc/doctor.md lists the thresholds. ---- */
+/* ---- findings.c: pure. doc/reference/doctor.md lists the thresholds. ---- */
 
 /* A load below this many CPUs is taken to be the operating system's own. */
 #define NOTABLE_BUSY_CPUS 0.5

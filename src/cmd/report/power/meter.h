@@ -1,4 +1,4 @@
-/* A power meter's log in CSV, as it is read. doc/power.md says which files are taken. */
+/* A power meter's log in CSV, as it is read. doc/reference/power.md says which files are taken. */
 #ifndef SHAKEDOWN_CMD_REPORT_POWER_METER_H
 #define SHAKEDOWN_CMD_REPORT_POWER_METER_H
 

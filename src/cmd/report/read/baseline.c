@@ -1,4 +1,5 @@
-/* Chooses for each host the launch of a file that counts. doc/baselines.md has the rules. */
+/* Chooses for each host the launch of a file that counts. doc/reference/baselines.md has the rules.
+ */
 #include "judged.h"
 
 #include <errno.h>

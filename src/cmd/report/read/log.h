@@ -11,7 +11,7 @@
 /* A label is what precedes the program's own text on a line. */
 enum { MAX_LABEL_BYTES = 256 };
 
-/* doc/report.md gives the reasons for these. */
+/* doc/reference/report.md gives the reasons for these. */
 enum { MAX_RECORD_BYTES = 1 << 30, MAX_TEXT_BYTES = 16 << 20 };
 
 enum result_column {

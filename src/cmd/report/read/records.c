@@ -1,4 +1,4 @@
-/* Reads a results file. doc/results.md describes its records. */
+/* Reads a results file. doc/reference/results.md describes its records. */
 #include "json_text.h"
 
 /* ---- Fields ---- */

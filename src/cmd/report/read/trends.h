@@ -1,5 +1,5 @@
-/* Each host's own solves over several launches, and whether their rate fell. doc/report.md has the
- * rules. All of it points into the results. */
+/* Each host's own solves over several launches, and whether their rate fell.
+ * doc/reference/report.md has the rules. All of it points into the results. */
 #ifndef SHAKEDOWN_CMD_REPORT_READ_TRENDS_H
 #define SHAKEDOWN_CMD_REPORT_READ_TRENDS_H
 
