@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "base/views.h"
 
-#define SHAKEDOWN_VERSION "0.1.0"
+#define SHAKEDOWN_VERSION "1.0.0"
 
 /* For names of hosts and processors, and for lists of CPUs. */
 enum { NAME_SIZE = 256 };

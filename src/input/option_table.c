@@ -456,7 +456,7 @@ const struct option_row option_rows[] = {
      .commands = SOLVERS},
     {"quiet", NULL, "leave out notes and progress", FLAG(quiet)},
     {"help", NULL, "show this help", .question = ASKS_HELP},
-    {"version", NULL, "show the version", .question = ASKS_VERSION},
+    {"version", NULL, "show the version, and the commit, compiler and flags", .question = ASKS_VERSION},
 };
 
 const int option_count = COUNT_OF(option_rows);

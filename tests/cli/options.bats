@@ -7,7 +7,8 @@ source "$BATS_TEST_DIRNAME/support.bash"
 
 @test "--version and --help are printed once, and read no input" {
     on 2 0 --version
-    has 1 '' out err
+    has 1 '' out
+    has 3 '' err
     has 1 '^shakedown [0-9]+\.[0-9]+\.[0-9]+$' out
     exits 0 "${program%/*}/xhpl" --version
     has 1 '^shakedown ' out

@@ -62,6 +62,8 @@ source "$BATS_TEST_DIRNAME/support.bash"
         (.hosts[] | .host, .ranks), .blas, .environment.OMP_STACKSIZE' | paste -s -d ' ')" \
         "$(cat out) --json results.json HPL.dat $HOSTNAME 2 null 8M"
     has 0 'hidden|precondition_transports' results.json
+    same "$(head -n 1 results.json | jq -r '.build | to_entries[] | "\(.key): \(.value // "unknown")"')" \
+        "$(cat err)"
 }
 
 @test "a line that an earlier job left torn does not spoil the next" {
