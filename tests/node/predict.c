@@ -1,4 +1,4 @@
-/* Prints the table of predictions in doc/reference/placement.md. */
+/* Prints the table of predictions in doc/internals/placement.md. */
 #include "model.h"
 
 static void print_row(const struct model_host *host, enum backend_kind backend, int64_t n,

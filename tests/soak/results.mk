@@ -1,4 +1,4 @@
-# `make results-size`; doc/reference/results.md describes it.
+# `make results-size`; doc/internals/results.md describes it.
 
 RESULTS_CASES ?= line accept_day run_day accept_once year year_of_hosts year_of_checks week_of_cores
 

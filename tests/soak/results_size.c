@@ -1,5 +1,5 @@
 /* Writes the results of large made-up launches, and holds them to their limits: results_size CASE
- * leaves results.json in the current folder. doc/reference/results.md has the figures. */
+ * leaves results.json in the current folder. doc/internals/results.md has the figures. */
 #include "../unit/made_up_results.h"
 #include "cmd/report/baseline.h"
 
