@@ -4,7 +4,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <time.h>
 
 /* ---- One trial, chosen as `run` would ---- */
 
@@ -106,11 +105,6 @@ bool sizes_settings(const struct options *options, bool auto_is_cuda, struct tri
 
 static const double default_share = 0.5; /* of its memory */
 
-static bool is_sized_by_user(const struct options *options)
-{
-    return options->sizes.count > 0 || options_ask_memory(options);
-}
-
 /* These are the same for all hosts of a kind, so that one with a fault gets its peers' NB. */
 static struct processors processors_like(const struct host_verdict *host, int hosts)
 {
@@ -179,49 +173,12 @@ static struct size_request request_of_host(const struct sizes *sizes, int index)
     return request;
 }
 
-/* accept.sbatch asks for its signal 300 s before the limit, and Slurm may be 60 s early. */
-static const double signal_seconds = 360;
-
-/* A solve of the system that is sized by its rate takes at most one such part of the job. */
-enum { PARTS_OF_JOB = 4 };
-
-/* A burn-in needs time for a solve on the hosts and one on the system. Before it, the job needs
- * time for up to three on the system. For that the whole limit counts, and not what is left of it,
- * so that a launch that carries on after a death solves the same. */
-static void divide_time(struct sizes *sizes)
-{
-    double burn_in = sizes->options->duration_seconds;
-    double start = strtod(getenv_or_empty("SLURM_JOB_START_TIME"), NULL);
-    double end = strtod(getenv_or_empty("SLURM_JOB_END_TIME"), NULL);
-    /* The job that a dry run plans for is not the one that it may be running in. */
-    double limit = start > 0 && end > start && !sizes->options->dry_run ? end - start : INFINITY;
-    double reserved = burn_in + fmin(signal_seconds, limit / 2);
-    sizes->max_seconds =
-        fmin(burn_in > 0 ? burn_in / 3 : INFINITY, fmax(limit - reserved, 0) / PARTS_OF_JOB);
-    double left = end - (double)time(NULL) - reserved;
-    sizes->search_ends = isfinite(limit) && left > 0 ? clock_seconds() + left : INFINITY;
-}
-
 int64_t sizes_ranks(const struct sizes *sizes)
 {
     int64_t ranks = 0;
     for (int i = 0; i < sizes->verdict->host_count; i++)
         ranks += sizes->verdict->hosts[i].ranks;
     return ranks * (sizes_hosts(sizes) / sizes->verdict->host_count);
-}
-
-bool sizes_follow_rates(const struct sizes *sizes)
-{
-    const struct verdict *verdict = sizes->verdict;
-    return sizes_hosts(sizes) > 1 && !verdict->criteria.hosts_only && !has_system_file(verdict) &&
-           !is_sized_by_user(sizes->options) && verdict->baseline.system.n == 0;
-}
-
-double sizes_job_limit(const struct sizes *sizes, double stage_seconds, double system_seconds)
-{
-    double sized_seconds = sizes_follow_rates(sizes) ? PARTS_OF_JOB * system_seconds : 0;
-    return stage_seconds + fdim(sized_seconds, stage_seconds) + sizes->options->duration_seconds +
-           signal_seconds;
 }
 
 static bool needs_unknown_gpu(const struct sizes *sizes, int index)
@@ -235,7 +192,7 @@ static bool needs_unknown_gpu(const struct sizes *sizes, int index)
 bool sizes_choose(struct sizes *sizes, struct text *error)
 {
     const struct verdict *verdict = sizes->verdict;
-    divide_time(sizes);
+    sizes_divide_time(sizes);
     sizes->n = allocate(verdict->host_count, sizeof *sizes->n);
     for (int i = 0; i < verdict->host_count; i++) {
         int64_t *n = &sizes->n[verdict->hosts[i].kind];

@@ -33,7 +33,14 @@ static inline int sizes_hosts(const struct sizes *sizes)
     return sizes->planned_hosts > 0 ? sizes->planned_hosts : sizes->verdict->host_count;
 }
 
-/* The ranks of all those hosts. */
+static inline bool is_sized_by_user(const struct options *options)
+{
+    return options->sizes.count > 0 || options_ask_memory(options);
+}
+
+/* ---- sizes.c ---- */
+
+/* The ranks of all the hosts that sizes_hosts counts. */
 int64_t sizes_ranks(const struct sizes *sizes);
 
 /* A trial of no size, with the back end, the ceiling and the precision that the options select. */
@@ -43,13 +50,6 @@ bool sizes_settings(const struct options *options, bool auto_is_cuda, struct tri
 /* Fills `n` and the two times from the other fields and the time limit of a Slurm job. The caller
  * frees `n` either way. */
 bool sizes_choose(struct sizes *sizes, struct text *error);
-
-/* Whether the system's N depends on the hosts' rates and on the time limit. */
-bool sizes_follow_rates(const struct sizes *sizes);
-
-/* The shortest time limit in which stages of that length and the burn-in end before the job
- * script's signal, and which does not lower the N of a system that solves for `system_seconds`. */
-double sizes_job_limit(const struct sizes *sizes, double stage_seconds, double system_seconds);
 
 struct trial_spec spec_of_host(const struct sizes *sizes, int index);
 
@@ -66,5 +66,17 @@ struct trial_spec spec_of_system(const struct sizes *sizes, const int *hosts, in
 /* Whether each of the hosts has the memory for its own solve, and for the file's trial. */
 bool sizes_fit_hosts(const struct sizes *sizes, struct text *error);
 bool sizes_fit_file(const struct sizes *sizes, struct text *error);
+
+/* ---- time_limit.c ---- */
+
+/* Sets `max_seconds` and `search_ends`. sizes_choose calls it. */
+void sizes_divide_time(struct sizes *sizes);
+
+/* Whether the system's N depends on the hosts' rates and on the time limit. */
+bool sizes_follow_rates(const struct sizes *sizes);
+
+/* The shortest time limit in which stages of that length and the burn-in end before the job
+ * script's signal, and which does not lower the N of a system that solves for `system_seconds`. */
+double sizes_job_limit(const struct sizes *sizes, double stage_seconds, double system_seconds);
 
 #endif

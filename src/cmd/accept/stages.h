@@ -69,6 +69,8 @@ static inline bool repeats_for_x(const struct sizes *sizes)
     return is_mixed(sizes->verdict->criteria.precision) && sizes->options->duration_seconds == 0;
 }
 
+/* ---- groups.c ---- */
+
 /* The ranks that the system leaves spare are its last. If they make up whole hosts, the links of
  * those are tried in a group of the last hosts, of a size that needs no spare ranks. */
 struct spare_hosts {

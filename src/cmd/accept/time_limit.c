@@ -1,0 +1,42 @@
+/* How the time limit of a Slurm job bounds the stages, and which limit the stages need. */
+#include "sizes.h"
+
+#include <math.h>
+#include <time.h>
+
+/* accept.sbatch asks for its signal 300 s before the limit, and Slurm may be 60 s early. */
+static const double signal_seconds = 360;
+
+/* A solve of the system that is sized by its rate takes at most one such part of the job. */
+enum { PARTS_OF_JOB = 4 };
+
+/* A burn-in needs time for a solve on the hosts and one on the system. Before it, the job needs
+ * time for up to three on the system. For that the whole limit counts, and not what is left of it,
+ * so that a launch that carries on after a death solves the same. */
+void sizes_divide_time(struct sizes *sizes)
+{
+    double burn_in = sizes->options->duration_seconds;
+    double start = strtod(getenv_or_empty("SLURM_JOB_START_TIME"), NULL);
+    double end = strtod(getenv_or_empty("SLURM_JOB_END_TIME"), NULL);
+    /* The job that a dry run plans for is not the one that it may be running in. */
+    double limit = start > 0 && end > start && !sizes->options->dry_run ? end - start : INFINITY;
+    double reserved = burn_in + fmin(signal_seconds, limit / 2);
+    sizes->max_seconds =
+        fmin(burn_in > 0 ? burn_in / 3 : INFINITY, fmax(limit - reserved, 0) / PARTS_OF_JOB);
+    double left = end - (double)time(NULL) - reserved;
+    sizes->search_ends = isfinite(limit) && left > 0 ? clock_seconds() + left : INFINITY;
+}
+
+bool sizes_follow_rates(const struct sizes *sizes)
+{
+    const struct verdict *verdict = sizes->verdict;
+    return sizes_hosts(sizes) > 1 && !verdict->criteria.hosts_only && !has_system_file(verdict) &&
+           !is_sized_by_user(sizes->options) && verdict->baseline.system.n == 0;
+}
+
+double sizes_job_limit(const struct sizes *sizes, double stage_seconds, double system_seconds)
+{
+    double sized_seconds = sizes_follow_rates(sizes) ? PARTS_OF_JOB * system_seconds : 0;
+    return stage_seconds + fdim(sized_seconds, stage_seconds) + sizes->options->duration_seconds +
+           signal_seconds;
+}
