@@ -102,7 +102,7 @@ struct score score_blank(void);
 void score_add(struct score *score, int64_t n, double gflops, double ghz);
 
 /* The same for a trial that passed. It keeps the trial's shape and the rate of its update too. */
-void score_add_solve(struct score *score, const struct trial_record *record, double ghz);
+void score_add_solve(struct score *score, const struct trial_record *record);
 
 /* The median of the latest solves' sums over their ranks. */
 double score_update_gflops(const struct score *score);

@@ -122,8 +122,6 @@ struct system_verdict {
     struct score score;
 };
 
-#define DEFAULT_TOLERANCE 0.05
-
 /* A floor that the user did not give is 0. */
 struct criteria {
     double tolerance, min_gflops, min_host_gflops;

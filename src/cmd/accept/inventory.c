@@ -2,10 +2,9 @@
 #include "acceptance.h"
 
 #include "backend.h"
+#include "cmd/accept/host.h"
 #include "comm.h"
 #include "machine/core_rate.h"
-
-#include <math.h>
 
 struct rank_info {
     int first_on_gpu;         /* the first rank that uses this rank's GPU, or -1 */
@@ -23,12 +22,12 @@ static bool read_rank_info(const struct session *session, struct rank_info *mine
     struct host_memory memory;
     if (!launch_read_memory(launch, &memory, error))
         return false;
-    enum isa isa = session->worker.isa, ceiling = launch->ceiling.isa;
+    enum isa isa = isa_under_ceiling(session->worker.isa, launch->ceiling.isa);
     *mine = (struct rank_info){launch->gpus.taken ? launch->rank : -1,
                                {.usable_bytes = memory.usable_bytes,
                                 .available_bytes = memory.available_bytes,
                                 .threads = launch->placement.threads,
-                                .isa = ceiling != NO_CEILING && ceiling < isa ? ceiling : isa},
+                                .isa = isa},
                                cpu_widest_isa(),
                                cpu_core_gflops(),
                                launch->hosts.local_rank == 0 ? host_parts_read("")
@@ -51,13 +50,8 @@ static void list_hosts(struct acceptance *acceptance, const struct rank_info *in
         struct host_verdict *host = &acceptance->verdict.hosts[index];
         struct capacity *capacity = &acceptance->sizes.capacities[index];
         if (host->ranks == 0) {
-            const struct host_record *record = &launch->host_records[index];
-            memcpy(host->name, record->name, sizeof host->name);
-            memcpy(host->hardware.cpu_model, record->summary.cpu_model, NAME_SIZE);
-            host->hardware.cores = record->summary.cores;
-            host->hardware.memory_bytes = record->memory_bytes;
+            host_describe(host, &launch->host_records[index]);
             host->parts = info->parts;
-            host->sockets = record->summary.packages;
             host->widest_isa = info->widest_isa;
             host->core_gflops = info->core_gflops;
             *capacity = info->capacity;
@@ -94,7 +88,7 @@ static void list_gpus(struct acceptance *acceptance, const struct rank_info *inf
 
 struct criteria criteria_of(const struct options *options)
 {
-    return (struct criteria){isnan(options->tolerance) ? DEFAULT_TOLERANCE : options->tolerance,
+    return (struct criteria){tolerance_of(options),
                              options->min_gflops,
                              options->min_host_gflops,
                              options->min_efficiency,

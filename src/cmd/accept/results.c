@@ -99,17 +99,6 @@ static void take_sensors(struct verdict *verdict, struct host_verdict *host,
     }
 }
 
-/* The clock of the CPUs or of the GPUs, whichever did the work. */
-static double clock_ghz(const struct trial_record *record)
-{
-    if (record->spec.backend != BACKEND_CUDA)
-        return record->observed.clock.ghz;
-    double mhz = 0;
-    for (int rank = 0; rank < record->rank_count; rank++)
-        mhz += record->ranks[rank].gpu.readings[GPU_MHZ];
-    return mhz / record->rank_count / 1000;
-}
-
 /* ---- Rates ---- */
 
 double attainable_gflops(const struct verdict *verdict, const struct solve *solve)
@@ -192,7 +181,7 @@ void verdict_add_result(struct verdict *verdict, enum stage stage, struct solve 
         struct score *score = stage == STAGE_GPU ? &verdict->gpus[solve->gpu].score
                               : alone            ? &verdict->hosts[solve->hosts[0]].score
                                                  : system_score(verdict, solve);
-        score_add_solve(score, record, clock_ghz(record));
+        score_add_solve(score, record);
         if (alone)
             verdict->hosts[solve->hosts[0]].pages = pages_worst(record->ranks, record->rank_count);
         score->burnt_in = stage >= STAGE_HOST_BURN_IN;

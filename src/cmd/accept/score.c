@@ -109,10 +109,21 @@ void score_add(struct score *score, int64_t n, double gflops, double ghz)
     score->recent_gflops = recent_median(score->rates);
 }
 
-void score_add_solve(struct score *score, const struct trial_record *record, double ghz)
+/* The clock of the CPUs or of the GPUs, whichever did the work. */
+static double clock_ghz(const struct trial_record *record)
+{
+    if (record->spec.backend != BACKEND_CUDA)
+        return record->observed.clock.ghz;
+    double mhz = 0;
+    for (int rank = 0; rank < record->rank_count; rank++)
+        mhz += record->ranks[rank].gpu.readings[GPU_MHZ];
+    return mhz / record->rank_count / 1000;
+}
+
+void score_add_solve(struct score *score, const struct trial_record *record)
 {
     const struct trial_spec *spec = &record->spec;
-    score_add(score, spec->n, record->gflops, ghz);
+    score_add(score, spec->n, record->gflops, clock_ghz(record));
     score->shape =
         (struct solve_shape){spec->nb, spec->p, spec->q, spec->backend, record->isa, spec->ceiling};
     double update_gflops = 0;

@@ -1,5 +1,6 @@
 #include "sizes.h"
 
+#include "cmd/accept/host.h"
 #include "job/launch.h"
 
 #include <inttypes.h>
@@ -132,18 +133,14 @@ static struct size_request repeating(struct size_request request, const struct p
     return request;
 }
 
-/* N comes from the kind of processor and not from a measurement, so that every launch solves the
- * same problem. A BLAS on a processor with no native kernel still has vectors. */
+/* The N of a solve that takes about 15 s at the nominal rate. */
 static int64_t default_n(const struct sizes *sizes, int index)
 {
     const struct host_verdict *host = &sizes->verdict->hosts[index];
-    enum isa isa = sizes->capacities[index].isa;
-    if (isa == ISA_C && sizes->options->kernel != ISA_C)
-        isa = ISA_AVX;
     const double seconds = 15;
     enum { WHOLE_BLOCKS = 768 };
     double gflops = peak_ratio(sizes->verdict->criteria.precision) *
-                    cpu_nominal_gflops(isa, min64(host->threads, host->hardware.cores));
+                    host_nominal_gflops(host, sizes->capacities[index].isa, sizes->options);
     return round_up((int64_t)cbrt(1.5e9 * seconds * gflops), WHOLE_BLOCKS);
 }
 

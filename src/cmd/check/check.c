@@ -3,6 +3,7 @@
 #include "check.h"
 
 #include "busy.h"
+#include "cmd/accept/host.h"
 
 #include <math.h>
 #include <unistd.h>
@@ -212,8 +213,8 @@ static void excuse_if_busy(struct check *check)
 
 void check_host(const struct options *options, struct budget budget, struct outcome *outcome)
 {
-    struct criteria criteria = {isnan(options->tolerance) ? DEFAULT_TOLERANCE : options->tolerance,
-                                .min_host_gflops = options->min_host_gflops, .hosts_only = true};
+    struct criteria criteria = {tolerance_of(options), .min_host_gflops = options->min_host_gflops,
+                                .hosts_only = true};
     struct check *check = allocate(1, sizeof *check);
     check->options = options;
     check->budget = budget;

@@ -2,6 +2,7 @@
 #include "check.h"
 
 #include "base/files.h"
+#include "cmd/accept/host.h"
 #include "machine/core_rate.h"
 
 #include <errno.h>
@@ -19,16 +20,7 @@ bool wants_gpus(const struct options *options)
 
 static enum isa kernel_isa(const struct session *session)
 {
-    enum isa isa = session->worker.isa, ceiling = session->launch.ceiling.isa;
-    return ceiling != NO_CEILING && ceiling < isa ? ceiling : isa;
-}
-
-/* A BLAS on a processor with no native kernel still has vectors. */
-static double nominal_gflops(const struct check *check, enum isa isa)
-{
-    const struct host_verdict *host = check->host;
-    return cpu_nominal_gflops(isa == ISA_C && check->options->kernel != ISA_C ? ISA_AVX : isa,
-                              min64(host->threads, host->hardware.cores));
+    return isa_under_ceiling(session->worker.isa, session->launch.ceiling.isa);
 }
 
 /* This is the rule of --backend auto, so that check solves on what accept did. */
@@ -38,22 +30,18 @@ static bool solves_on_gpus(const struct check *check)
     double gflops = 0;
     for (int i = 0; i < offer->count; i++)
         gflops += offer->gpus[i].nominal_gflops;
-    return offer->count > 0 && (list_has(check->options->backends, BACKEND_CUDA) ||
-                                gflops >= nominal_gflops(check, cpu_widest_isa()));
+    return offer->count > 0 &&
+           (list_has(check->options->backends, BACKEND_CUDA) ||
+            gflops >= host_nominal_gflops(check->host, cpu_widest_isa(), check->options));
 }
 
-static void describe_host(struct check *check)
+static void take_hardware(struct check *check)
 {
     const struct tester_report *report = cpu_report(check);
-    const struct host_summary *summary = &report->host.summary;
     struct host_verdict *host = check->host;
-    memcpy(host->name, report->host.name, sizeof host->name);
-    memcpy(host->hardware.cpu_model, summary->cpu_model, NAME_SIZE);
-    host->hardware.cores = summary->cores;
-    host->hardware.memory_bytes = report->host.memory_bytes;
+    host_describe(host, &report->host);
     host->parts = host_parts_read("");
     host->threads = report->session.launch.placement.threads;
-    host->sockets = summary->packages;
     host->widest_isa = cpu_widest_isa();
     host->core_gflops = cpu_core_gflops();
     host->hardware.gpus = check->verdict.gpu_count =
@@ -65,14 +53,14 @@ static void list_solvers(struct check *check)
 {
     const struct tester_report *report = cpu_report(check);
     struct host_verdict *host = check->host;
-    check->solvers[0] =
-        (struct solver){&check->testers[0],
-                        NULL,
-                        &host->score,
-                        &host->suspicion.x,
-                        &host->errors,
-                        .nominal_gflops = nominal_gflops(check, kernel_isa(&report->session)),
-                        .memory_bytes = report->session.launch.host_memory_bytes};
+    double gflops = host_nominal_gflops(host, kernel_isa(&report->session), check->options);
+    check->solvers[0] = (struct solver){&check->testers[0],
+                                        NULL,
+                                        &host->score,
+                                        &host->suspicion.x,
+                                        &host->errors,
+                                        .nominal_gflops = gflops,
+                                        .memory_bytes = report->session.launch.host_memory_bytes};
     for (int i = 0; i < host->hardware.gpus; i++) {
         struct gpu_verdict *gpu = &check->verdict.gpus[i];
         gpu->identity = report->offer.gpus[i].identity;
@@ -227,7 +215,7 @@ static bool can_compare(struct check *check)
 
 bool survey_host(struct check *check)
 {
-    describe_host(check);
+    take_hardware(check);
     list_solvers(check);
     find_kinds(&check->verdict);
     if (check->options->baseline)

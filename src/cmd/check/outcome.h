@@ -45,6 +45,9 @@ void check_host(const struct options *options, struct budget budget, struct outc
 
 /* ---- processes.c. Without the resources, these end the process with status 4. ---- */
 
+/* Unless `ok`, it reports errno as the failure of that system call, and ends the process. */
+void require_call(bool ok, const char *call);
+
 /* Zeroed memory that later children share. It lasts as long as the process. */
 void *shared_allocate(size_t bytes);
 

@@ -11,7 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
-static void require(bool ok, const char *call)
+void require_call(bool ok, const char *call)
 {
     if (ok)
         return;
@@ -22,20 +22,20 @@ static void require(bool ok, const char *call)
 void *shared_allocate(size_t bytes)
 {
     void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    require(memory != MAP_FAILED, "mmap");
+    require_call(memory != MAP_FAILED, "mmap");
     return memory;
 }
 
 int log_open(void)
 {
     int log = memfd_create("shakedown", MFD_CLOEXEC);
-    require(log >= 0 && fcntl(log, F_SETFL, O_APPEND) == 0, "memfd_create");
+    require_call(log >= 0 && fcntl(log, F_SETFL, O_APPEND) == 0, "memfd_create");
     return log;
 }
 
 void log_clear(int log)
 {
-    require(ftruncate(log, 0) == 0, "ftruncate");
+    require_call(ftruncate(log, 0) == 0, "ftruncate");
 }
 
 char *log_text(int log)
@@ -67,7 +67,7 @@ struct text log_error(int log)
 pid_t child_start(int log)
 {
     pid_t parent = getpid(), child = fork();
-    require(child >= 0, "fork");
+    require_call(child >= 0, "fork");
     if (child > 0)
         return child;
     prctl(PR_SET_PDEATHSIG, SIGKILL);

@@ -238,8 +238,7 @@ static void take_solve(struct check *check, struct solver *solver)
     if (record->spec.n < solver->n)
         check->limit = text_printf("its free memory allowed only N=%" PRId64, record->spec.n);
     solver->n = record->spec.n;
-    score_add_solve(solver->score, record,
-                    solver->gpu ? readings[GPU_MHZ] / 1000 : record->observed.clock.ghz);
+    score_add_solve(solver->score, record);
     solver->best_gflops = fmax(solver->best_gflops, record->gflops);
     solver->best_update_gflops = fmax(solver->best_update_gflops, record->ranks->update_gflops);
     take_x(check, solver, record);

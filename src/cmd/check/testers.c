@@ -1,7 +1,6 @@
 /* The check's side of its testers. No wait here outlasts the budget's limits. */
 #include "tester.h"
 
-#include <errno.h>
 #include <math.h>
 #include <poll.h>
 #include <signal.h>
@@ -12,10 +11,7 @@
 struct tester tester_start(int gpu, const struct options *options)
 {
     int ends[2];
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0) {
-        error_printf(stderr, "socketpair failed: %s", strerror(errno));
-        _exit(EXIT_CUT_SHORT);
-    }
+    require_call(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) == 0, "socketpair");
     struct tester tester = {gpu, .log = log_open(), .results = log_open(),
                             .report = shared_allocate(sizeof *tester.report)};
     tester.process = child_start(tester.log);
