@@ -4,6 +4,9 @@
 
 #include "base.h"
 
+/* Below this share of the sum of its hosts' rates, `accept` and `report` caution about a system. */
+#define LOW_EFFICIENCY 0.7
+
 struct results;
 
 /* Sets the process's LC_CTYPE to UTF-8, which decides what is printable and how wide it is. */

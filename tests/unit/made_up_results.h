@@ -228,7 +228,7 @@ static inline int64_t write_made_up_acceptance(void)
     if (made_up.verdict.cut_short)
         json_decref(more);
     else
-        outputs_append_long(&writer.session.outputs, verdict_line_with(&made_up.verdict, more));
+        outputs_append_long(&writer.session.outputs, verdict_line(&made_up.verdict, more));
     return close_made_up_launch();
 }
 

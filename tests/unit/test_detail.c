@@ -96,7 +96,7 @@ static int64_t most_blocks_for(int hosts)
     json_set_alloc_funcs(counted_malloc, counted_free);
     open_made_up_launch();
     write_made_up_repeats(&record, 0);
-    outputs_append_long(&writer.session.outputs, verdict_line(&made_up.verdict));
+    outputs_append_long(&writer.session.outputs, verdict_line(&made_up.verdict, json_object()));
     close_made_up_launch();
     json_set_alloc_funcs(malloc, free);
     record_free(&record);

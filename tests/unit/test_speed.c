@@ -45,7 +45,7 @@ static void assert_verdict_lacks(const char *part)
 
 static void assert_record_has(const char *part)
 {
-    char *line = whole_line(verdict_line(&made_up.verdict));
+    char *line = whole_line(verdict_line(&made_up.verdict, json_object()));
     if (!strstr(line, part))
         fail_msg("expected '%s' in\n%s", part, line);
     free(line);

@@ -24,6 +24,7 @@ enum host_status {
     HOST_WRONG,
     HOST_SILENT
 };
+extern const char *const host_status_names[HOST_SILENT + 1]; /* NULL for HOST_UNKNOWN */
 
 enum stage {
     STAGE_GPU,
@@ -263,9 +264,6 @@ void judge_all(struct verdict *verdict);
 
 /* ---- verdict_parts.c: what the text and the record share ---- */
 
-/* The name of HOST_UNKNOWN is NULL. */
-extern const char *const host_status_names[HOST_SILENT + 1];
-
 /* The function and its level, as in "memcpy of libc.so.6 ran avx512". */
 struct text breach_text(const struct audit_finding *breach);
 
@@ -336,9 +334,8 @@ void note_precision(FILE *stream, enum precision precision);
 json_t *verdict_json(const struct verdict *verdict);
 struct item_list judged_hosts(const struct verdict *verdict, const bool *listed);
 
-/* The whole record. The second adds the fields of `more`, and frees it. */
-struct long_line verdict_line(const struct verdict *verdict);
-struct long_line verdict_line_with(const struct verdict *verdict, json_t *more);
+/* The whole record, with the fields of `more` added. It frees `more`. */
+struct long_line verdict_line(const struct verdict *verdict, json_t *more);
 
 /* The rejected hosts in Slurm's notation, as in "node[01-03,07]", or ""; free() it. A name with
  * anything but letters, digits and "._-" is not listed, but counted in `left_out`. */

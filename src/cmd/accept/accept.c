@@ -88,7 +88,7 @@ static enum exit_status write_verdict(struct acceptance *acceptance)
     acceptance->judged = true;
     verdict->cut_short |= outputs->text.broken;
     judge_all(verdict);
-    outputs_append_long(outputs, verdict_line_with(verdict, missing_hosts_field(acceptance)));
+    outputs_append_long(outputs, verdict_line(verdict, missing_hosts_field(acceptance)));
     verdict->cut_short |= outputs->results.broken;
     judge_all(verdict);
     print_verdict(outputs->stream, verdict);
@@ -286,6 +286,25 @@ static bool take_up_verdict(struct acceptance *acceptance, const struct options 
     return true;
 }
 
+/* ---- The command ---- */
+
+static void acceptance_free(struct acceptance *acceptance)
+{
+    if (acceptance->session.options)
+        session_close(&acceptance->session);
+    verdict_free(&acceptance->verdict);
+    baseline_free(&acceptance->baseline);
+    free(acceptance->pasts);
+    free(acceptance->first_health);
+    free(acceptance->sizes.n);
+    free(acceptance->sizes.capacities);
+    free(acceptance->gpu_of_rank);
+    free(acceptance->verdict_host);
+    free(acceptance->nodes);
+    free(acceptance->progress.told);
+    free(acceptance->checkpoint.hosts);
+}
+
 enum exit_status command_accept(const struct options *options)
 {
     struct acceptance acceptance = {.sizes = {.options = options,
@@ -301,18 +320,6 @@ enum exit_status command_accept(const struct options *options)
         status = options->dry_run ? plan_stages(&acceptance) : finish(&acceptance);
     else
         session_refuse(&acceptance.session, &error);
-    if (acceptance.session.options)
-        session_close(&acceptance.session);
-    verdict_free(&acceptance.verdict);
-    baseline_free(&acceptance.baseline);
-    free(acceptance.pasts);
-    free(acceptance.first_health);
-    free(acceptance.sizes.n);
-    free(acceptance.sizes.capacities);
-    free(acceptance.gpu_of_rank);
-    free(acceptance.verdict_host);
-    free(acceptance.nodes);
-    free(acceptance.progress.told);
-    free(acceptance.checkpoint.hosts);
+    acceptance_free(&acceptance);
     return status;
 }

@@ -84,7 +84,7 @@ bool read_baseline(struct acceptance *acceptance, struct options *options, struc
 /* Rank 0 alone, once the hosts are listed. `sees_gpu` is by host. */
 bool take_baseline(struct acceptance *acceptance, const bool *sees_gpu, struct text *error);
 
-/* For verdict_line_with. It is empty on a rank that has not read the baseline. */
+/* For verdict_line. It is empty on a rank that has not read the baseline. */
 json_t *missing_hosts_field(const struct acceptance *acceptance);
 
 /* ---- relaunch.c: with --checkpoint ---- */

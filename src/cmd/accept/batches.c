@@ -19,7 +19,7 @@ struct assignment {
 /* The first rank of a solve sends this to rank 0, and then the record's arrays. Rank 0 receives
  * those before any other result, so it cannot mistake an array for a result. */
 struct solve_result {
-    int solve, rank;
+    int solve;
     double wall_seconds;
     struct trial_record record;
     struct slow_core slow_core; /* found here, because a large job does not send the cores */
@@ -82,7 +82,7 @@ static bool run_assignment(struct acceptance *acceptance, const struct assignmen
                    assignment->place);
     if (comm == MPI_COMM_NULL)
         return false;
-    *result = (struct solve_result){assignment->solve, launch->rank, NAN,
+    *result = (struct solve_result){assignment->solve, NAN,
                                     .record = record_blank(&assignment->spec, TRIAL_SKIPPED)};
     if (launch_part_fits(launch, comm, assignment->on_one_gpu, &assignment->spec,
                          &result->record.reason))
@@ -161,17 +161,16 @@ static void receive_result(struct acceptance *acceptance, struct solve_result *r
     }
     comm_receive(result, sizeof *result, from, launch->world);
     record->ranks = allocate(record->rank_count, sizeof *record->ranks);
-    comm_receive(record->ranks, record->rank_count * (int64_t)sizeof *record->ranks, result->rank,
+    comm_receive(record->ranks, record->rank_count * (int64_t)sizeof *record->ranks, from,
                  launch->world);
     if (record->cores) {
         int cores = record->rank_count * record->threads;
         record->cores = allocate(cores, sizeof *record->cores);
-        comm_receive(record->cores, cores * (int64_t)sizeof *record->cores, result->rank,
-                     launch->world);
+        comm_receive(record->cores, cores * (int64_t)sizeof *record->cores, from, launch->world);
     }
     if (record->audit) {
         record->audit = allocate(1, sizeof *record->audit);
-        comm_receive(record->audit, sizeof *record->audit, result->rank, launch->world);
+        comm_receive(record->audit, sizeof *record->audit, from, launch->world);
     }
 }
 

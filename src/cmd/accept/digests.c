@@ -1,6 +1,7 @@
 /* Compares the digests of x: between the repeats of a solve, and between like hosts and GPUs. */
 #include "stages.h"
 
+#include "base/hash.h"
 #include "base/peers.h"
 #include "record/json.h"
 
@@ -43,8 +44,8 @@ static uint64_t class_of_group(const struct verdict *verdict, const struct solve
 {
     uint64_t x_class = solve->x.x_class;
     for (int i = 0; i < solve->host_count; i++)
-        x_class = x_class * UINT64_C(0x9e3779b97f4a7c15) +
-                  verdict->hosts[solve->hosts[i]].suspicion.x.digest;
+        x_class = hash_bytes(x_class, &verdict->hosts[solve->hosts[i]].suspicion.x.digest,
+                             sizeof(uint64_t));
     return x_class;
 }
 

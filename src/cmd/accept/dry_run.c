@@ -2,7 +2,6 @@
 #include "acceptance.h"
 
 #include "job/plan.h"
-#include "output/lines.h"
 #include "output/rpeak.h"
 
 #include <math.h>

@@ -1,6 +1,8 @@
+/* Turns what is known into the status of each host, and into the verdict. */
 #include "cmd/accept/verdict.h"
 
 #include "base/peers.h"
+#include "health/clauses.h"
 #include "stages.h"
 
 #include <inttypes.h>
@@ -244,7 +246,7 @@ static void add_reason_if(struct verdict *verdict, bool condition, enum exit_sta
 {
     if (!condition)
         return;
-    text_append(&verdict->reason, "%s%s", *verdict->reason.text ? "; " : "", reason.text);
+    clause_add(&verdict->reason, "%s", reason.text);
     verdict->status = worse_status(verdict->status, status);
 }
 

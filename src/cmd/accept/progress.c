@@ -2,6 +2,7 @@
  * copy of the verdict. */
 #include "acceptance.h"
 
+#include "base/hash.h"
 #include "comm.h"
 #include "comm/stop.h"
 #include "record/json.h"
@@ -31,9 +32,10 @@ enum { TABLE_GAP_SECONDS = 60 };
 
 static bool is_news(struct progress_state *progress, const struct verdict *verdict, double now)
 {
-    uint64_t standing = (uint64_t)verdict->wrong_solves;
+    uint64_t standing =
+        hash_bytes(FIRST_HASH, &verdict->wrong_solves, sizeof verdict->wrong_solves);
     for (int i = 0; i < verdict->host_count; i++)
-        standing = standing * UINT64_C(0x9e3779b97f4a7c15) + verdict->hosts[i].status;
+        standing = hash_bytes(standing, &verdict->hosts[i].status, sizeof(enum host_status));
     if (standing == progress->standing && now < progress->table_due)
         return false;
     progress->standing = standing;

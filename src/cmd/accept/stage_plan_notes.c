@@ -3,7 +3,6 @@
 
 #include "base/units.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 static struct text rough_text(double seconds)

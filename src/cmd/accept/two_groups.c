@@ -4,6 +4,7 @@
 
 #include "base/host_list.h"
 #include "base/order.h"
+#include "health/clauses.h"
 
 struct rated_host {
     int kind;
@@ -66,11 +67,11 @@ static void describe_kind(struct text *remark, const struct rated_host *sorted, 
     if (low < (1 - min_difference) * high &&
         high - low > min_spreads * fmax(spread(sorted, below), spread(faster, above)) &&
         is_surely_below(low, high, score->noise, score->rates.count * min64(below, above), count))
-        text_append(remark,
-                    "%s%d like hosts fall into two groups, %.1f%% apart: %d at about %.2f GFLOP/s "
-                    "(%s) and %d at about %.2f (%s)",
-                    *remark->text ? "; " : "", count, 100 * (1 - low / high), below, low,
-                    names_text(sorted, below).text, above, high, names_text(faster, above).text);
+        clause_add(remark,
+                   "%d like hosts fall into two groups, %.1f%% apart: %d at about %.2f GFLOP/s "
+                   "(%s) and %d at about %.2f (%s)",
+                   count, 100 * (1 - low / high), below, low, names_text(sorted, below).text, above,
+                   high, names_text(faster, above).text);
 }
 
 struct text two_groups_text(const struct verdict *verdict)

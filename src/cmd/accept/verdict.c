@@ -2,6 +2,16 @@
 
 #include <math.h>
 
+const char *const stage_names[] = {[STAGE_GPU] = "gpu",
+                                   [STAGE_HOST] = "host",
+                                   [STAGE_SYSTEM] = "system",
+                                   [STAGE_GROUP] = "group",
+                                   [STAGE_HOST_BURN_IN] = "host_burn_in",
+                                   [STAGE_SYSTEM_BURN_IN] = "system_burn_in"};
+
+const char *const host_status_names[] = {NULL,       "ok",    "suspect", "slow",
+                                         "degraded", "wrong", "silent"};
+
 /* ---- The verdict ---- */
 
 struct verdict verdict_blank(int host_count, int gpu_count, struct criteria criteria)

@@ -3,13 +3,6 @@
 #include "cmd/accept/verdict.h"
 #include "isa/output.h"
 
-const char *const stage_names[] = {[STAGE_GPU] = "gpu",
-                                   [STAGE_HOST] = "host",
-                                   [STAGE_SYSTEM] = "system",
-                                   [STAGE_GROUP] = "group",
-                                   [STAGE_HOST_BURN_IN] = "host_burn_in",
-                                   [STAGE_SYSTEM_BURN_IN] = "system_burn_in"};
-
 static json_t *positive_json(double value)
 {
     return value > 0 ? number_json(value) : json_null();
@@ -160,7 +153,7 @@ json_t *verdict_json(const struct verdict *verdict)
     return object;
 }
 
-struct long_line verdict_line_with(const struct verdict *verdict, json_t *more)
+struct long_line verdict_line(const struct verdict *verdict, json_t *more)
 {
     json_t *object = verdict_json(verdict);
     set_field(object, "drain", drain_commands(verdict));
@@ -168,9 +161,4 @@ struct long_line verdict_line_with(const struct verdict *verdict, json_t *more)
     json_object_update(object, more);
     json_decref(more);
     return (struct long_line){record_line(object), {judged_hosts(verdict, NULL)}};
-}
-
-struct long_line verdict_line(const struct verdict *verdict)
-{
-    return verdict_line_with(verdict, json_object());
 }

@@ -1,23 +1,16 @@
+/* The sentences that the verdict's text and its record share. */
 #include "cmd/accept/verdict.h"
 
 #include "base/host_list.h"
 #include "baseline.h"
 #include "bisect.h"
+#include "cmd/report.h"
+#include "health/clauses.h"
 #include "stages.h"
 
 #include <inttypes.h>
 
-const char *const host_status_names[] = {NULL,       "ok",    "suspect", "slow",
-                                         "degraded", "wrong", "silent"};
-
 /* ---- Comments ---- */
-
-static struct text *next_clause(struct text *line)
-{
-    if (*line->text)
-        text_append(line, "; ");
-    return line;
-}
 
 struct text lacking_text(const struct hardware *has, const struct hardware *usual)
 {
@@ -36,8 +29,8 @@ struct text lacking_text(const struct hardware *has, const struct hardware *usua
 static void add_losses(struct text *line, const struct host_verdict *host,
                        const struct host_verdict *reference_host)
 {
-    text_append(next_clause(line), "it may have lost hardware: %s,",
-                lacking_text(&host->hardware, &reference_host->hardware).text);
+    clause_add(line, "it may have lost hardware: %s,",
+               lacking_text(&host->hardware, &reference_host->hardware).text);
     const struct score *theirs = &reference_host->score;
     double share = host->score.median_gflops /
                    (theirs->peers > 0 ? theirs->peers_median_gflops : theirs->median_gflops);
@@ -52,9 +45,8 @@ static void add_errors(struct text *line, const char *gpu, const struct error_co
         "corrected memory error", "uncorrected memory error", "throttling event"};
     for (int counter = 0; counter < COUNTER_COUNT; counter++)
         if (errors->increase[counter] > 0)
-            text_append(next_clause(line), "%.0f new %s%s%s%s", errors->increase[counter],
-                        names[counter], plural((int64_t)errors->increase[counter]),
-                        *gpu ? " on GPU " : "", gpu);
+            clause_add(line, "%.0f new %s%s%s%s", errors->increase[counter], names[counter],
+                       plural((int64_t)errors->increase[counter]), *gpu ? " on GPU " : "", gpu);
 }
 
 /* Drift compares medians of a few solves, so among many hosts noise alone would show some. */
@@ -64,19 +56,19 @@ static void add_drift(struct text *line, const struct verdict *verdict, const st
     if (score->rate_drift < -tolerance &&
         is_surely_below(1 + score->rate_drift, 1, score->noise,
                         min64(TRIES, score->rates.count / 2), verdict->host_count))
-        text_append(next_clause(line), "its rate fell by %.1f%%", -100 * score->rate_drift);
+        clause_add(line, "its rate fell by %.1f%%", -100 * score->rate_drift);
     if (score->clock_drift < -tolerance)
-        text_append(next_clause(line), "its clock fell by %.1f%%", -100 * score->clock_drift);
+        clause_add(line, "its clock fell by %.1f%%", -100 * score->clock_drift);
 }
 
 static void add_slow_core(struct text *line, const struct slow_core *core)
 {
     if (core->lost_share > 0)
-        text_append(next_clause(line), "its CPU %d lost %.0f%% of the time to other work",
-                    core->cpu, 100 * core->lost_share);
+        clause_add(line, "its CPU %d lost %.0f%% of the time to other work", core->cpu,
+                   100 * core->lost_share);
     else
-        text_append(next_clause(line), "its CPU %d ran at %.2f GHz, and the others at %.2f",
-                    core->cpu, core->ghz, core->usual_ghz);
+        clause_add(line, "its CPU %d ran at %.2f GHz, and the others at %.2f", core->cpu, core->ghz,
+                   core->usual_ghz);
 }
 
 /* Whether the host is so far above the median that its peers would be slow beside it. */
@@ -117,35 +109,32 @@ struct text host_comment(const struct verdict *verdict, const struct host_verdic
     const struct score *score = &host->score;
     struct text line = text_printf("%s", host->reason);
     if (host->defect.status && strcmp(host->defect.reason, host->reason) != 0)
-        text_append(next_clause(&line), "%s", host->defect.reason);
+        clause_add(&line, "%s", host->defect.reason);
     const struct own_x *x = x_of_rejected(verdict, host);
     if (x)
-        text_append(next_clause(&line), "%s", differing_x_text(verdict, host, x).text);
+        clause_add(&line, "%s", differing_x_text(verdict, host, x).text);
     if (is_rejected(host) && *host->changes)
-        text_append(next_clause(&line), "since the baseline, %s", host->changes);
-    if (*host->concern)
-        text_append(next_clause(&line), "%s", host->concern);
-    if (*host->failed_test)
-        text_append(next_clause(&line), "%s", host->failed_test);
+        clause_add(&line, "since the baseline, %s", host->changes);
+    clause_add(&line, "%s", host->concern);
+    clause_add(&line, "%s", host->failed_test);
     if (host->breach.instructions > 0)
-        text_append(next_clause(&line), "it breached the ceiling: %s",
-                    breach_text(&host->breach).text);
+        clause_add(&line, "it breached the ceiling: %s", breach_text(&host->breach).text);
     if (has_finding(verdict, host, WITH_NO_PEER))
-        text_append(next_clause(&line), "no peer, so judged by the floors alone%s",
-                    criteria->min_host_gflops > 0 ? "" : " (no --min-host-gflops was given)");
+        clause_add(&line, "no peer, so judged by the floors alone%s",
+                   criteria->min_host_gflops > 0 ? "" : " (no --min-host-gflops was given)");
     if (has_finding(verdict, host, WITH_LESS_HARDWARE))
         add_losses(&line, host, &verdict->hosts[host->reference_host]);
     if (host->threads < host->max_peer_threads)
-        text_append(next_clause(&line), "it was given %d thread%s, and a peer %d", host->threads,
-                    plural(host->threads), host->max_peer_threads);
+        clause_add(&line, "it was given %d thread%s, and a peer %d", host->threads,
+                   plural(host->threads), host->max_peer_threads);
     if (outruns_peers(verdict, host))
-        text_append(next_clause(&line), "far above the median, so most of its peers may be slow");
+        clause_add(&line, "far above the median, so most of its peers may be slow");
     if (isfinite(host->link_efficiency) && !strstr(line.text, bad_link_text(host).text))
-        text_append(next_clause(&line), "%s", bad_link_text(host).text);
+        clause_add(&line, "%s", bad_link_text(host).text);
     if (has_slow_core(host))
         add_slow_core(&line, &host->cores.core);
     if (host->status == HOST_SLOW && pages_are_misplaced(&host->pages))
-        text_append(next_clause(&line), "%s", pages_brief(&host->pages).text);
+        clause_add(&line, "%s", pages_brief(&host->pages).text);
     add_drift(&line, verdict, score);
     add_errors(&line, "", &host->errors);
     for (int i = 0; i < host->hardware.gpus; i++) {
@@ -220,9 +209,9 @@ struct text short_system_text(const struct verdict *verdict)
                            by_efficiency ? "%" : "", score->median_gflops, score->lowest_gflops);
     }
     if (earlier > 0)
-        text_append(next_clause(&line),
-                    "%" PRId64 " system solve%s fell below the floor before the last host left",
-                    earlier, plural(earlier));
+        clause_add(&line,
+                   "%" PRId64 " system solve%s fell below the floor before the last host left",
+                   earlier, plural(earlier));
     return line;
 }
 
@@ -244,26 +233,23 @@ static bool has_uncompared_x(const struct verdict *verdict)
            (verdict->system.hosts > 0 && !verdict->evidence.system_x_compared);
 }
 
+static struct text nearly_slow_text(const struct verdict *verdict)
+{
+    struct host_names nearly = name_hosts(verdict, has_finding, NEARLY_SLOW);
+    if (nearly.count == 0)
+        return (struct text){""};
+    return text_printf("%d host%s fell short, though not enough to be rejected: %s", nearly.count,
+                       plural(nearly.count), nearly.list.text);
+}
+
 struct text caution_text(const struct verdict *verdict, enum caution caution)
 {
-    const double low_efficiency = 0.7;
     double efficiency = judged_system_gflops(verdict) / verdict->system.sum_median_gflops;
-    if (caution >= CAUTION_FAILED_TEST)
-        return verdict->failed_tests[caution - CAUTION_FAILED_TEST];
-    if (caution == CAUTION_WITHOUT_PAST)
-        return without_past_text(verdict);
-    if (caution == CAUTION_SYSTEM_PAST && *verdict->baseline.other_system.text)
-        return text_printf("the system is not compared with the baseline, as %s",
-                           verdict->baseline.other_system.text);
-    if (caution == CAUTION_SYSTEM_PAST && *system_shortfall_text(verdict).text &&
-        !system_fell(verdict))
-        return text_printf("%s, but that may be chance", system_shortfall_text(verdict).text);
-    if (caution == CAUTION_X && is_mixed(verdict->criteria.precision) && has_uncompared_x(verdict))
-        return text_printf("x was not compared in every solve, and the guard works only in FP64, "
-                           "so the refinement may have hidden small errors");
+    if (caution == CAUTION_HOSTS)
+        return nearly_slow_text(verdict);
     if (caution == CAUTION_SHORT_SYSTEM)
         return short_system_text(verdict);
-    if (caution == CAUTION_EFFICIENCY && efficiency < low_efficiency &&
+    if (caution == CAUTION_EFFICIENCY && efficiency < LOW_EFFICIENCY &&
         verdict->criteria.min_efficiency == 0)
         return text_printf("the system reached only %.1f%% of the sum of its hosts, and no "
                            "--min-efficiency was given",
@@ -276,9 +262,17 @@ struct text caution_text(const struct verdict *verdict, enum caution caution)
             verdict->system.score.n, verdict->system.hosts,
             100 * (1 - verdict->system.expected_share),
             has_system_file(verdict) ? "N in the file" : "-m or -n");
-    struct host_names nearly = name_hosts(verdict, has_finding, NEARLY_SLOW);
-    if (caution == CAUTION_HOSTS && nearly.count > 0)
-        return text_printf("%d host%s fell short, though not enough to be rejected: %s",
-                           nearly.count, plural(nearly.count), nearly.list.text);
-    return (struct text){""};
+    if (caution == CAUTION_WITHOUT_PAST)
+        return without_past_text(verdict);
+    if (caution == CAUTION_SYSTEM_PAST && *verdict->baseline.other_system.text)
+        return text_printf("the system is not compared with the baseline, as %s",
+                           verdict->baseline.other_system.text);
+    if (caution == CAUTION_SYSTEM_PAST && *system_shortfall_text(verdict).text &&
+        !system_fell(verdict))
+        return text_printf("%s, but that may be chance", system_shortfall_text(verdict).text);
+    if (caution == CAUTION_X && is_mixed(verdict->criteria.precision) && has_uncompared_x(verdict))
+        return text_printf("x was not compared in every solve, and the guard works only in FP64, "
+                           "so the refinement may have hidden small errors");
+    return caution >= CAUTION_FAILED_TEST ? verdict->failed_tests[caution - CAUTION_FAILED_TEST]
+                                          : (struct text){""};
 }

@@ -129,7 +129,7 @@ static struct text job_in_cgroups(const char *root, const struct text *own)
         {"/sys/fs/cgroup/*/*slurmstepd.scope/*/step_*", "cgroup.events", "populated "},
     };
     struct text other = {""};
-    for (size_t i = 0; i < sizeof layouts / sizeof *layouts; i++) {
+    for (int i = 0; i < COUNT_OF(layouts); i++) {
         glob_t steps = sysfs_find(root, layouts[i].steps);
         for (size_t j = 0; j < steps.gl_pathc && !other.text[0]; j++) {
             char *path = steps.gl_pathv[j];
@@ -179,18 +179,18 @@ struct cpu_ticks others_ticks_read(const char *root, int top)
 
 /* Daemons wake briefly, and so do the other scripts of an epilog. One thread that computes slows
  * a solve on any number of cores. */
-static const double LEAST_BUSY_CPUS = 0.5;
+static const double min_busy_cpus = 0.5;
 
 /* The CPUs that other work keeps busy through every one of a few samples; otherwise 0. */
 static double lasting_load(const char *root, int top)
 {
     static const long milliseconds[] = {100, 250, 250, 250};
     struct cpu_ticks first = others_ticks_read(root, top), last = first;
-    for (size_t i = 0; i < sizeof milliseconds / sizeof *milliseconds; i++) {
+    for (int i = 0; i < COUNT_OF(milliseconds); i++) {
         struct cpu_ticks before = last;
         nanosleep(&(struct timespec){.tv_nsec = 1000000 * milliseconds[i]}, NULL);
         last = others_ticks_read(root, top);
-        if (!(cpus_busy_between(before, last) >= LEAST_BUSY_CPUS))
+        if (!(cpus_busy_between(before, last) >= min_busy_cpus))
             return 0;
     }
     return cpus_busy_between(first, last);
@@ -202,7 +202,7 @@ static double past_load(const char *root, int top, struct cpu_ticks since)
 {
     const double kernel_share = 0.02;
     double cpus = cpus_busy_between(since, others_ticks_read(root, top));
-    return cpus >= fmax(LEAST_BUSY_CPUS, kernel_share * since.cpus) ? cpus : 0;
+    return cpus >= fmax(min_busy_cpus, kernel_share * since.cpus) ? cpus : 0;
 }
 
 struct text host_busy_reason(const char *root, int top, const struct cpu_ticks *since)

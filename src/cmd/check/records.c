@@ -85,7 +85,7 @@ static void append_all(struct check *check, json_t *all)
         if (!is_kind(json_array_get(all, i), "end"))
             outputs_append(&check->outputs, record_line(json_incref(json_array_get(all, i))));
     outputs_append_long(&check->outputs,
-                        verdict_line_with(&check->verdict, json_pack("{s:b}", "check", true)));
+                        verdict_line(&check->verdict, json_pack("{s:b}", "check", true)));
 }
 
 /* What a busy host measured must not become a baseline, and a refusal leaves the file alone. */

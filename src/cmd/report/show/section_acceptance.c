@@ -2,9 +2,6 @@
 #include "base/host_list.h"
 #include "sections.h"
 
-/* `accept` cautions below the same share. */
-#define LOW_EFFICIENCY 0.7
-
 static double efficiency_of(const struct saved_launch *launch)
 {
     return launch->judged_gflops / launch->sum_gflops;
