@@ -181,7 +181,7 @@ static inline int64_t close_made_up_launch(void)
     struct outputs *outputs = &writer.session.outputs;
     int64_t bytes = destination_bytes(&outputs->results);
     assert_int_equal(outputs_close(outputs, EXIT_PASSED), EXIT_PASSED);
-    free(writer.progress.told);
+    free(writer.progress.recorded);
     return bytes;
 }
 

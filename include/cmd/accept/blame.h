@@ -22,7 +22,8 @@ struct small_group {
     int hosts[MAX_GROUP_LISTED];
 };
 
-/* The x that a host or a GPU gives by itself. */
+/* The x that a host or a GPU gives when it solves by itself. Solves of one x_class must give the
+ * same digest of x. */
 struct own_x {
     uint64_t x_class, digest;
     int64_t solves;   /* that gave it */
@@ -41,12 +42,12 @@ struct known_x {
     struct small_group group; /* of the latest solve, until then */
 };
 
-/* Of one host. */
+/* The evidence for and against one host. */
 struct suspicion {
     /* All the solves that it took part in, and the wrong results that arose on it and no other. */
     struct wrong_count own;
     char own_cause[NAME_SIZE]; /* of the first of those */
-    bool revocable;            /* it is wrong only as long as few like hosts have such results */
+    bool revocable;            /* it becomes a suspect again if more like hosts go wrong */
 
     /* The wrong results that may have arisen on it or on others. */
     int group_count; /* above MAX_WRONG_GROUPS if some did not fit */
@@ -70,7 +71,7 @@ struct retests {
     int rounds_alone, rounds_in_pairs;
 };
 
-/* Of the whole run. */
+/* The evidence that belongs to the whole run, and to no one host. */
 struct evidence {
     struct retests retests;
     double retest_seconds;             /* before the burn-in */

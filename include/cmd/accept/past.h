@@ -1,12 +1,13 @@
-/* What each host is judged against in a baseline, and how it differs from that. All of it is pure.
- * doc/reference/baselines.md has the rules. */
+/* Finds the figures in a baseline that each host is judged against, which are called its past, and
+ * says how the host differs from them. All of it is pure. doc/reference/baselines.md has the
+ * rules. */
 #ifndef SHAKEDOWN_CMD_ACCEPT_PAST_H
 #define SHAKEDOWN_CMD_ACCEPT_PAST_H
 
 #include "cmd/accept/verdict.h"
 #include "cmd/report/baseline.h"
 
-/* It points into the baseline. */
+/* The past of one host. The pointers lead into the baseline. */
 struct past {
     const struct past_host *own;  /* its entry, even if it did not pass then; or NULL */
     const struct past_host *like; /* `own` if its figures count, or else one of its kind; or NULL */
@@ -21,11 +22,11 @@ const struct past_host *own_entry(const struct baseline *baseline, const char *n
 /* One for each host of the verdict; free() them. Call it after find_kinds. */
 struct past *find_pasts(const struct baseline *baseline, const struct verdict *verdict);
 
-/* The same for one of a host's GPUs. Its `n` is 0 if the baseline has no like GPU. */
+/* The past solve of one of the host's GPUs. Its `n` is 0 if the baseline has no like GPU. */
 struct past_solve past_of_gpu(const struct baseline *baseline, const struct past *past,
                               const struct gpu_verdict *gpu);
 
-/* Why the host's `figure` is too far below its past, or "". */
+/* Says how far the host's `figure` is below its past, if that is too far. Otherwise it is "". */
 struct text figure_shortfall(const struct past *past, struct doctor_figures now,
                              enum doctor_figure figure, double tolerance);
 

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-/* No host is slow on fewer short solves than this. */
+/* A host is not called slow until at least this many of its solves have fallen short. */
 enum { TRIES = 3 };
 
 enum { RECENT_SOLVES = 15 };
@@ -42,7 +42,8 @@ struct dips {
     uint64_t recent; /* a bit for each of the last 64 solves; bit 0 is the latest */
 };
 
-/* Best first. */
+/* How the rates of a score stand against their limit, best first. From SLOW_AT_TIMES on, the host
+ * is rejected. */
 enum grade {
     FAST_ENOUGH,
     DIPPED,
@@ -55,11 +56,11 @@ enum grade {
     SLOW_THROUGHOUT
 };
 
-/* What a baseline has for the same solve. Zero it if there is none. */
+/* The rate that a baseline has for the same solve. Zero it if there is none. */
 struct past_rate {
     double gflops;
     int64_t solves; /* of which that is the median */
-    bool is_own;    /* and not its kind's */
+    bool is_own;    /* if false, it is the median of its kind */
     int64_t n, nb;
     int p, q;
 };
@@ -88,7 +89,7 @@ struct score {
     enum grade grade;
     bool in_doubt; /* further solves may well show it to be slow */
     int peers;     /* the others of its kind that have a rate */
-    /* The medians of its own figure and its peers'. */
+    /* The medians of gflops, median_gflops and recent_gflops over itself and its peers. */
     double peers_gflops, peers_median_gflops, peers_recent_gflops;
     struct noise noise;      /* of itself and its peers */
     int64_t compared_solves; /* those that the next three members have taken in */
@@ -101,13 +102,13 @@ struct score score_blank(void);
 /* Adds a solve. The rate or the clock may be NaN. */
 void score_add(struct score *score, int64_t n, double gflops, double ghz);
 
-/* The same for a trial that passed. It keeps the trial's shape and the rate of its update too. */
+/* Adds a trial that passed, with its clock, its shape and the rate of its update. */
 void score_add_solve(struct score *score, const struct trial_record *record);
 
-/* The median of the latest solves' sums over their ranks. */
+/* The rate of the update, summed over the ranks. It is the median of the latest solves. */
 double score_update_gflops(const struct score *score);
 
-/* The median over that in the baseline. */
+/* The median rate divided by the baseline's, or NaN without a baseline. */
 static inline double share_of_past(const struct score *score)
 {
     return score->past.n > 0 ? score->median_gflops / score->past.gflops : NAN;

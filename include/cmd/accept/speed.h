@@ -27,8 +27,8 @@ void grade_peers(const struct peer *peers, int count, struct speed_limits limits
 bool is_surely_below(double gflops, double reference, struct noise noise, int64_t solves,
                      int fleet_size);
 
-/* Whether its median is further below its past than its noise explains, or `least` if that is more.
- */
+/* Whether the score's median is further below its past than noise explains. The noise is taken to
+ * be at least `least`. */
 bool is_surely_below_past(struct score score, struct noise least);
 
 static inline bool is_slow(enum grade grade)

@@ -66,8 +66,8 @@ struct core_tally {
     int lead; /* the solves in which it was slow, less those in which it was not */
 };
 
-/* What was found outside the solves. It rejects the host once that has solved, so that its rate and
- * any wrong result are on record too. Zero it to start. */
+/* A fault that was found outside the solves. The host is rejected for it only after it has solved,
+ * so that its rate and any wrong result are on record too. Zero it to start. */
 struct defect {
     enum host_status status; /* HOST_SLOW or HOST_DEGRADED */
     char reason[NAME_SIZE];
@@ -246,13 +246,15 @@ void judge_system(struct verdict *verdict, const int *hosts, int count);
 /* The higher of the system's two floors, or 0. */
 double system_floor_gflops(const struct verdict *verdict);
 
-/* The median of the system's solves, or the better of fewer than TRIES. */
+/* The system's rate for the verdict: the median of its solves, or with fewer than TRIES the
+ * best. */
 double judged_system_gflops(const struct verdict *verdict);
 
-/* How far the system is below its baseline, if by more than the tolerance; or "". */
+/* Says how far the system is below its baseline, if by more than the tolerance. Otherwise it is
+ * "". */
 struct text system_shortfall_text(const struct verdict *verdict);
 
-/* Whether that is also more than noise explains. */
+/* Whether the system is below its baseline by more than the tolerance, and than noise explains. */
 bool system_fell(const struct verdict *verdict);
 
 /* Whether one more solve could change how the system stands against its floors and baseline. */
@@ -278,7 +280,7 @@ struct text lacking_text(const struct hardware *has, const struct hardware *usua
 /* Why a host is not ok, and whatever else should be known of it; or "". */
 struct text host_comment(const struct verdict *verdict, const struct host_verdict *host);
 
-/* What may be said of several hosts at once. */
+/* The findings for which the verdict lists all the hosts in one line. */
 enum host_finding {
     WITH_NO_PEER,
     WITH_LESS_HARDWARE,
@@ -302,7 +304,7 @@ struct host_names name_hosts(const struct verdict *verdict,
 /* How many of the system's solves were below a floor, and how far; or "". */
 struct text short_system_text(const struct verdict *verdict);
 
-/* What qualifies an acceptance. Each is a sentence, or "" if it does not apply. */
+/* The cautions that a verdict may carry. caution_text gives "" for one that does not apply. */
 enum caution {
     CAUTION_HOSTS,
     CAUTION_SHORT_SYSTEM,
@@ -329,8 +331,9 @@ void print_verdict(FILE *stream, const struct verdict *verdict);
 /* Says what a mixed precision changes. It prints nothing in FP64. */
 void note_precision(FILE *stream, enum precision precision);
 
-/* The verdict's record, which the caller owns, with a item_list_place() for its hosts; and the list
- * for that place, of the hosts that are `listed`, or of all if that is NULL. */
+/* verdict_json returns the verdict's record, which the caller owns. It has an item_list_place() for
+ * its hosts. judged_hosts gives the list for that place: the hosts for which `listed` is true, or
+ * all of them if `listed` is NULL. */
 json_t *verdict_json(const struct verdict *verdict);
 struct item_list judged_hosts(const struct verdict *verdict, const bool *listed);
 

@@ -301,7 +301,7 @@ static void acceptance_free(struct acceptance *acceptance)
     free(acceptance->gpu_of_rank);
     free(acceptance->verdict_host);
     free(acceptance->nodes);
-    free(acceptance->progress.told);
+    free(acceptance->progress.recorded);
     free(acceptance->checkpoint.hosts);
 }
 

@@ -14,8 +14,8 @@ struct progress_state {
     char resumes[LAUNCH_ID_SIZE]; /* the dead launch that this one carries on, or "" */
     uint64_t standing;            /* a hash of the statuses in the latest record that had any */
     double table_due, save_due;
-    /* For --json-detail hosts: how each host stood in the last record that had it. */
-    int64_t *told;
+    /* For --json-detail hosts: each host's status and wrong results, as they were last recorded. */
+    int64_t *recorded;
     double whole_table_due;
     bool unsaved; /* results have come in since the checkpoint was saved */
     bool warned;  /* of a failure to save it */
@@ -47,7 +47,7 @@ struct acceptance {
 
 /* ---- accept.c ---- */
 
-/* Rank 0 alone. Says what the baseline, the file, --precision and --rpeak bear on. */
+/* Rank 0 alone. Writes the notes and warnings on --baseline, the file, --precision and --rpeak. */
 void write_option_notes(struct acceptance *acceptance);
 
 /* ---- dry_run.c, planned_host.c and planned_rates.c ---- */
@@ -55,41 +55,44 @@ void write_option_notes(struct acceptance *acceptance);
 /* Every rank calls it in place of the stages, with the outputs open. It finishes the session. */
 enum exit_status plan_stages(struct acceptance *acceptance);
 
-/* Every rank calls it on the open session, with --hosts and --baseline. */
+/* With --hosts and --baseline, every rank calls it once the session is open. It makes the launch
+ * plan for hosts like the baseline's. */
 void plan_for_past_hosts(struct acceptance *acceptance);
 
 /* Rank 0 alone, with --hosts. Replaces the verdict of the launch by that of one planned host. */
 bool plan_hosts(struct acceptance *acceptance, struct text *error);
 
 /* These give each host's score a rate, and say in `rates` where it came from, or why it is unknown.
- * Rank 0 alone calls the first. Every rank calls the second, and rank 0 gets the results. */
+ * Rank 0 alone calls pace_of_baseline. Every rank calls pace_of_samples, and rank 0 gets the
+ * results. */
 struct pace pace_of_baseline(struct acceptance *acceptance, struct text *rates);
 struct pace pace_of_samples(struct acceptance *acceptance, struct text *rates);
 
 /* ---- inventory.c: the hosts and GPUs ---- */
 
-/* Every rank calls it, on a prepared session. It allocates and fills the verdict, `sizes` and the
- * indices into them. With --checkpoint, the verdict is the one that a dead launch has left, if any.
- */
+/* Every rank calls it, on a prepared session. On rank 0 it allocates and fills the verdict, `sizes`
+ * and the indices into them. With --checkpoint, it takes over the verdict of a launch that died, if
+ * there is one. */
 bool take_inventory(struct acceptance *acceptance, struct text *error);
 
 struct criteria criteria_of(const struct options *options);
 
 /* ---- baseline_launch.c ---- */
 
-/* Every rank calls it before the GPUs are taken, since a host that has lost one has ranks that must
- * share. */
+/* Every rank calls it before the GPUs are taken. A baseline on GPUs sets `may_share_gpus`, so that
+ * a host that has lost a GPU is judged and not refused. */
 bool read_baseline(struct acceptance *acceptance, struct options *options, struct text *error);
 
 /* Rank 0 alone, once the hosts are listed. `sees_gpu` is by host. */
 bool take_baseline(struct acceptance *acceptance, const bool *sees_gpu, struct text *error);
 
-/* For verdict_line. It is empty on a rank that has not read the baseline. */
+/* The field "missing_hosts" for verdict_line. The object is empty on a rank that has not read the
+ * baseline. */
 json_t *missing_hosts_field(const struct acceptance *acceptance);
 
 /* ---- relaunch.c: with --checkpoint ---- */
 
-/* For take_inventory. Every rank calls the first, and then rank 0 the second. */
+/* take_inventory calls these: gather_nodes on every rank, and then open_checkpoint on rank 0. */
 void gather_nodes(struct acceptance *acceptance);
 bool open_checkpoint(struct acceptance *acceptance, struct text *error);
 
@@ -101,11 +104,11 @@ bool take_checkpoint(struct acceptance *acceptance, struct text *error);
 /* Rank 0 alone. Blames the hosts for the GPU paths that failed their tests. */
 void take_failed_tests(struct acceptance *acceptance);
 
-/* Every rank calls these two. This runs doctor's checks, and compares what they find with the
- * baseline. */
+/* Every rank calls it. Runs doctor's checks, and compares what they find with the baseline. */
 void run_checks(struct acceptance *acceptance);
 
-/* This adds what the hosts' memory controllers, links and GPUs have shown since the last call. */
+/* Every rank calls it. Adds to the verdict what the hosts' memory controllers, links and GPUs have
+ * shown since the last call. */
 void read_hosts(struct acceptance *acceptance, bool is_last);
 
 /* ---- progress.c: what is left if the launch is killed ---- */
@@ -114,7 +117,7 @@ void read_hosts(struct acceptance *acceptance, bool is_last);
 void progress_write_record(struct acceptance *acceptance, int64_t round, const char *stage);
 void progress_begin_round(struct acceptance *acceptance, int64_t round, const char *stage);
 
-/* Rank 0 alone. Saves the results that have come in, but spends at most 5% of the time on that. */
+/* Rank 0 alone. Saves the results that have come in, unless the last save is too recent. */
 void progress_save_if_due(struct acceptance *acceptance);
 
 /* Every rank calls it. Copies the verdict so far from rank 0 to the backup root. */

@@ -155,7 +155,8 @@ static bool is_same_system(const struct baseline *baseline, const struct sizes *
            ranks * (hosts / verdict->host_count) == baseline->system_ranks;
 }
 
-/* A baseline keeps no variant to repeat, and a tuned solve is no measure for another. */
+/* Says why the system's solve differs from the baseline's, or gives "". A baseline does not keep
+ * the variant, so a solve from a file can be repeated only with that file. */
 static struct text other_system_text(const struct baseline *baseline, const struct verdict *verdict)
 {
     if (baseline->system.n == 0 || verdict->criteria.hosts_only ||

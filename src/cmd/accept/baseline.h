@@ -1,5 +1,5 @@
-/* What --baseline adds to an acceptance. It calls no MPI. doc/reference/baselines.md has the rules.
- */
+/* What --baseline adds to an acceptance. None of it calls MPI. doc/reference/baselines.md has the
+ * rules. */
 #ifndef SHAKEDOWN_CMD_ACCEPT_BASELINE_H
 #define SHAKEDOWN_CMD_ACCEPT_BASELINE_H
 
@@ -10,9 +10,9 @@
 
 bool baseline_is_on_gpus(const struct baseline *baseline);
 
-/* Gives each host, each GPU and the system the solve to repeat and the rate to meet, and a defect
- * to each host that has lost hardware. It refuses a launch that cannot be compared. Call it before
- * sizes_choose, and let `sizes` have the rest. */
+/* Gives each host, each GPU and the system the solve to repeat and the rate to meet, and gives a
+ * defect to each host that has lost hardware. It refuses a launch that cannot be compared. Call it
+ * before sizes_choose, with the other members of `sizes` filled. */
 bool baseline_apply(const struct baseline *baseline, const struct past *pasts,
                     const struct sizes *sizes, struct verdict *verdict, struct text *error);
 
@@ -20,7 +20,7 @@ bool baseline_apply(const struct baseline *baseline, const struct past *pasts,
 const char **baseline_missing_hosts(const struct baseline *baseline, const struct verdict *verdict,
                                     int *count);
 
-/* Of the hosts of one launch. `index` gives the place of each in the verdict. */
+/* What doctor's checks found on one host of the launch. `index` is its place in the verdict. */
 struct checked_host {
     int index;
     const struct past *past;

@@ -4,13 +4,13 @@
 
 #include <math.h>
 
-enum suspicion { UNTRIED, SUSPECT, CLEARED, CULPRIT };
+enum state { UNTRIED, SUSPECT, CLEARED, CULPRIT };
 
-/* A sure culprit is rejected, so one unlucky solve must not make one. */
-enum { SURE_STRIKES = 3 };
+/* A sure culprit is rejected, so it must do badly in several pairs. */
+enum { SURE_POOR_PAIRS = 3 };
 
 /* The solves in which a host did badly with a good partner. */
-struct strikes {
+struct poor_pairs {
     int count;
     double best;      /* efficiency */
     int resting_turn; /* of a good host: the turn after one in which it was such a partner */
@@ -27,8 +27,8 @@ struct bisection {
     group_solver *solve;
     void *context;
     struct bisect_result found;
-    enum suspicion *states;  /* by position in `whole` */
-    struct strikes *strikes; /* likewise */
+    enum state *states;            /* by position in `whole` */
+    struct poor_pairs *poor_pairs; /* likewise */
     struct poor_group *poor; /* a tree, level by level, with fewer nodes than there are hosts */
     int poor_count;
     double best[32];          /* the best efficiency so far, by log2 of a group's size */
@@ -60,14 +60,15 @@ static double min_efficiency(const struct bisection *search, const struct host_g
     return fmax(POOR_EFFICIENCY * expected, 0.9 * fmin(search->best[ilogb(group->count)], 1));
 }
 
-/* A poor group is searched even then, since the network may be faster than was expected. */
+/* A poor group that meets its expectation is still searched, since the network may be faster than
+ * was expected. But it is not named. */
 static bool meets_expectation(const struct bisection *search, const struct host_group *group)
 {
     return group->expected == 0 ||
            group->efficiency >= min_efficiency(search, group, group->expected);
 }
 
-static void mark(struct bisection *search, const struct host_group *group, enum suspicion state)
+static void mark(struct bisection *search, const struct host_group *group, enum state state)
 {
     for (int i = 0; i < group->count; i++)
         search->states[group->hosts - search->whole.hosts + i] = state;
@@ -124,14 +125,14 @@ static bool descend(struct bisection *search)
  * there is none, the partner is another suspect, and a different one in each turn. */
 static int choose_pairs(const struct bisection *search, int turn, int (*pairs)[2])
 {
-    const enum suspicion *states = search->states;
+    const enum state *states = search->states;
     /* These are not yet paired, and are all in one state. */
     int *waiting = allocate(search->whole.count, sizeof *waiting);
     int waiters = 0, count = 0;
     for (int step = 0; step < search->whole.count; step++) {
         int i = turn % 2 == 0 ? step : search->whole.count - 1 - step;
         if ((states[i] != SUSPECT && states[i] != CLEARED) ||
-            (turn > 0 && search->strikes[i].resting_turn == turn))
+            (turn > 0 && search->poor_pairs[i].resting_turn == turn))
             continue;
         if (waiters == 0 || states[waiting[0]] == states[i]) {
             waiting[waiters++] = i;
@@ -148,7 +149,7 @@ static int choose_pairs(const struct bisection *search, int turn, int (*pairs)[2
     return count;
 }
 
-/* The partner may be slow at times itself, so it does not witness twice in a row. */
+/* The partner may be slow at times itself, so after a poor pair it rests for one turn. */
 static void judge_pair(struct bisection *search, int turn, const int pair[2],
                        const struct host_group *solved)
 {
@@ -158,10 +159,10 @@ static void judge_pair(struct bisection *search, int turn, const int pair[2],
         search->states[pair[0]] = search->states[pair[1]] = CLEARED;
         found->any_good = true;
     } else if (solved->efficiency < min && search->states[pair[1]] == CLEARED) {
-        struct strikes *strikes = &search->strikes[pair[0]];
-        strikes->best = fmax(strikes->best, solved->efficiency);
-        search->strikes[pair[1]].resting_turn = turn + 1;
-        if (++strikes->count == SURE_STRIKES)
+        struct poor_pairs *poor_pairs = &search->poor_pairs[pair[0]];
+        poor_pairs->best = fmax(poor_pairs->best, solved->efficiency);
+        search->poor_pairs[pair[1]].resting_turn = turn + 1;
+        if (++poor_pairs->count == SURE_POOR_PAIRS)
             search->states[pair[0]] = CULPRIT;
     }
 }
@@ -169,7 +170,7 @@ static void judge_pair(struct bisection *search, int turn, const int pair[2],
 static bool try_suspects(struct bisection *search)
 {
     /* Among three hosts, it may take three turns to find a good pair. */
-    enum { TURNS = 3 + SURE_STRIKES };
+    enum { TURNS = 3 + SURE_POOR_PAIRS };
     int(*pairs)[2] = allocate(search->whole.count, sizeof *pairs);
     int(*hosts)[2] = allocate(search->whole.count, sizeof *hosts);
     bool going = true;
@@ -208,13 +209,13 @@ static void list_culprits(struct bisection *search)
 {
     struct bisect_result *found = &search->found;
     for (int i = 0; i < search->whole.count; i++) {
-        const struct strikes *strikes = &search->strikes[i];
-        if (strikes->count == 0 || search->states[i] == CLEARED)
+        const struct poor_pairs *poor_pairs = &search->poor_pairs[i];
+        if (poor_pairs->count == 0 || search->states[i] == CLEARED)
             continue;
         search->states[i] = CULPRIT;
         found->culprits[found->culprit_count++] =
-            (struct bad_link){search->whole.hosts[i], strikes->best,
-                              strikes->count == SURE_STRIKES && !is_among_many(search, i)};
+            (struct bad_link){search->whole.hosts[i], poor_pairs->best,
+                              poor_pairs->count == SURE_POOR_PAIRS && !is_among_many(search, i)};
     }
 }
 
@@ -222,7 +223,7 @@ static void list_weak_groups(struct bisection *search)
 {
     for (int i = 0; i < search->poor_count; i++) {
         struct poor_group poor = search->poor[i];
-        const enum suspicion *states = &search->states[poor.group.hosts - search->whole.hosts];
+        const enum state *states = &search->states[poor.group.hosts - search->whole.hosts];
         for (int host = 0; !poor.explained && host < poor.group.count; host++)
             poor.explained = states[host] == CULPRIT;
         if (!poor.explained && !meets_expectation(search, &poor.group))
@@ -238,7 +239,7 @@ struct bisect_result bisect(struct host_group whole, group_solver *solve, void *
                                .found = {.culprits = allocate(whole.count, sizeof(struct bad_link)),
                                          .weak = allocate(whole.count, sizeof(struct host_group))},
                                .states = allocate(whole.count, sizeof *search.states),
-                               .strikes = allocate(whole.count, sizeof *search.strikes),
+                               .poor_pairs = allocate(whole.count, sizeof *search.poor_pairs),
                                .poor = allocate(whole.count, sizeof *search.poor),
                                .poor_count = 1,
                                .round = allocate(whole.count, sizeof *search.round)};
@@ -249,7 +250,7 @@ struct bisect_result bisect(struct host_group whole, group_solver *solve, void *
         list_weak_groups(&search);
     free(search.round);
     free(search.poor);
-    free(search.strikes);
+    free(search.poor_pairs);
     free(search.states);
     return search.found;
 }

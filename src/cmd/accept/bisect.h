@@ -7,7 +7,8 @@
 /* A solve is poor below this share of the rate that its hosts' own solves promise. */
 #define POOR_EFFICIENCY 0.8
 
-/* A poor group of which 0 is expected may be sound after all. It is searched, but never named. */
+/* An `expected` of 0 says that the result is undecided, so the group may be sound after all. Such a
+ * group is searched, but never named. */
 struct host_group {
     const int *hosts;
     int count;

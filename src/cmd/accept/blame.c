@@ -1,6 +1,6 @@
-/* Which hosts are wrong, and which only suspect. A wrong result that arose on one host convicts it,
- * unless like hosts have such results too. Any other leaves suspects, for retests.c to tell apart.
- */
+/* Decides which hosts are wrong, and which are only suspect. A wrong result that arose on one host
+ * makes that host wrong, unless like hosts have such results too. Any other wrong result leaves
+ * several suspects, which retests.c tells apart. */
 #include "stages.h"
 
 #include "base/host_list.h"

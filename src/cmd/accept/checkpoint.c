@@ -1,4 +1,4 @@
-/* The state is the memory of the verdict as it is, so only the same build may read it. */
+/* The file `state` is a raw copy of the verdict's memory, so only the same build may read it. */
 #include "checkpoint.h"
 
 #include "base/files.h"
@@ -39,33 +39,33 @@ void checkpoint_note(const char *folder, const char *name, const char *line)
 /* ---- What must be the same in every launch ---- */
 
 /* These bear on no verdict, so they may change between launches. */
-static const struct free_option {
+static const struct changeable_option {
     const char *word, *variable;
     bool has_value;
-} free_options[] = {{"--json", VARIABLE_PREFIX "JSON", true},
-                    {"--json-detail", VARIABLE_PREFIX "JSON_DETAIL", true},
-                    {"--checkpoint", VARIABLE_PREFIX "CHECKPOINT", true},
-                    {"--watchdog", VARIABLE_PREFIX "WATCHDOG", true},
-                    {"--quiet", VARIABLE_PREFIX "QUIET", false}};
+} changeable_options[] = {{"--json", VARIABLE_PREFIX "JSON", true},
+                          {"--json-detail", VARIABLE_PREFIX "JSON_DETAIL", true},
+                          {"--checkpoint", VARIABLE_PREFIX "CHECKPOINT", true},
+                          {"--watchdog", VARIABLE_PREFIX "WATCHDOG", true},
+                          {"--quiet", VARIABLE_PREFIX "QUIET", false}};
 
-static const struct free_option *find_free_option(const char *setting)
+static const struct changeable_option *find_changeable_option(const char *setting)
 {
     struct text name = text_printf("%.*s", (int)strcspn(setting, "="), setting);
-    for (int i = 0; i < COUNT_OF(free_options); i++)
-        if (strcmp(name.text, free_options[i].word) == 0 ||
-            strcmp(name.text, free_options[i].variable) == 0)
-            return &free_options[i];
+    for (int i = 0; i < COUNT_OF(changeable_options); i++)
+        if (strcmp(name.text, changeable_options[i].word) == 0 ||
+            strcmp(name.text, changeable_options[i].variable) == 0)
+            return &changeable_options[i];
     return NULL;
 }
 
-/* Their order does not count, so the hash is a sum: of each word with the option that it follows.
- */
+/* The order of the options must not count, so their hashes are summed. A value is hashed together
+ * with the option that it follows. */
 static void describe_options(struct checkpoint_head *head, char *const *words,
                              char *const *environment)
 {
     uint64_t last_option = FIRST_HASH;
     for (words++; *words; words++) {
-        const struct free_option *option = find_free_option(*words);
+        const struct changeable_option *option = find_changeable_option(*words);
         if (option) {
             words += option->has_value && !strchr(*words, '=') && words[1];
         } else if (strcmp(*words, "accept") != 0) {
@@ -77,7 +77,7 @@ static void describe_options(struct checkpoint_head *head, char *const *words,
         }
     }
     for (; *environment; environment++)
-        if (starts_with(*environment, VARIABLE_PREFIX) && !find_free_option(*environment)) {
+        if (starts_with(*environment, VARIABLE_PREFIX) && !find_changeable_option(*environment)) {
             head->options += hash_bytes(FIRST_HASH, *environment, strlen(*environment));
             text_append(&head->options_text, " %s", *environment);
         }

@@ -1,6 +1,5 @@
 /* The folder of --checkpoint, from which a launch carries on after an earlier one has died. None of
- * this calls MPI. doc/reference/faults.md lists the folder's files, since job scripts use them too.
- */
+ * this calls MPI. Job scripts use the folder's files too, so doc/reference/faults.md lists them. */
 #ifndef SHAKEDOWN_CMD_ACCEPT_CHECKPOINT_H
 #define SHAKEDOWN_CMD_ACCEPT_CHECKPOINT_H
 
@@ -35,7 +34,7 @@ struct checkpoint {
 /* ---- checkpoint.c: the files ---- */
 
 /* Reads what an earlier launch has saved into `verdict` and `n`, which stay zero if there is
- * nothing. The caller frees those and `hosts`, whatever the result. */
+ * nothing. Even after a failure, the caller frees both of them and the checkpoint's `hosts`. */
 bool checkpoint_open(struct checkpoint *checkpoint, const struct options *options,
                      char *const *environment, struct verdict *verdict, int64_t **n,
                      struct text *error);
@@ -57,7 +56,8 @@ bool resume_match_hosts(const struct checkpoint *checkpoint, struct verdict *sav
                         const struct verdict *launched, const struct capacity *capacities,
                         int *index, struct text *error);
 
-/* Whether the folder names a host or tells of a wrong result, as it may without a state. */
+/* Whether the folder names a host or tells of a wrong result. It may do so even if no state was
+ * saved. */
 bool checkpoint_has_evidence(const char *folder);
 
 /* Counts the death, rejects the hosts that the folder names, and remarks on both. A named host that

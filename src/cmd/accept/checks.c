@@ -63,7 +63,7 @@ static struct host_reading read_host(struct acceptance *acceptance, bool with_he
     return reading;
 }
 
-/* What befalls most hosts at once comes from a switch or from the software. */
+/* A fault that shows on most hosts at once comes from a switch or from the software. */
 static void take_readings(struct acceptance *acceptance, const struct host_reading *all, int count)
 {
     int worsened = 0;

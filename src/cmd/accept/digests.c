@@ -38,8 +38,8 @@ static void add_own_x(struct verdict *verdict, struct solve *solve)
     *x = (struct own_x){solve->x.x_class, solve->x.digest, .solves = 1};
 }
 
-/* Hosts that give different x by themselves also do so in a group, so their groups are not alike.
- */
+/* Hosts that give different x by themselves also do so in a group. So the class of a group includes
+ * the x of each of its hosts. */
 static uint64_t class_of_group(const struct verdict *verdict, const struct solve *solve)
 {
     uint64_t x_class = solve->x.x_class;
@@ -108,8 +108,9 @@ static uint64_t stored_digest(const struct baseline_use *baseline, uint64_t x_cl
     return 0;
 }
 
-/* A native class covers the build, so no update of the software explains another x. A library may
- * be built anew under the same version, and then only makes its hosts suspects. */
+/* The class of a native solve includes the build, so no update of the software explains an x that
+ * differs from the baseline's. A BLAS may be rebuilt under the same version, so there a difference
+ * only makes the hosts suspects. */
 void compare_x_with_earlier(struct verdict *verdict, enum stage stage, struct solve *solve,
                             const struct trial_record *record)
 {

@@ -145,7 +145,8 @@ static bool judge_host(const struct verdict *verdict, struct host_verdict *host)
     return in_doubt && !is_slow(grade);
 }
 
-/* These reject a host even if its solves were right, as the error may have missed the matrix. */
+/* Uncorrected errors reject a host even if its solves were right, since an error may have missed
+ * the matrix. */
 static bool has_uncorrected_errors(const struct verdict *verdict, const struct host_verdict *host)
 {
     bool lost = host->errors.increase[COUNTER_UNCORRECTED] > 0;
@@ -154,7 +155,7 @@ static bool has_uncorrected_errors(const struct verdict *verdict, const struct h
     return lost;
 }
 
-/* A suspect must go on solving, and its status says more. */
+/* A suspect is not rejected for its defect: it must go on solving, and being suspect is graver. */
 static void take_defect(struct host_verdict *host)
 {
     if (host->defect.status > host->status && host->status != HOST_SUSPECT)

@@ -82,7 +82,7 @@ static bool ran_alike(const struct past_host *a, const struct past_host *b)
     return a->ranks == b->ranks && a->threads == b->threads && solved_alike(&a->solve, &b->solve);
 }
 
-/* Those of a kind must all solve the same, and most of their entries say what. Zero it to start. */
+/* All hosts of a kind must repeat the same solve, so their entries vote on it. Zero it to start. */
 struct model_vote {
     const struct past_host *model;
     int lead;
@@ -134,7 +134,8 @@ static struct past blank_past(void)
                          .figures = {{NAN, NAN, NAN}}};
 }
 
-/* One host may have more or fewer links than its kind, so take one that most of a sample match. */
+/* One host may have more or fewer links than the rest of its kind. So this chooses the host whose
+ * health agrees with the most others in a sample. */
 static const struct past_host *most_typical(const void *const *members, int count)
 {
     enum { MAX_SAMPLE = 9 };

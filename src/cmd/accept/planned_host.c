@@ -17,7 +17,7 @@ void plan_for_past_hosts(struct acceptance *acceptance)
         warn_of_other_kinds(&known);
 }
 
-/* It keeps its name, so that it finds its own past in the baseline. */
+/* The planned host takes the past host's name, so that it finds its own past in the baseline. */
 static void take_past_host(const struct planned_host *planned, const struct past_host *past,
                            struct host_verdict *host, struct capacity *capacity)
 {

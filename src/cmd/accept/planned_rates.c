@@ -32,7 +32,8 @@ static void give_rates(struct verdict *verdict, double rank_gflops)
 
 /* ---- From a baseline ---- */
 
-/* For the hosts that the baseline has no rate for. That of a check has only the GPUs'. */
+/* The rate for hosts that the baseline has none for. A baseline from `check` may have only the
+ * rates of the GPUs. */
 static double lowest_past_rank_gflops(const struct verdict *verdict)
 {
     double gflops = NAN;
@@ -45,8 +46,8 @@ static double lowest_past_rank_gflops(const struct verdict *verdict)
     return gflops;
 }
 
-/* The baseline's own solves are repeated, and so have their rates. Another of the system is
- * expected as `run` would expect it. */
+/* The solves that repeat the baseline's get its rates. Any other solve of the system gets the rate
+ * that `run --dry-run` would expect. */
 struct pace pace_of_baseline(struct acceptance *acceptance, struct text *rates)
 {
     struct verdict *verdict = &acceptance->verdict;

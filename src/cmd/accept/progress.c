@@ -51,16 +51,16 @@ static bool *changed_hosts(struct progress_state *progress, const struct verdict
     int gap_seconds = verdict->host_count + verdict->gpu_count, count = 0;
     if (gap_seconds <= TABLE_GAP_SECONDS)
         return NULL;
-    if (!progress->told) {
-        progress->told = allocate(verdict->host_count, sizeof *progress->told);
+    if (!progress->recorded) {
+        progress->recorded = allocate(verdict->host_count, sizeof *progress->recorded);
         progress->whole_table_due = now + gap_seconds;
     }
     bool *changed = allocate(verdict->host_count, sizeof *changed);
     for (int i = 0; i < verdict->host_count; i++) {
         const struct host_verdict *host = &verdict->hosts[i];
         int64_t standing = host->suspicion.own.wrong * (HOST_SILENT + 1) + host->status;
-        count += changed[i] = standing != progress->told[i];
-        progress->told[i] = standing;
+        count += changed[i] = standing != progress->recorded[i];
+        progress->recorded[i] = standing;
     }
     if (now < progress->whole_table_due && 2 * count <= verdict->host_count)
         return changed;
@@ -143,8 +143,8 @@ void progress_save_if_due(struct acceptance *acceptance)
         save(acceptance);
 }
 
-/* If the network splits, each part finds the other silent, so only a minority counts. A full list
- * may be the start of a majority. */
+/* If the network splits, each part finds the other silent, so the culprits count only if they are a
+ * minority. A full list of culprits may be the start of a majority. */
 static bool singles_out(const struct fault *fault, int hosts)
 {
     int count = fault->culprit_count;
@@ -207,7 +207,7 @@ static void on_request(int signal)
     stop_request(signal);
 }
 
-/* Not SIGTERM, since a launcher sends that to the ranks that are left when one has died. */
+/* SIGTERM is not kept, since a launcher sends it to the ranks that are left when one has died. */
 void progress_keep_requests(const char *folder)
 {
     snprintf(stop_path, sizeof stop_path, "%s/" CHECKPOINT_STOP, folder);

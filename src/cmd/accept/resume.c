@@ -20,8 +20,8 @@ static int by_name(const void *first, const void *second)
                   ((const struct name_entry *)second)->name);
 }
 
-/* `names` are members of an array's elements, which have `size` bytes. The caller frees the list.
- */
+/* `names` is the name in the first element of an array, whose elements have `size` bytes. The
+ * caller frees the list. */
 static struct name_entry *sort_names(const void *names, size_t size, int count)
 {
     struct name_entry *entries = allocate(count, sizeof *entries);
@@ -115,7 +115,7 @@ bool checkpoint_has_evidence(const char *folder)
 }
 
 /* Frees `data`. */
-static void *grown(void *data, int count, int new_count, size_t size)
+static void *enlarged(void *data, int count, int new_count, size_t size)
 {
     void *larger = allocate(new_count, size);
     if (count > 0)
@@ -129,9 +129,9 @@ static void make_room(struct checkpoint *checkpoint, struct verdict *verdict, in
                       int count)
 {
     int before = verdict->host_count;
-    verdict->hosts = grown(verdict->hosts, before, count, sizeof *verdict->hosts);
-    checkpoint->hosts = grown(checkpoint->hosts, before, count, sizeof *checkpoint->hosts);
-    *n = grown(*n, before, count, sizeof **n);
+    verdict->hosts = enlarged(verdict->hosts, before, count, sizeof *verdict->hosts);
+    checkpoint->hosts = enlarged(checkpoint->hosts, before, count, sizeof *checkpoint->hosts);
+    *n = enlarged(*n, before, count, sizeof **n);
 }
 
 /* Nothing is known of it but its name, so it is nobody's peer. */

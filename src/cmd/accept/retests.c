@@ -117,8 +117,9 @@ struct comparison {
     int but; /* the host that is left out, or -1 */
 };
 
-/* One host nearby may be left out, since it may be bad too. A wrong result of the others counts
- * three times, or the first host on a bad switch would stand out: half its partners are sound. */
+/* One host nearby may be left out, since it may be bad too. Each wrong result of the others counts
+ * three times. Otherwise the first host on a bad switch would stand out, because half of its
+ * partners are sound. */
 static struct comparison compare_with_partners(const struct verdict *verdict,
                                                struct members members, int place)
 {

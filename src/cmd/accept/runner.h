@@ -18,7 +18,7 @@ struct stage_runner {
     double *best_of_kind;   /* the best efficiency of a group of only that kind, or 0 */
     bool system_skipped;
     int hosts_without_file; /* the latest system that was too small for the file's grid */
-    int fruitless_retests;  /* the times that they left neither a culprit nor a suspect */
+    int fruitless_retests;  /* how often they left neither a culprit nor a suspect */
     bool seeks_wrong;       /* the bisection looks for a wrong result, not a low rate */
 };
 

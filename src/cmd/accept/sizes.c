@@ -106,7 +106,8 @@ bool sizes_settings(const struct options *options, bool auto_is_cuda, struct tri
 
 static const double default_share = 0.5; /* of its memory */
 
-/* These are the same for all hosts of a kind, so that one with a fault gets its peers' NB. */
+/* The processors are described alike for all hosts of a kind, so that a faulty host gets its peers'
+ * NB. */
 static struct processors processors_like(const struct host_verdict *host, int hosts)
 {
     return processors_of(host->widest_isa, host->core_gflops, host->sockets,
@@ -246,9 +247,9 @@ struct trial_spec spec_of_gpu(const struct sizes *sizes, int index)
                                      &gpu->score.past));
 }
 
-/* Hosts with one level may differ threefold in rate, so this is measured. It is from their first
- * solves and rounded to steps of 19%, so that N stays the same throughout a run, and mostly from
- * one run to the next. It is 0 if there is no such solve. */
+/* The rate of one rank, or 0 if the hosts have not solved yet. It is measured, because hosts with
+ * the same instruction set may differ threefold. It comes from their first solves and is rounded to
+ * steps of 19%, so that N stays the same throughout a run, and mostly from one run to the next. */
 static double rough_rank_gflops(const struct verdict *verdict, const int *hosts, int count)
 {
     double gflops = 0, ranks = 0;
@@ -334,7 +335,7 @@ struct trial_spec spec_of_group(const struct sizes *sizes, const int *hosts, int
 
 /* ---- The system, from a file ---- */
 
-/* The file gives no more than its own part, since the launch settles the rest. */
+/* The file gives N, NB, the grid and the variant. The other settings come from the launch. */
 static struct trial_spec spec_of_file(const struct sizes *sizes, struct size_request request)
 {
     const struct trial_spec *file = request.file;

@@ -5,7 +5,7 @@
 
 #include "cmd/accept/verdict.h"
 
-/* Of the GPUs of a host that is only planned for. */
+/* Stands for the memory of a GPU that a dry run plans for, but cannot see. */
 #define UNKNOWN_GPU_BYTES INT64_MAX
 
 /* What a host had to offer when the launch began. */
@@ -55,12 +55,14 @@ struct trial_spec spec_of_host(const struct sizes *sizes, int index);
 
 /* These two give each GPU or rank as much of the matrix as it had in its host's own solve. A group
  * gets less if that does not fit, and may leave a few ranks spare to have a good grid. Unless the
- * user has set the size, a large group gets just enough to hide the network's latency. */
+ * user has set the size, a large group gets an N that is just large enough to hide the network's
+ * latency. */
 struct trial_spec spec_of_gpu(const struct sizes *sizes, int index);
 struct trial_spec spec_of_group(const struct sizes *sizes, const int *hosts, int count);
 
-/* The file's trial, if there is one and the hosts have the ranks for its grid. If they have not, NB
- * and the variant are kept, and each rank gets as much of the matrix as it would have had. */
+/* The trial of the whole system. Without a file it is that of spec_of_group. If the hosts have too
+ * few ranks for the file's grid, the file's NB and variant are kept, and each rank gets as much of
+ * the matrix as it would have had. */
 struct trial_spec spec_of_system(const struct sizes *sizes, const int *hosts, int count);
 
 /* Whether each of the hosts has the memory for its own solve, and for the file's trial. */
@@ -75,8 +77,9 @@ void sizes_divide_time(struct sizes *sizes);
 /* Whether the system's N depends on the hosts' rates and on the time limit. */
 bool sizes_follow_rates(const struct sizes *sizes);
 
-/* The shortest time limit in which stages of that length and the burn-in end before the job
- * script's signal, and which does not lower the N of a system that solves for `system_seconds`. */
+/* The shortest time limit for the job. Stages of `stage_seconds` and the burn-in must end before
+ * the job script's signal. The limit must also be long enough not to lower the N of a system that
+ * solves for `system_seconds`. */
 double sizes_job_limit(const struct sizes *sizes, double stage_seconds, double system_seconds);
 
 #endif

@@ -21,8 +21,9 @@ struct held_solves {
 void solves_add(struct held_solves *held, struct outputs *outputs, const struct verdict *verdict,
                 const struct solve *solve, enum stage stage, struct trial_entry trial);
 
-/* Writes the rows that are held. Call the first at the end of a round, and the second while it goes
- * on, so that a host that hangs keeps no other's solve out of the file. */
+/* These write the rows that are held. Call solves_flush at the end of a round. Call
+ * solves_flush_if_due during the round, so that a host that hangs does not keep the others' solves
+ * out of the file. */
 void solves_flush(struct held_solves *held, struct outputs *outputs);
 void solves_flush_if_due(struct held_solves *held, struct outputs *outputs);
 

@@ -16,8 +16,8 @@ static const double doubt_chance = 0.05;   /* that such a host gets no retest */
 /* ---- Noise ---- */
 
 /* The noise comes from the steps between one solve of a host and its next, so neither drift nor the
- * differences between hosts add to it. Steps far above the usual ones are dips, and are left out.
- */
+ * differences between hosts add to it. Steps far above the usual ones come from dips, and are left
+ * out. */
 static struct noise measure_noise(const struct peer *peers, int count)
 {
     enum { ENOUGH_STEPS = 500 };
@@ -125,8 +125,8 @@ static struct kind_share kind_share_of(const struct peer *peers, int count,
         median.value < fmin(1 - limits.tolerance, noise_factor(noise, median.count, kind_chance))};
 }
 
-/* As in is_too_low, it must also have fallen further than its kind, unless that fell too. A
- * baseline is used week after week, so each run gets a smaller chance to err. */
+/* As in is_too_low, the host must also have fallen further than its kind, unless the whole kind
+ * fell. A baseline is used week after week, so each run gets a smaller chance to err. */
 static bool is_below_past(const struct score *score, double gflops, int64_t solves, double chance,
                           struct kind_share kind, struct speed_limits limits)
 {
@@ -342,7 +342,7 @@ static bool is_in_doubt(const struct score *score, double max_gflops, struct spe
     if (score->rates.count == 1)
         return score->median_gflops <
                sqrt(1 - limits.tolerance) * fmax(max_gflops, score->past.gflops);
-    /* The fastest has only the floor to fear, however noisy it is. */
+    /* The fastest host is held only to the floor, however noisy it is. */
     double peers_gflops = score->median_gflops < max_gflops ? score->peers_median_gflops : NAN;
     return score->median_gflops *
                noise_factor(noise_against_peers(score), score->rates.count, doubt_chance) <

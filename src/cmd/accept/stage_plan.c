@@ -1,5 +1,5 @@
-/* The stages are not run on made-up hosts, which for 100,000 of them would take gigabytes. Their
- * sizes and their search are asked instead. */
+/* Plans the stages from their sizes and from the search alone. Running the stages themselves on
+ * made-up hosts would take gigabytes for 100,000 hosts. */
 #include "stage_plan.h"
 
 #include "bisect.h"

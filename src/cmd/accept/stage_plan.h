@@ -42,7 +42,7 @@ struct trial_spec planned_system(const struct sizes *sizes);
 
 struct stage_plan stage_plan_of(const struct sizes *sizes, struct pace pace);
 
-/* `rates` says where they came from, or why they are unknown. */
+/* `rates` says where the hosts' rates came from, or why they are unknown. */
 void print_stage_plan(FILE *stream, const struct sizes *sizes, const struct stage_plan *plan,
                       const struct text *rates);
 

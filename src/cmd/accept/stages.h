@@ -62,8 +62,9 @@ static inline bool is_alone(enum stage stage)
  * begun, only the rest of the burn-in is run. */
 void run_stages(struct verdict *verdict, const struct sizes *sizes, struct cluster cluster);
 
-/* Whether a solve is repeated if its x has been compared with no other. With no guard, only that
- * shows an error that the refinement mends. A burn-in repeats it anyway, or there is a caution. */
+/* Whether a solve is repeated when its x has been compared with no other. In mixed precision there
+ * is no guard, so only a comparison shows an error that the refinement has mended. A burn-in
+ * repeats the solve anyway, or else the verdict has a caution. */
 static inline bool repeats_for_x(const struct sizes *sizes)
 {
     return is_mixed(sizes->verdict->criteria.precision) && sizes->options->duration_seconds == 0;
@@ -71,8 +72,9 @@ static inline bool repeats_for_x(const struct sizes *sizes)
 
 /* ---- groups.c ---- */
 
-/* The ranks that the system leaves spare are its last. If they make up whole hosts, the links of
- * those are tried in a group of the last hosts, of a size that needs no spare ranks. */
+/* The ranks that the system's grid leaves spare are its last ones. `count` is the number of hosts
+ * that they fill. To test those hosts' links, the last `group_size` hosts solve together, and that
+ * size needs no spare ranks. */
 struct spare_hosts {
     int count, group_size;
 };
@@ -81,7 +83,8 @@ struct spare_hosts spare_hosts_of(const struct verdict *verdict, const int *host
 
 /* ---- results.c ---- */
 
-/* If the record's x is already known to be wrong, this makes it a failed one. */
+/* Adds one solve to the verdict. If its x is already known to be wrong, the record becomes a failed
+ * one. */
 void verdict_add_result(struct verdict *verdict, enum stage stage, struct solve *solve,
                         struct trial_record *record);
 
@@ -97,7 +100,7 @@ double attainable_gflops(const struct verdict *verdict, const struct solve *solv
 
 /* ---- blame.c ---- */
 
-/* A host is singled out if luck would give its share of the wrong results less often than this. */
+/* A host is singled out if the chance of its having so many of the wrong results is below this. */
 #define MAX_CHANCE 1e-6
 
 /* The chance that `own` would have so many of the wrong results, if all solves were alike. */
@@ -106,7 +109,8 @@ double chance_of_so_many(struct wrong_count own, struct wrong_count others);
 void group_add(struct small_group *group, int host);
 struct small_group group_of(const struct solve *solve);
 
-/* Takes a wrong result of the solve, which arose on one of the group. `what` says how it showed. */
+/* Records a wrong result of the solve, which arose on one of the group's hosts. `what` says how it
+ * showed. */
 void blame(struct verdict *verdict, const struct solve *solve, struct small_group group,
            const char *what);
 
@@ -114,16 +118,16 @@ void blame(struct verdict *verdict, const struct solve *solve, struct small_grou
  * since the solves avoid the path that failed. */
 void blame_for_test(struct verdict *verdict, struct small_group group, struct text cause);
 
-/* The wrong results of large groups then make no host a suspect any longer. */
+/* Stops suspecting hosts only because they took part in a wrong solve of a large group. */
 void clear_large_group(struct verdict *verdict);
 
 /* ---- retests.c ---- */
 
-/* In rounds, after one wrong result. */
+/* The limits on the rounds of retests that follow one wrong result. */
 enum { MIN_RETESTS = 12, MAX_RETESTS_ALONE = 60, MAX_RETESTS_IN_PAIRS = 120 };
 
-/* Before the burn-in, in all. Solves of the default size need less, but large ones could take days.
- */
+/* The limit on the time of all retests before the burn-in. Solves of the default size need less,
+ * but large ones could take days. */
 enum { MAX_RETEST_HOURS = 3 };
 
 static inline bool has_time_for_retests(const struct evidence *evidence)
@@ -148,7 +152,7 @@ enum retest next_retest(struct verdict *verdict, struct members members, double 
 int choose_pairs(const struct verdict *verdict, struct members members, int (*pairs)[2]);
 void add_pair(struct verdict *verdict, const struct solve *solve);
 
-/* A host's retests with all its partners but one host, which may be -1. */
+/* Sums a host's retests with all its partners except the host `but`, which may be -1. */
 struct wrong_count count_with_partners(const struct suspicion *suspicion, int but);
 
 /* Says what the retests have left unexplained. */
@@ -156,7 +160,8 @@ void remark_on_retests(struct verdict *verdict);
 
 /* ---- digests.c ---- */
 
-/* Both set the `x` of the solves, and `wrong` where it is. The record is of a solve that passed. */
+/* Both set the `x` of the solves, and set `wrong` if an x is wrong. The record must be that of a
+ * solve that passed. */
 void compare_x_with_earlier(struct verdict *verdict, enum stage stage, struct solve *solve,
                             const struct trial_record *record);
 void compare_x_with_peers(struct verdict *verdict, const struct batch *batch);

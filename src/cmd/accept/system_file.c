@@ -6,7 +6,7 @@ enum { USUAL_THRESHOLD = 16 }; /* that of every solve of accept */
 
 /* ---- Reading ---- */
 
-/* The code goes without its W, or a line would be taken for a result. */
+/* The variant's code loses its W here, or scripts would take the line for a result. */
 static struct text settings_text(const struct trial_spec *spec)
 {
     return text_printf("%s variant=%s swap=%d swap-threshold=%" PRId64, trial_label(spec).text,
@@ -29,8 +29,8 @@ static bool is_one_checked_trial(const struct sweep *sweep, struct text *error)
                 USUAL_THRESHOLD);
 }
 
-/* People lower the threshold to have netlib print the residual. Here that would drain sound hosts.
- */
+/* People lower the threshold to make netlib print the residual. Here a lower threshold would get
+ * sound hosts drained, so it is not used. */
 static void warn_of_unused(FILE *warnings, const char *name, const struct sweep *sweep)
 {
     for (int64_t i = 0; i < sweep->warning_count; i++)

@@ -4,8 +4,8 @@
 
 #include "sizes.h"
 
-/* Reads the options' file, and refuses what no launch could accept a cluster on. Whatever the file
- * says in vain gets a warning. */
+/* Reads the options' file. It refuses a file unless that has exactly one trial, with the residual
+ * check on. Each of its settings that has no effect gets a warning. */
 bool system_file_read(const struct sizes *sizes, FILE *warnings, struct system_file *file,
                       struct text *error);
 

@@ -7,12 +7,12 @@
 /* accept.sbatch asks for its signal 300 s before the limit, and Slurm may be 60 s early. */
 static const double signal_seconds = 360;
 
-/* A solve of the system that is sized by its rate takes at most one such part of the job. */
+/* If the system's N follows from the hosts' rates, its solve may take a quarter of the job. */
 enum { PARTS_OF_JOB = 4 };
 
 /* A burn-in needs time for a solve on the hosts and one on the system. Before it, the job needs
- * time for up to three on the system. For that the whole limit counts, and not what is left of it,
- * so that a launch that carries on after a death solves the same. */
+ * time for up to three on the system. The whole limit is divided, and not what is left of it, so
+ * that a launch that carries on after a death gets the same N. */
 void sizes_divide_time(struct sizes *sizes)
 {
     double burn_in = sizes->options->duration_seconds;

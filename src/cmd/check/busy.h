@@ -6,10 +6,10 @@
 
 #include "health/host_state.h"
 
-/* `top` is the check's first process. Neither it nor its descendants count, whether they run or
- * have been waited for, and nor does the Slurm job that it runs in, or in whose epilog. */
+/* `top` is the id of the check's first process. It and its descendants are not other work, even
+ * after they have ended. Nor is the Slurm job in which, or in whose epilog, the check runs. */
 
-/* The ticks of the CPUs that `top` may use, of which only other work's are busy. */
+/* Reads the ticks of the CPUs that `top` may use. Only the ticks of other work count as busy. */
 struct cpu_ticks others_ticks_read(const char *root, int top);
 
 /* "" if the host is idle, or if nothing can be read. Otherwise a cause that accuses nobody, such as

@@ -160,8 +160,9 @@ static void judge_speed(struct check *check, int tries, struct text cause)
         accuse(check, HOST_SLOW, text_printf("%s (best of %d)", cause.text, tries));
 }
 
-/* Results that may become a baseline get the median of several solves, on an idle host. A host that
- * is degraded solves once, for a wrong result would be graver. False if a task failed. */
+/* Solves until the speed can be judged, and returns false if a task failed. Results that may become
+ * a baseline get the median of several solves, on an idle host. A host that is already degraded
+ * still solves once, since a wrong result would be graver. */
 static bool measure(struct check *check)
 {
     bool makes_baseline = check->options->json && !check->options->baseline;

@@ -55,7 +55,8 @@ bool end_as_busy(struct check *check, struct text cause);
 PRINTF_LIKE(2) bool end_as_not_judged(struct check *check, const char *format, ...);
 bool end_as_cut_short(struct check *check, struct text cause);
 
-/* Gives the verdict and the supervisor the status and the line, as they stand. */
+/* Copies the status and the line, as they stand, to the verdict and to the supervisor's outcome.
+ * `activity` is what the check does next. */
 void publish(struct check *check, const char *activity);
 
 /* ---- inventory.c ---- */
@@ -72,11 +73,11 @@ bool survey_host(struct check *check);
 /* After the self-tests: sets each solver's N and NB. False if the user's N would take too long. */
 bool choose_solves(struct check *check);
 
-/* After each solve, tells the verdict which solvers fell short, and which have a past. It gets the
- * baseline's rate only where that solve was repeated. */
+/* Call it after each solve. It notes in each solver's score whether the solve fell short. The score
+ * gets the baseline's rate only if the baseline's solve was repeated. */
 void keep_comparisons(struct check *check);
 
-/* The best so far; with GPUs, the sum of theirs. */
+/* The host's best rate so far. With GPUs it is the sum of their best rates. */
 double host_gflops(const struct check *check);
 
 /* Why the best of the solves, or of doctor's figures, is too slow; or "". */
@@ -88,10 +89,12 @@ struct text speed_text(const struct check *check);
 
 /* ---- results.c: each takes what the testers have just reported into the verdict ---- */
 
-/* Rejects the host unless that hides a graver status. A second cause is appended. */
+/* Gives the host that status, unless it has a graver one or the cause is "". A second cause for the
+ * same status is appended to the reason. */
 void accuse(struct check *check, enum host_status status, struct text cause);
 
-/* After any task. False if a tester did not do it, or the host is wrong. */
+/* Call it after every task. It returns false if a tester did not do the task, or the host is
+ * wrong. */
 bool take_answers(struct check *check, const char *activity);
 
 void take_start_up_tests(struct check *check);

@@ -8,7 +8,7 @@
 
 enum { DEFAULT_BUDGET_SECONDS = 20, MIN_BUDGET_SECONDS = 2, MIN_GPU_BUDGET_SECONDS = 10 };
 
-/* Moments, as shares of the budget. Each leaves time for what must follow it. */
+/* Deadlines, as shares of the budget. Each leaves time for what must follow it. */
 #define WORK_ENDS 0.92       /* no work is planned to end later, except a first retest */
 #define TESTERS_STOPPED 1.5  /* they are asked to stop */
 #define TESTERS_GIVEN_UP 1.7 /* those that have not answered are killed */
@@ -19,13 +19,14 @@ struct budget {
     double start, seconds;
 };
 
-/* The time until that moment, which is negative once it has passed. */
+/* The time until that deadline, which is negative once it has passed. */
 static inline double seconds_until(struct budget budget, double share)
 {
     return budget.start + share * budget.seconds - clock_seconds();
 }
 
-/* It is in shared memory and always up to date, since the check may hang at any point. */
+/* What the supervisor reports. It is in shared memory and always up to date, since the check may
+ * hang at any point. */
 struct outcome {
     enum exit_status status;
     struct text line;     /* "" until something is known */
@@ -35,7 +36,7 @@ struct outcome {
 
 /* ---- line.c ---- */
 
-/* The outcome of a check that got so far, and could not finish. */
+/* Turns the outcome so far into that of a check that could not finish. */
 struct outcome cut_short(struct outcome so_far, struct text cause);
 
 /* ---- check.c ---- */

@@ -71,7 +71,8 @@ static struct text death_text(const struct tester *tester, const char *activity)
                        : text_printf("it %s while %s", child_ending(tester->status).text, activity);
 }
 
-/* CUDA has offered the GPU, and nobody else is on it, so it should start. */
+/* A GPU that CUDA has offered, and that nobody else is using, should start. If it does not, the
+ * host is degraded. */
 static void take_refusal(struct check *check, const struct tester *tester)
 {
     const struct tester_report *report = tester->report;

@@ -8,9 +8,10 @@
 
 /* ---- Sizes ---- */
 
-/* It comes from nominal figures, so every check of a host solves the same. A GPU gets less time,
- * since its start-up and its self-tests take more. But its update slows down at a smaller N than
- * that of the default budget, by nearly as much as is tolerated. */
+/* N comes from nominal figures, so every check of a host solves the same problem. A GPU's solve
+ * gets a smaller share of the budget, since its start-up and its self-tests take longer. But a
+ * budget below the default does not lower a GPU's N, because its update would then slow down by
+ * nearly the whole tolerance. */
 static int64_t usual_n(const struct solver *solver, double budget_seconds)
 {
     enum { STEP = 256 };
@@ -65,7 +66,8 @@ struct comparison {
     double gflops, reference_gflops;
 };
 
-/* An update is no slower than its solve, which matters if somebody has raised the solve's rate. */
+/* The update is never slower than the whole solve. So if somebody has raised the solve's rate in
+ * the baseline, the update must reach that rate too. */
 static struct comparison compare(const struct solver *solver, struct past_solve other,
                                  bool has_same_layout)
 {
@@ -106,7 +108,7 @@ static struct comparison with_peers(const struct check *check, const struct solv
                    true);
 }
 
-/* The limit for all but a repeat of the host's own solve. */
+/* The tolerance of every comparison except that with an exact repeat of the baseline's solve. */
 static double wide_tolerance(const struct check *check)
 {
     return isnan(check->options->tolerance) ? 0.15 : check->options->tolerance;
@@ -192,7 +194,7 @@ struct text figures_shortfall(const struct check *check)
 
 /* ---- Words ---- */
 
-/* It gives the lowest of the GPUs. */
+/* With several GPUs, it gives the lowest share of the baseline. */
 static struct text past_text(const struct check *check)
 {
     struct comparison lowest = with_past(&check->solvers[0]);

@@ -69,7 +69,7 @@ struct tester {
 
 /* ---- tester.c ---- */
 
-/* The child's life. `tester` has its own end of the socket. */
+/* Runs in the child, and does tasks until TASK_END. `tester` has the child's end of the socket. */
 void tester_serve(const struct tester *tester, const struct options *options);
 
 /* The back end of the CPUs' tester. */
@@ -85,7 +85,8 @@ struct tester tester_start(int gpu, const struct options *options);
 /* Gives each tester its order, and waits for all of them, or until TESTERS_GIVEN_UP. */
 void testers_run(struct tester *testers, int count, struct budget budget);
 
-/* Waits until they have let go of their memory and their GPUs, if they can. Their logs stay. */
+/* Ends the testers, and waits for as long as the budget allows until they have freed their memory
+ * and their GPUs. Their logs stay readable. */
 void testers_end(struct tester *testers, int count, struct budget budget);
 
 #endif
