@@ -60,10 +60,12 @@ on_only() {
     same "$(records verdict '.hosts | sort_by(.host)[] | .status, .solves')" "ok 1 ok 1 silent 1 ok 1"
 }
 
-@test "results that come in while a host hangs are saved before the launch is killed" {
+@test "results that come in while a host hangs are saved before the launch is killed, even to a slow disk" {
     mkdir state
+    shim slow.so slow_fsync
     watchdog_may_name 2
     trip STOP solved 0 2
+    wired[1]+=":$PWD/slow.so"
     wired_hosts "1 1 1" 4 "${usual[@]}" --watchdog "${limit}s"
     touch state/stop
     alone 4 "${usual[@]}" --threads 1 --json results.json

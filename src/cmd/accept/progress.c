@@ -108,9 +108,16 @@ void progress_write_record(struct acceptance *acceptance, int64_t round, const c
 
 /* ---- The checkpoint ---- */
 
+/* Saving takes about 5% of the time at most. But if a host hangs, the others' results must be saved
+ * well before the watchdog ends the launch. */
+static double rest_seconds(const struct options *options, double save_seconds)
+{
+    double rest = 20 * save_seconds, limit = options->watchdog_seconds;
+    return limit > 0 ? fmin(rest, limit / 4) : rest;
+}
+
 static void save(struct acceptance *acceptance)
 {
-    enum { REST_TO_WRITE_RATIO = 20 };
     struct progress_state *progress = &acceptance->progress;
     double start = clock_seconds();
     struct text error;
@@ -122,7 +129,8 @@ static void save(struct acceptance *acceptance)
         progress->warned = true;
     }
     progress->unsaved = false;
-    progress->save_due = clock_seconds() + REST_TO_WRITE_RATIO * (clock_seconds() - start);
+    progress->save_due =
+        clock_seconds() + rest_seconds(acceptance->session.options, clock_seconds() - start);
 }
 
 void progress_begin_round(struct acceptance *acceptance, int64_t round, const char *stage)
