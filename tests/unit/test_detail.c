@@ -1,5 +1,5 @@
 /* --json-detail: what is written under each, how large it gets, and what `report` makes of it. */
-#include "../../src/cmd/report/read/saved.h"
+#include "../../src/cmd/report/read/summary.h"
 #include "made_up_results.h"
 #include "made_up_root.h"
 

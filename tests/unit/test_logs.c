@@ -1,5 +1,5 @@
 /* What `report` reads from a job's log: vendors' text, labels, damaged lines and the wall clock. */
-#include "../../src/cmd/report/read/saved.h"
+#include "../../src/cmd/report/read/summary.h"
 
 #include <setjmp.h>
 

@@ -1,5 +1,5 @@
 /* What a report says of solves that are still going, were killed or were stopped. */
-#include "../../src/cmd/report/read/saved.h"
+#include "../../src/cmd/report/read/summary.h"
 #include "cmd/report/baseline.h"
 #include "report_support.h"
 

@@ -2,7 +2,7 @@
 
 #include "output/launch_line.h"
 #include "output/repeated.h"
-#include "read/saved.h"
+#include "read/summary.h"
 
 #include <assert.h>
 #include <inttypes.h>

@@ -1,8 +1,6 @@
 /* The cells of a meter's log, and the numbers and units in them. */
 #include "meter.h"
 
-#include "../read/log.h"
-
 #include <ctype.h>
 
 /* ---- Rows ---- */

@@ -1,7 +1,6 @@
 /* Finds a meter's header, and what each column holds. */
 #include "meter.h"
 
-#include "../read/log.h"
 #include "../show/document.h"
 
 #include <inttypes.h>

@@ -1,8 +1,6 @@
 /* A meter's time stamps, and their zones. */
 #include "meter.h"
 
-#include "../read/log.h"
-
 #include <ctype.h>
 #include <sys/stat.h>
 #include <time.h>

@@ -1,5 +1,5 @@
 /* Lets the sections treat a trial alike, whichever --json-detail it was written with. */
-#include "saved.h"
+#include "summary.h"
 
 #include "output/lines.h"
 

@@ -5,9 +5,6 @@
 
 #include "json_text.h"
 
-#define BLANKS " \t\f\v"
-#define DIGITS "0123456789"
-
 /* A label is what precedes the program's own text on a line. */
 enum { MAX_LABEL_BYTES = 256 };
 

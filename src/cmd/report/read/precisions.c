@@ -1,5 +1,5 @@
 /* Keeps the scores of FP64 and of each mixed precision apart. */
-#include "saved.h"
+#include "summary.h"
 
 const char *precision_of(const struct saved_trial *trial)
 {

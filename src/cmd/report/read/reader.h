@@ -2,7 +2,10 @@
 #ifndef SHAKEDOWN_CMD_REPORT_READ_READER_H
 #define SHAKEDOWN_CMD_REPORT_READ_READER_H
 
-#include "saved.h"
+#include "summary.h"
+
+#define BLANKS " \t\f\v"
+#define DIGITS "0123456789"
 
 struct results_reader {
     struct results *results;
@@ -60,12 +63,7 @@ bool reader_has_read(struct results_reader *reader, bool is_setup, struct record
 /* Sets the times by which launches are ordered. */
 void bound_launches(struct results *results);
 
-/* ---- records.c ---- */
-
-/* Reads one record. Returns false, with the cause and nothing added, if it is not JSON. It takes
- * over `skimmed`, which is from json_text_skim_record or NULL. */
-bool read_record(struct results_reader *reader, const char *json, size_t bytes, json_t *skimmed,
-                 struct text *cause);
+/* ---- fields.c ---- */
 
 /* A field is unknown if it is missing or null, or if `object` is NULL. A field of the wrong type is
  * refused. */
@@ -84,6 +82,24 @@ struct saved_host *reader_host(struct results_reader *reader, const char *name);
 
 /* A whole number that a trial must have. */
 int64_t field_size(struct results_reader *reader, const json_t *object, const char *key);
+
+/* SERIES_POINTS values, which the caller frees; or NULL. */
+float *field_series(struct results_reader *reader, const json_t *object, const char *key);
+
+/* These refuse a value outside the range that callers can compute with. An unknown whole number,
+ * count or digest is 0. A rate of 0 is no measure, so it is unknown too, and gives NaN. */
+int64_t field_whole(struct results_reader *reader, const json_t *object, const char *key,
+                    int64_t min, int64_t max);
+int field_count(struct results_reader *reader, const json_t *object, const char *key);
+double field_rate(struct results_reader *reader, const json_t *object, const char *key);
+uint64_t field_digest(struct results_reader *reader, const json_t *object, const char *key);
+
+/* ---- records.c ---- */
+
+/* Reads one record. Returns false, with the cause and nothing added, if it is not JSON. It takes
+ * over `skimmed`, which is from json_text_skim_record or NULL. */
+bool read_record(struct results_reader *reader, const char *json, size_t bytes, json_t *skimmed,
+                 struct text *cause);
 
 /* What a record of another kind shares with a trial's. It has no status, time or rate, and owns
  * nothing. */
@@ -119,7 +135,8 @@ struct text problem_key(const struct saved_trial *trial);
 void read_preview(struct results_reader *reader, const struct parsed_record *parsed);
 void summarise_previews(struct results *results); /* after the launches are summarised */
 
-/* ---- setup.c, verdicts.c and endings.c: the record's lists must be known to be JSON ---- */
+/* ---- setup.c, verdicts.c, endings.c, identity.c: the record's lists must be known to be JSON ----
+ */
 
 void read_setup(struct results_reader *reader, const struct parsed_record *parsed);
 void read_fault(struct results_reader *reader, const struct parsed_record *parsed);

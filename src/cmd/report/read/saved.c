@@ -4,56 +4,6 @@
 #include <locale.h>
 #include <time.h>
 
-/* ---- Memory ---- */
-
-static void *or_exit(void *memory)
-{
-    if (!memory) {
-        error_printf(stderr, "out of memory");
-        exit(EXIT_CUT_SHORT);
-    }
-    return memory;
-}
-
-static void *malloc_or_exit(size_t bytes)
-{
-    return or_exit(malloc(bytes));
-}
-
-void *grown(void *items, int64_t count, size_t size)
-{
-    bool is_full = (count & (count - 1)) == 0;
-    return is_full ? or_exit(reallocarray(items, (size_t)max64(2 * count, 1), size)) : items;
-}
-
-void buffer_add(struct buffer *buffer, const char *bytes, size_t count)
-{
-    if (buffer->count + count >= buffer->room) {
-        buffer->room = (buffer->count + count) * 5 / 4 + 1;
-        buffer->bytes = or_exit(realloc(buffer->bytes, buffer->room));
-    }
-    *(char *)mempcpy(buffer->bytes + buffer->count, bytes, count) = '\0';
-    buffer->count += count;
-}
-
-int64_t count_up(json_t *counts, const char *key)
-{
-    int64_t count = json_integer_value(json_object_get(counts, key)) + 1;
-    json_object_set_new_nocheck(counts, key, json_integer(count));
-    return count;
-}
-
-void memory_stream_open(struct memory_stream *memory)
-{
-    memory->stream = or_exit(open_memstream(&memory->text, &memory->bytes));
-}
-
-char *memory_stream_close(struct memory_stream *memory)
-{
-    bool whole = !ferror(memory->stream);
-    return or_exit(fclose(memory->stream) == 0 && whole ? memory->text : NULL);
-}
-
 /* ---- Strings ---- */
 
 const char *keep(struct results *results, const char *bytes)
@@ -74,12 +24,6 @@ const char *memory_stream_keep(struct memory_stream *memory, struct results *res
     const char *kept = *bytes ? keep(results, bytes) : NULL;
     free(bytes);
     return kept;
-}
-
-char *formatted(const char *format, va_list arguments)
-{
-    char *bytes = NULL;
-    return or_exit(vasprintf(&bytes, format, arguments) < 0 ? NULL : bytes);
 }
 
 const char *keepf(struct results *results, const char *format, ...)
@@ -257,8 +201,7 @@ void launch_free(struct saved_launch *launch)
 
 struct results *results_blank(void)
 {
-    /* Without this, a lack of memory would look like a bad line, or silently drop a name. */
-    json_set_alloc_funcs(malloc_or_exit, free);
+    json_exit_without_memory();
     struct results *results = allocate(1, sizeof *results);
     results->strings = json_object();
     results->launch_indices = json_object();

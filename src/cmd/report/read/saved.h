@@ -8,6 +8,7 @@
 #include "output.h"
 #include "output/fields.h"
 #include "output/spread.h"
+#include "storage.h"
 
 /* What `doctor` measures on each host. */
 enum benchmark {
@@ -296,37 +297,9 @@ enum { LIST_BYTES = 300 };
 /* As results_new, but it leaves the locale alone, and the plans to the caller. */
 struct results *results_blank(void);
 
-/* Adds an item to an array that starts as NULL, and gives the item's address. */
-#define APPEND(items, count) ((items) = grown(items, count, sizeof *(items)), &(items)[(count)++])
-void *grown(void *items, int64_t count, size_t size);
-
-/* Bytes that end in a NUL once some have been added. free() them. */
-struct buffer {
-    char *bytes;
-    size_t count, room;
-};
-
-void buffer_add(struct buffer *buffer, const char *bytes, size_t count);
-
-/* Adds one to the count of `key`, and returns it. */
-int64_t count_up(json_t *counts, const char *key);
-
 /* These copy any bytes into the results' strings. A byte that cannot be printed becomes \xNN. */
 const char *keep(struct results *results, const char *bytes);
 PRINTF_LIKE(2) const char *keepf(struct results *results, const char *format, ...);
-
-/* Formats text of any length, which the caller frees. */
-__attribute__((format(printf, 1, 0))) char *formatted(const char *format, va_list arguments);
-
-/* An open_memstream, for text that may outgrow a struct text, such as a list of all hosts. */
-struct memory_stream {
-    FILE *stream;
-    char *text;
-    size_t bytes;
-};
-
-void memory_stream_open(struct memory_stream *memory);
-char *memory_stream_close(struct memory_stream *memory); /* the caller frees the text */
 
 /* Closes the stream and keeps its text. Returns NULL if it is empty. */
 const char *memory_stream_keep(struct memory_stream *memory, struct results *results);
@@ -360,120 +333,9 @@ double epoch_seconds(const char *stamp);
 /* Adds a line to the launch's set-up, unless the value is NULL. */
 void launch_describe(struct saved_launch *launch, const char *label, const char *value);
 
-/* ---- plans.c: the caller owns each plan ---- */
+/* ---- skim_plans.c: plans for json_skim, which the caller owns ---- */
 
 json_t *plan_for_report(bool with_series);
 json_t *plan_for_baseline(void);
-
-/* ---- launches.c: order in a file counts before time stamps, and those before the order given ----
- */
-
-bool launch_began_before(const struct saved_launch *a, const struct saved_launch *b);
-
-/* False if they overlap, or if a clock that went back leaves it in doubt. */
-bool launch_was_over_before(const struct saved_launch *a, const struct saved_launch *b);
-
-/* ---- detail.c: a trial in either --json-detail ---- */
-
-struct rank_totals trial_totals(const struct saved_trial *trial);
-bool trial_tells_of_ranks(const struct saved_trial *trial);
-
-/* How many solves it stands for, and how many of those trial_solve can give. */
-int64_t trial_weight(const struct saved_trial *trial);
-int64_t trial_known_solves(const struct saved_trial *trial);
-
-/* One of them as a trial of its own, which owns nothing. */
-struct saved_trial trial_solve(const struct saved_trial *trial, int64_t index);
-
-/* The PCI address of that solve's first GPU, or NULL. */
-const char *trial_solve_gpu(const struct saved_trial *trial, int64_t index);
-
-/* Its ranks or else its hosts. A host may have several parts. */
-struct trial_part {
-    int64_t host;
-    double threads, update_gflops;
-};
-
-int64_t trial_part_count(const struct saved_trial *trial);
-struct trial_part trial_part(const struct saved_trial *trial, int64_t index);
-
-/* Says for each of the launch's hosts whether the trial ran on it, and counts those. The count is 0
- * if the file does not name them. The caller frees the array. */
-bool *hosts_of_trial(const struct saved_launch *launch, const struct saved_trial *trial,
-                     int64_t *count);
-
-/* What the report lacks because the file has less than a row for every host; or "". */
-struct text detail_gaps_text(const struct saved_launch *launch);
-
-/* ---- precisions.c: a rate is compared only with those of its own precision ---- */
-
-/* The precision of an HPL-MxP result whose log does not name it. */
-#define UNKNOWN_PRECISION "unknown"
-
-const char *precision_of(const struct saved_trial *trial); /* never NULL */
-bool is_mxp(const char *precision);                        /* any but "fp64" */
-bool trial_is_mxp(const struct saved_trial *trial);
-
-/* PRECISION_COUNT if this version cannot run it. */
-enum precision known_precision(const struct saved_trial *trial);
-
-/* Which of two rates a report puts first: FP64 before HPL-MxP, and then the higher. */
-bool outranks(const struct saved_trial *a, double a_gflops, const struct saved_trial *b,
-              double b_gflops);
-bool trial_outranks(const struct saved_trial *a, const struct saved_trial *b); /* `b` may be NULL */
-
-/* Keeps the trial among the launch's scores if it is the best of its precision so far. */
-void offer_score(struct saved_launch *launch, const struct saved_trial *trial);
-const struct saved_score *score_in(const struct saved_launch *launch,
-                                   const char *precision); /* or NULL */
-
-/* Whether it is the score of its precision. It may be a copy from trial_solve. */
-bool is_score(const struct saved_launch *launch, const struct saved_trial *trial);
-
-const char *host_rates_precision(const struct saved_launch *launch);
-
-/* ---- summary.c ---- */
-
-/* A host is marked "low" when it is this far below its peers, where no verdict judges it. */
-#define LOW_SHARE 0.05
-
-void launch_summarise(struct saved_launch *launch);
-
-/* Whether it ran on the whole launch, and not on some hosts to test them. */
-bool trial_is_of_system(const struct saved_trial *trial);
-bool trial_is_of_one_host(const struct saved_trial *trial);
-
-/* Whether it was stopped in its solve, and has figures for the part that was done. */
-bool saved_trial_is_partial(const struct saved_trial *trial);
-
-/* Whether its rate can be the system's score in its precision. */
-bool trial_scores(const struct saved_trial *trial);
-
-/* Whether its rate can be compared with others: it scores, or it ran with the check off. */
-bool trial_is_comparable(const struct saved_trial *trial);
-
-/* Whether they agree in every setting of output/fields.c; levels may differ. `b` may be NULL. */
-bool trials_are_alike(const struct saved_trial *a, const struct saved_trial *b);
-uint64_t trial_likeness(const struct saved_trial *trial); /* a hash of those settings */
-bool trials_share_level(const struct saved_trial *a, const struct saved_trial *b);
-
-/* The rate by which it is ranked: the median of its solves, by which `accept` judges, if known. */
-double host_rate(const struct saved_host *host);
-
-/* Copies of all the launch's hosts, whose `gflops`, `peers_gflops` and `status` come from this
- * trial's update alone. The caller frees the array, and nothing in it. */
-struct saved_host *hosts_rated_by(const struct saved_launch *launch,
-                                  const struct saved_trial *trial);
-
-bool host_is_marked(const struct saved_host *host);
-bool host_is_rejected(const struct saved_host *host); /* marked, and more than low or suspect */
-
-bool launch_is_preview(const struct saved_launch *launch);
-
-/* Of its unfinished solve, or NULL. */
-const struct saved_progress *last_progress(const struct saved_launch *launch);
-
-/* Counts the trials that have `status`. */
-int64_t count_trials(const struct saved_launch *launch, const char *status);
 
 #endif

@@ -3,7 +3,7 @@
 #define SHAKEDOWN_CMD_REPORT_READ_SUBMISSION_H
 
 #include "output/rpeak.h"
-#include "saved.h"
+#include "summary.h"
 
 /* A scaled residual must be below this, whatever threshold HPL.dat gave. */
 enum { TOP500_THRESHOLD = 16 };

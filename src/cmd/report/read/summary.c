@@ -1,5 +1,5 @@
 /* Summarises a launch: chooses its score, and ranks its hosts. */
-#include "saved.h"
+#include "summary.h"
 
 #include "base/hash.h"
 #include "base/peers.h"

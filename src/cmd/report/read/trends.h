@@ -3,7 +3,7 @@
 #ifndef SHAKEDOWN_CMD_REPORT_READ_TRENDS_H
 #define SHAKEDOWN_CMD_REPORT_READ_TRENDS_H
 
-#include "saved.h"
+#include "summary.h"
 
 /* ---- trend_falls.c: pure functions of positive rates in the order of time ---- */
 

@@ -50,6 +50,17 @@ void put_end(const struct document *document)
     put_markup(document, "</section>\n");
 }
 
+void put_figure(const struct document *document, const char *label, const char *value)
+{
+    if (!document->is_page) {
+        fprintf(document->stream, "  %-18s %s\n", label, value);
+        return;
+    }
+    put_markup(document, "<div><dt>%s</dt>", label);
+    put_element(document, "dd", "%s", value);
+    put_markup(document, "</div>");
+}
+
 /* ---- Tables ---- */
 
 /* A cell wider than WIDEST_COLUMN shifts the rest of its own row, and not the whole table. */

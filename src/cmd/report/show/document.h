@@ -3,13 +3,15 @@
 #ifndef SHAKEDOWN_CMD_REPORT_SHOW_DOCUMENT_H
 #define SHAKEDOWN_CMD_REPORT_SHOW_DOCUMENT_H
 
-#include "../read/saved.h"
+#include "../read/summary.h"
 #include "base/units.h"
 
 struct document {
     FILE *stream;
     bool is_page;
 };
+
+extern const char style_sheet[];
 
 enum highlight { PLAIN, GOOD, DOUBTFUL, BAD };
 extern const char *const highlight_names[BAD + 1]; /* classes of the style sheet */
@@ -28,6 +30,9 @@ void put_element(const struct document *document, const char *tag, const char *f
 /* A section ends with put_end. `name` is its class. */
 void put_section(const struct document *document, const char *name, const char *title);
 void put_end(const struct document *document);
+
+/* One entry in a list of figures. The caller puts the list between <dl> and </dl>. */
+void put_figure(const struct document *document, const char *label, const char *value);
 
 struct table {
     struct table_row *rows; /* the first has the headings */

@@ -91,17 +91,6 @@ struct headline headline_of(const struct saved_launch *launch)
     return headline;
 }
 
-void put_figure(const struct document *document, const char *label, const char *value)
-{
-    if (!document->is_page) {
-        fprintf(document->stream, "  %-18s %s\n", label, value);
-        return;
-    }
-    put_markup(document, "<div><dt>%s</dt>", label);
-    put_element(document, "dd", "%s", value);
-    put_markup(document, "</div>");
-}
-
 static struct text tally_text(const struct saved_launch *launch)
 {
     static const char *const statuses[] = {"passed",  "failed",  "disputed", "unchecked",

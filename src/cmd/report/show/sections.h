@@ -28,7 +28,18 @@ struct selection {
 void put_comparison(const struct document *document, const struct results *results,
                     const struct selection *shown);
 
-/* ---- systems.c ---- */
+/* ---- leading.c ---- */
+
+/* A report opens with the latest acceptance, or else with the launch that has the best score. But
+ * "Accepted" gives way to any launch that went wrong, unless that is known to be over by then. */
+const struct saved_launch *leading_launch(const struct results *results,
+                                          const struct trends *trends);
+
+/* Says which launch that is, and why it was chosen. */
+void put_choice(const struct document *document, const struct results *results,
+                const struct saved_launch *leader);
+
+/* ---- comparable.c ---- */
 
 /* How many hosts gave the score; 0 if it has no trial, or the file does not tell. */
 int64_t score_hosts(const struct saved_score *score);
@@ -62,9 +73,6 @@ struct headline {
 };
 
 struct headline headline_of(const struct saved_launch *launch);
-
-/* A line of the opening's list of figures. */
-void put_figure(const struct document *document, const char *label, const char *value);
 
 /* Counts failed trials, faults and failed self-tests. */
 int64_t launch_failures(const struct saved_launch *launch);

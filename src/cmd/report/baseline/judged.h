@@ -1,10 +1,10 @@
 /* What judged.c, which reads a baseline's records, hands to baseline.c, which chooses among them.
  */
-#ifndef SHAKEDOWN_CMD_REPORT_READ_JUDGED_H
-#define SHAKEDOWN_CMD_REPORT_READ_JUDGED_H
+#ifndef SHAKEDOWN_CMD_REPORT_BASELINE_JUDGED_H
+#define SHAKEDOWN_CMD_REPORT_BASELINE_JUDGED_H
 
+#include "../read/json_text.h"
 #include "cmd/report/baseline.h"
-#include "json_text.h"
 
 /* A passed solve's x, or the one that a mismatch lets stand, which may be 0. */
 struct claimed_x {

@@ -138,43 +138,7 @@ static struct open_gpu *gpu_at(struct results_reader *reader, struct open_host *
     return gpu;
 }
 
-/* ---- Numbers that a caller can compute with ---- */
-
-/* It is 0 if it is unknown. */
-static int64_t field_whole(struct results_reader *reader, const json_t *object, const char *key,
-                           int64_t min, int64_t max)
-{
-    double number = field_number(reader, object, key);
-    if (number >= (double)min && number <= (double)max && number == floor(number))
-        return (int64_t)number;
-    if (!isnan(number))
-        reader_refuse(reader, "\"%s\" must be a whole number from %lld to %lld", key,
-                      (long long)min, (long long)max);
-    return 0;
-}
-
-static int field_count(struct results_reader *reader, const json_t *object, const char *key)
-{
-    return (int)field_whole(reader, object, key, 0, MAX_VALUE);
-}
-
-/* A rate of 0 is no measure. */
-static double field_rate(struct results_reader *reader, const json_t *object, const char *key)
-{
-    const double min = 1e-12, max = 1e12;
-    double rate = field_amount(reader, object, key);
-    if (rate > max || (rate > 0 && rate < min))
-        reader_refuse(reader, "\"%s\" must be a rate from %g to %g", key, min, max);
-    return rate > 0 ? rate : NAN;
-}
-
-static uint64_t field_digest(struct results_reader *reader, const json_t *object, const char *key)
-{
-    const char *digits = json_string_value(field_of(reader, object, key, JSON_STRING));
-    if (digits && (strspn(digits, "0123456789abcdefABCDEF") != 16 || digits[16]))
-        reader_refuse(reader, "\"%s\" must be 16 hexadecimal digits", key);
-    return digits ? strtoull(digits, NULL, 16) : 0;
-}
+/* ---- The settings of a solve ---- */
 
 static int index_among(const char *name, const char *const *names, int count, int otherwise)
 {
