@@ -86,14 +86,6 @@ bool choose_best_dat(struct results *results, const struct options *options, str
 
 /* ---- Its settings ---- */
 
-static int index_of(const char *name, const char *const *names, int count, int otherwise)
-{
-    for (int i = 0; i < count; i++)
-        if (is(name, names[i]))
-            return i;
-    return otherwise;
-}
-
 static enum order order_of(char letter)
 {
     return letter == 'L' ? ORDER_LEFT : letter == 'C' ? ORDER_CROUT : ORDER_RIGHT;
@@ -131,7 +123,7 @@ static struct trial_spec spec_of(const struct saved_trial *trial, const struct o
     if (!read_variant(or_blank(trial->variant), &spec.variant))
         warning_printf(stderr, "the best trial's code, %s, is not netlib's, so the file has %s",
                        or_unknown(trial->variant), &variant_code(&spec.variant).text[1]);
-    int swap = index_of(trial->swap, swap_names, COUNT_OF(swap_names), -1);
+    int swap = index_among(trial->swap, swap_names, COUNT_OF(swap_names), -1);
     if (swap >= 0)
         spec.variant.swap = (enum swap)swap;
     else
@@ -140,12 +132,12 @@ static struct trial_spec spec_of(const struct saved_trial *trial, const struct o
         spec.variant.swap_threshold = (int64_t)trial->swap_threshold;
     if (trial->threshold > 0 && isfinite(trial->threshold))
         spec.threshold = trial->threshold;
-    spec.backend = index_of(trial->backend, backend_names, BACKEND_COUNT, BACKEND_AUTO);
-    spec.ceiling = index_of(trial->ceiling, isa_names, ISA_COUNT, NO_CEILING);
+    spec.backend = index_among(trial->backend, backend_names, BACKEND_COUNT, BACKEND_AUTO);
+    spec.ceiling = index_among(trial->ceiling, isa_names, ISA_COUNT, NO_CEILING);
     spec.precision = known_precision(trial);
     spec.shm = ran_with->shm;
     spec.shm_isa = ran_with->shm_isas.count > 0
-                       ? index_of(trial->shm_isa, isa_names, ISA_COUNT, ISA_UNKNOWN)
+                       ? index_among(trial->shm_isa, isa_names, ISA_COUNT, ISA_UNKNOWN)
                        : ISA_UNKNOWN;
     return spec;
 }
@@ -159,16 +151,11 @@ struct past_options {
     char **variables;
 };
 
-static const char *described(const struct saved_launch *launch, const char *label)
-{
-    return json_string_value(json_object_get(launch->setup, label));
-}
-
 /* The set-up has the command with every word quoted, so nothing in it is expanded. */
 static void read_past_options(const struct saved_launch *launch, struct past_options *past)
 {
     static char *const no_words[] = {"shakedown", NULL};
-    const char *name = NULL, *command = described(launch, "Command");
+    const char *name = NULL, *command = setup_value(launch, "Command");
     const json_t *value = NULL;
     char **next = past->variables =
         allocate((int64_t)json_object_size(launch->setup) + 1, sizeof *next);
@@ -204,7 +191,7 @@ static struct text launcher_of(struct best best)
     int64_t ranks = best.trial->p * best.trial->q, hosts = launch->scores->host_count;
     if (!launch->is_acceptance)
         ranks = max64(ranks, launch->ranks), hosts = launch->host_count;
-    const char *mpi = described(launch, "MPI");
+    const char *mpi = setup_value(launch, "MPI");
     return mpi && hosts > 1 && ranks % hosts == 0 ? mpirun_command(mpi, ranks, ranks / hosts)
                                                   : text_printf("mpirun -np %" PRId64, ranks);
 }
@@ -217,7 +204,7 @@ void write_best_dat(FILE *stream, const struct results *results)
     read_past_options(best.launch, &past);
     struct trial_spec spec = spec_of(best.trial, &past.options);
     bool has_threads =
-        (past.options.placement.threads > 0 || described(best.launch, "$OMP_NUM_THREADS")) &&
+        (past.options.placement.threads > 0 || setup_value(best.launch, "$OMP_NUM_THREADS")) &&
         best.trial->threads <= MAX_THREADS;
 
     hpl_dat_write(stream, &spec, "report");

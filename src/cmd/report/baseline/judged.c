@@ -140,14 +140,6 @@ static struct open_gpu *gpu_at(struct results_reader *reader, struct open_host *
 
 /* ---- The settings of a solve ---- */
 
-static int index_among(const char *name, const char *const *names, int count, int otherwise)
-{
-    for (int i = 0; i < count; i++)
-        if (is(name, names[i]))
-            return i;
-    return otherwise;
-}
-
 /* A trial and a verdict use the same keys. There is no solve if a size is missing, or if the back
  * end or the ceiling is one of a later version. */
 static struct past_solve read_settings(struct results_reader *reader, const json_t *object)
@@ -176,7 +168,7 @@ static bool is_given_baseline(struct results_reader *reader, const json_t *setup
         if (starts_with(json_string_value(json_array_get(words, i)), "--baseline"))
             return true;
     return field_text(reader, field_of(reader, setup, "environment", JSON_OBJECT),
-                      "SHAKEDOWN_BASELINE");
+                      VARIABLE_PREFIX "BASELINE");
 }
 
 static void read_hardware(struct results_reader *reader, struct open_launch *launch,

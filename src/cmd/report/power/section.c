@@ -100,11 +100,11 @@ static void put_sampling(const struct document *document, const struct meter_log
                   level <= sampling.level ? "could be met" : "not met",
                   sampling.reasons[level - 1].text);
     put_table(document, &table);
-    put_element(document, "p class=note",
-                "A log does not show the rest of a level: the share of the machine and the "
-                "subsystems that were measured, the meter's accuracy and place, and whether each "
-                "reading is the mean of at least one sample a second. The GFLOP/s per watt hold "
-                "only if the log covers the whole machine.");
+    put_note(document,
+             "A log does not show the rest of a level: the share of the machine and the "
+             "subsystems that were measured, the meter's accuracy and place, and whether each "
+             "reading is the mean of at least one sample a second. The GFLOP/s per watt hold "
+             "only if the log covers the whole machine.");
 }
 
 static void put_mean(const struct document *document, const struct meter_log *log)
@@ -118,11 +118,11 @@ static void put_mean(const struct document *document, const struct meter_log *lo
     put_figure(document, "Highest reading", power_text(phase->max_watts, "").text);
     put_markup(document, "</dl>\n");
     if (log->trial->seconds < MIN_CORE_SECONDS)
-        put_element(document, "p class=caveat",
-                    "The solve's start and end are known only to a second, so for so short a solve "
-                    "these figures are rough.");
+        put_caveat(document,
+                   "The solve's start and end are known only to a second, so for so short a solve "
+                   "these figures are rough.");
     for (int i = 0; i < log->warning_count; i++)
-        put_element(document, "p class=caveat", "Warning: %s.", log->warnings[i]);
+        put_caveat(document, "Warning: %s.", log->warnings[i]);
 }
 
 void put_power(const struct document *document, const struct saved_launch *launch)
@@ -146,18 +146,17 @@ void put_power(const struct document *document, const struct saved_launch *launc
                     stamp_text(log->phase.end, log->file->is_utc).text);
         put_mean(document, log);
         if (trial_is_mxp(trial))
-            put_element(
-                document, "p class=caveat",
+            put_caveat(
+                document,
                 "These GFLOP/s per watt are those of HPL-MxP. The Green500 takes only FP64's.");
         if (*part.text)
-            put_element(document, "p class=caveat", "The trial %s, and the meter may cover more.",
-                        part.text);
+            put_caveat(document, "The trial %s, and the meter may cover more.", part.text);
         draw_power(document, log);
         put_source(document, log);
         put_sampling(document, log);
     }
-    put_element(document, "p class=note",
-                "Any watts in other sections are from RAPL or NVML, which leave out much of each "
-                "host. Such figures meet none of the EE HPC WG's levels.");
+    put_note(document,
+             "Any watts in other sections are from RAPL or NVML, which leave out much of each "
+             "host. Such figures meet none of the EE HPC WG's levels.");
     put_end(document);
 }

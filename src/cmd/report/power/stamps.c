@@ -1,6 +1,8 @@
 /* A meter's time stamps, and their zones. */
 #include "meter.h"
 
+#include "../show/document.h"
+
 #include <ctype.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -209,9 +211,7 @@ struct stamp stamp_of(const char *cell)
 
 struct text stamp_text(double seconds, bool is_utc)
 {
-    struct text stamp = {"an unknown time"};
-    struct tm time;
-    if (isfinite(seconds) && gmtime_r(&(time_t){(time_t)seconds}, &time))
-        strftime(stamp.text, sizeof stamp.text, is_utc ? "%F %T UTC" : "%F %T", &time);
-    return stamp;
+    if (!isfinite(seconds))
+        return (struct text){"an unknown time"};
+    return is_utc ? utc_text(seconds) : date_time_text(seconds);
 }

@@ -2,7 +2,6 @@
 #include "log.h"
 
 #include <ctype.h>
-#include <inttypes.h>
 #include <time.h>
 
 struct saved_trial *latest_trial(const struct log *log, const struct netlib_state *netlib)

@@ -18,10 +18,7 @@ bool trial_is_mxp(const struct saved_trial *trial)
 
 enum precision known_precision(const struct saved_trial *trial)
 {
-    enum precision precision = 0;
-    while (precision < PRECISION_COUNT && !is(precision_of(trial), precision_names[precision]))
-        precision++;
-    return precision;
+    return index_among(precision_of(trial), precision_names, PRECISION_COUNT, PRECISION_COUNT);
 }
 
 bool outranks(const struct saved_trial *a, double a_gflops, const struct saved_trial *b,

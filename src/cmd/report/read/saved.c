@@ -132,6 +132,11 @@ void launch_describe(struct saved_launch *launch, const char *label, const char 
         json_object_set_new_nocheck(launch->setup, label, json_string_nocheck(value));
 }
 
+const char *setup_value(const struct saved_launch *launch, const char *label)
+{
+    return json_string_value(json_object_get(launch->setup, label));
+}
+
 void saved_trial_free_series(struct saved_trial *trial)
 {
     for (const struct field *field = saved_trial_fields(); field->key; field++) {

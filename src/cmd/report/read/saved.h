@@ -279,6 +279,15 @@ static inline bool is(const char *word, const char *expected)
     return word && strcmp(word, expected) == 0;
 }
 
+/* The index of `name`, which may be NULL, among the names; or else `otherwise`. */
+static inline int index_among(const char *name, const char *const *names, int count, int otherwise)
+{
+    for (int i = 0; i < count; i++)
+        if (is(name, names[i]))
+            return i;
+    return otherwise;
+}
+
 static inline const char *or_unknown(const char *text)
 {
     return text ? text : "unknown";
@@ -332,6 +341,9 @@ double epoch_seconds(const char *stamp);
 
 /* Adds a line to the launch's set-up, unless the value is NULL. */
 void launch_describe(struct saved_launch *launch, const char *label, const char *value);
+
+/* The value of that line, or NULL. */
+const char *setup_value(const struct saved_launch *launch, const char *label);
 
 /* ---- skim_plans.c: plans for json_skim, which the caller owns ---- */
 

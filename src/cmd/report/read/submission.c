@@ -80,14 +80,10 @@ struct saved_zone zone_at(const struct saved_launch *launch, double seconds)
 
 /* ---- Rpeak ---- */
 
-struct rpeak rpeak_of(const struct saved_launch *launch)
-{
-    return (struct rpeak){launch->rpeak_gflops, launch->ranks, launch->has_gpus};
-}
-
 struct text part_text(const struct saved_launch *launch, const struct saved_trial *trial)
 {
-    return rpeak_part_text(rpeak_of(launch), trial->p * trial->q, is(trial->backend, "cuda"));
+    struct rpeak rpeak = {launch->rpeak_gflops, launch->ranks, launch->has_gpus};
+    return rpeak_part_text(rpeak, trial->p * trial->q, is(trial->backend, "cuda"));
 }
 
 double rpeak_share(const struct saved_launch *launch, const struct saved_trial *trial)
@@ -207,7 +203,7 @@ struct machine_used machine_used(const struct saved_launch *launch, const struct
         used.hosts = trial->summary->host_count;
     }
     /* NVBLAS takes GPUs that the launch knows nothing of. */
-    const char *blas = json_string_value(json_object_get(launch->setup, "BLAS file"));
+    const char *blas = setup_value(launch, "BLAS file");
     if (is(trial->backend, "blas"))
         used.gpus = blas && !strstr(blas, "nvblas") ? 0 : NAN;
     else if (is(trial->backend, "native"))

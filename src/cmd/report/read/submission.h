@@ -43,8 +43,6 @@ struct saved_zone zone_at(const struct saved_launch *launch, double seconds);
  * the others. */
 void results_take_rpeak(struct results *results, double gflops, FILE *warnings);
 
-struct rpeak rpeak_of(const struct saved_launch *launch);
-
 /* How the trial fell short of the whole launch, as in "ran on 6 of the 8 ranks"; or "". */
 struct text part_text(const struct saved_launch *launch, const struct saved_trial *trial);
 

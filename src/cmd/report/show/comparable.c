@@ -11,7 +11,7 @@ int64_t score_hosts(const struct saved_score *score)
 {
     if (!score->trial || score->host_count > 0)
         return score->host_count;
-    const char *note = json_string_value(json_object_get(score->launch->setup, "Launch"));
+    const char *note = setup_value(score->launch, "Launch");
     return ranks_of(score->trial) == 1 ? 1 : max64(strtoll(or_blank(note), NULL, 10), 0);
 }
 

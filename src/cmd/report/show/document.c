@@ -25,17 +25,40 @@ void put_markup(const struct document *document, const char *format, ...)
     va_end(arguments);
 }
 
-void put_element(const struct document *document, const char *tag, const char *format, ...)
+__attribute__((format(printf, 3, 0))) static void put_formatted(const struct document *document,
+                                                                const char *tag, const char *format,
+                                                                va_list arguments)
 {
-    va_list arguments;
-    va_start(arguments, format);
     char *text = formatted(format, arguments);
-    va_end(arguments);
     put_markup(document, "<%s>", tag);
     put_text(document, text);
     put_markup(document, "</%.*s>", (int)strcspn(tag, " "), tag);
     fputc('\n', document->stream);
     free(text);
+}
+
+void put_element(const struct document *document, const char *tag, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    put_formatted(document, tag, format, arguments);
+    va_end(arguments);
+}
+
+void put_caveat(const struct document *document, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    put_formatted(document, "p class=caveat", format, arguments);
+    va_end(arguments);
+}
+
+void put_note(const struct document *document, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    put_formatted(document, "p class=note", format, arguments);
+    va_end(arguments);
 }
 
 void put_section(const struct document *document, const char *name, const char *title)
@@ -191,8 +214,8 @@ void put_table(const struct document *document, struct table *table)
 void put_listed(const struct document *document, int64_t listed, int64_t count, const char *things)
 {
     if (listed < count)
-        put_element(document, "p class=note", "Listed: %s of %s %s. The report as CSV has all.",
-                    count_text(listed).text, count_text(count).text, things);
+        put_note(document, "Listed: %s of %s %s. The report as CSV has all.",
+                 count_text(listed).text, count_text(count).text, things);
 }
 
 void put_rows(const struct document *document, struct table *table, int64_t count,

@@ -27,6 +27,10 @@ PRINTF_LIKE(2) void put_markup(const struct document *document, const char *form
 PRINTF_LIKE(3)
 void put_element(const struct document *document, const char *tag, const char *format, ...);
 
+/* Paragraphs. On a page a caveat is bold, and a note is small and grey. */
+PRINTF_LIKE(2) void put_caveat(const struct document *document, const char *format, ...);
+PRINTF_LIKE(2) void put_note(const struct document *document, const char *format, ...);
+
 /* A section ends with put_end. `name` is its class. */
 void put_section(const struct document *document, const char *name, const char *title);
 void put_end(const struct document *document);

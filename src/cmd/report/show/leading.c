@@ -116,12 +116,12 @@ static void put_displaced(const struct document *document, const struct saved_la
                           ? "in another precision"
                           : "the files do not show that this launch was over by then";
     if (is_of_single_hosts(displaced) && is_of_single_hosts(leader))
-        put_element(document, "p class=caveat", "This is from %s. %s has had no later verdict%s.",
-                    leader->name, leader->host_count == 1 ? "Its host" : "One of its hosts",
-                    is(displaced->precision, leader->precision) ? "" : " in its precision");
+        put_caveat(document, "This is from %s. %s has had no later verdict%s.", leader->name,
+                   leader->host_count == 1 ? "Its host" : "One of its hosts",
+                   is(displaced->precision, leader->precision) ? "" : " in its precision");
     else
-        put_element(document, "p class=caveat", "This is from %s. %s %s, but %s.", leader->name,
-                    displaced->name, displaced->is_check ? "passed" : "was accepted", why);
+        put_caveat(document, "This is from %s. %s %s, but %s.", leader->name, displaced->name,
+                   displaced->is_check ? "passed" : "was accepted", why);
 }
 
 void put_choice(const struct document *document, const struct results *results,
@@ -153,7 +153,7 @@ void put_choice(const struct document *document, const struct results *results,
             ? (struct text){"the fastest in FP64 of"}
         : leader->best ? (struct text){"the fastest of"}
                        : (struct text){"the last of"};
-    put_element(document, "p class=note", "This is from %s, %s %" PRId64 " launches.%s",
-                leader->name, choice.text, results->launch_count,
-                by_stamps ? " That goes by their time stamps, not by the order given." : "");
+    put_note(document, "This is from %s, %s %" PRId64 " launches.%s", leader->name, choice.text,
+             results->launch_count,
+             by_stamps ? " That goes by their time stamps, not by the order given." : "");
 }

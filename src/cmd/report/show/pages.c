@@ -35,8 +35,8 @@ static void put_rejected(const struct document *document, const struct trends *t
         has_others |=
             stands_rejected(&trends->hosts[i]) && trends->hosts[i].judged->launch != leader;
     if (has_others)
-        put_element(document, "p class=caveat", "Rejected by their latest verdict: %s",
-                    trend_hosts_text(trends, stands_rejected).text);
+        put_caveat(document, "Rejected by their latest verdict: %s",
+                   trend_hosts_text(trends, stands_rejected).text);
 }
 
 /* A run that is being watched has no score yet, so it seldom leads. */
@@ -68,7 +68,6 @@ static void put_opening(const struct document *document, const struct results *r
         deaths += launch_died(launch);
         stops += launch->ending == ENDING_CUT_SHORT && launch->verdict == NO_VERDICT;
     }
-    const char *tag = "p class=caveat";
     put_markup(document, "<header><p class=note>Linpack report</p>");
     if (results->title)
         put_element(document, "h1", document->is_page ? "%s" : "%s\n", results->title);
@@ -76,22 +75,21 @@ static void put_opening(const struct document *document, const struct results *r
     if (results->launch_count > 1)
         put_choice(document, results, leader);
     if (failed_checks > 0)
-        put_element(document, tag, "Of the other launches, %" PRId64 " check%s did not pass.",
-                    failed_checks, plural(failed_checks));
+        put_caveat(document, "Of the other launches, %" PRId64 " check%s did not pass.",
+                   failed_checks, plural(failed_checks));
     if (rejections > 0 && (leader->verdict != VERDICT_REJECTED || leader->is_check))
-        put_element(document, tag, "Of the other launches, %" PRId64 " ended in \"Not accepted\".",
-                    rejections);
+        put_caveat(document, "Of the other launches, %" PRId64 " ended in \"Not accepted\".",
+                   rejections);
     if (deaths > 0)
-        put_element(document, tag, "Of the other launches, %" PRId64 " died or %s still running.",
-                    deaths, deaths == 1 ? "is" : "are");
+        put_caveat(document, "Of the other launches, %" PRId64 " died or %s still running.", deaths,
+                   deaths == 1 ? "is" : "are");
     put_latest_unfinished(document, results, leader);
     if (stops > 0)
-        put_element(document, tag, "Of the other launches, %" PRId64 " %s cut short.", stops,
-                    stops == 1 ? "was" : "were");
+        put_caveat(document, "Of the other launches, %" PRId64 " %s cut short.", stops,
+                   stops == 1 ? "was" : "were");
     if (failures > 0)
-        put_element(document, tag,
-                    "The other launches have failed trials or faults: %" PRId64 " in all.",
-                    failures);
+        put_caveat(document, "The other launches have failed trials or faults: %" PRId64 " in all.",
+                   failures);
     put_rejected(document, trends, leader);
     put_falls_in_brief(document, trends);
     put_markup(document, "</header>");

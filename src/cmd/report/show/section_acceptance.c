@@ -146,13 +146,12 @@ void put_criteria(const struct document *document, const struct saved_launch *la
 
 void put_cautions(const struct document *document, const struct saved_launch *launch)
 {
-    const char *tag = "p class=caveat";
     for (int64_t i = 0; i < min64(launch->caution_count, max_rows(document)); i++)
-        put_element(document, tag, "Caution: %s", launch->cautions[i]);
+        put_caveat(document, "Caution: %s", launch->cautions[i]);
     /* Earlier versions wrote no cautions. */
     if (launch->caution_count == 0 && has_low_efficiency(launch))
-        put_element(document, tag,
-                    "Caution: the system reached only %s of its hosts' sum of %s, and no "
-                    "--min-efficiency was given",
-                    percent_text(efficiency_of(launch)).text, rate_text(launch->sum_gflops).text);
+        put_caveat(document,
+                   "Caution: the system reached only %s of its hosts' sum of %s, and no "
+                   "--min-efficiency was given",
+                   percent_text(efficiency_of(launch)).text, rate_text(launch->sum_gflops).text);
 }

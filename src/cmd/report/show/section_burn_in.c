@@ -335,11 +335,11 @@ void put_burn_in(const struct document *document, const struct saved_launch *lau
     if (chart->row_count > 0) {
         put_section(document, "burn-in", "Hosts through the burn-in");
         draw_chart(document, chart, launch);
-        put_element(document, "p class=note",
-                    "Marked hosts come first, and then those that fell lowest. The dashed line is "
-                    "the peers' rate, or a host's own if it has no peer. Where solves share a "
-                    "place, the line is their mean and the shade their range. A cross is a wrong "
-                    "result.");
+        put_note(document,
+                 "Marked hosts come first, and then those that fell lowest. The dashed line is "
+                 "the peers' rate, or a host's own if it has no peer. Where solves share a "
+                 "place, the line is their mean and the shade their range. A cross is a wrong "
+                 "result.");
         if (*chart->unnamed.text)
             put_element(document, "p", "The marked hosts that share a row: %s.",
                         chart->unnamed.text);

@@ -84,7 +84,6 @@ static void add_launch(struct score_table *scores, const struct results *results
 static void put_scores(const struct document *document, const struct results *results,
                        const struct selection *shown)
 {
-    const char *tag = "p class=caveat";
     struct score_table scores = {.unit = unit_of_scores(shown)};
     scores.table =
         table_of("Launch\tStarted\tPrecision\t>%s\t>Change\t>Hosts\t>N\t>NB\t>Grid\tBack end\t"
@@ -105,25 +104,24 @@ static void put_scores(const struct document *document, const struct results *re
     put_table(document, &scores.table);
     put_listed(document, listed, results->launch_count, "launches");
     if (scores.has_mxp)
-        put_element(
-            document, "p class=note",
+        put_note(
+            document,
             "A change is from the first score in the same precision. Any but fp64 is HPL-MxP.");
     if (scores.lacks_precision)
-        put_element(document, tag,
-                    "Some logs do not name their mixed precision, which may differ between them.");
+        put_caveat(document,
+                   "Some logs do not name their mixed precision, which may differ between them.");
     if (scores.sizes_differ)
-        put_element(document, tag, "These scores are for different N, and the rate grows with N.");
+        put_caveat(document, "These scores are for different N, and the rate grows with N.");
     if (scores.hosts_differ)
-        put_element(document, tag, "These scores are for different numbers of hosts or ranks.");
+        put_caveat(document, "These scores are for different numbers of hosts or ranks.");
     if (scores.other_base)
-        put_element(document, tag,
-                    "The score of one host is not compared with that of several, so changes are "
-                    "from %s or from %s.",
-                    base_of(results, scores.other_base, true)->launch->name,
-                    scores.other_base->launch->name);
+        put_caveat(document,
+                   "The score of one host is not compared with that of several, so changes are "
+                   "from %s or from %s.",
+                   base_of(results, scores.other_base, true)->launch->name,
+                   scores.other_base->launch->name);
     if (shown->count < results->launch_count)
-        put_element(document, "p class=note", "Reported in full below: %d of the launches.",
-                    shown->count);
+        put_note(document, "Reported in full below: %d of the launches.", shown->count);
 }
 
 /* The launches whose score in that precision compares with that of the most hosts, and those that
@@ -200,7 +198,7 @@ enum { MAX_VALUE_BYTES = 1800 };
 static const char *setting_of(const struct selection *shown, int which, const char *label)
 {
     const struct saved_launch *launch = shown->launches[which];
-    const char *value = json_string_value(json_object_get(launch->setup, label));
+    const char *value = setup_value(launch, label);
     bool is_of_build = is(label, "Commit") || starts_with(label, "Compiler");
     for (int i = 0; i < shown->count && !value && launch->has_setup && !is_of_build; i++) {
         const struct saved_launch *other = shown->launches[i];
@@ -366,8 +364,8 @@ static void put_host_changes(const struct document *document, const struct saved
     put_rows(document, &table, changes, "hosts");
     const struct saved_trial *a = before->rate_trial, *b = after->rate_trial;
     if (rates_compare && a && b && !(trials_are_alike(a, b) && trials_share_level(a, b)))
-        put_element(
-            document, "p class=caveat",
+        put_caveat(
+            document,
             "The figures come from different problems or settings, which change a rate too.");
     put_end(document);
 }

@@ -21,9 +21,8 @@ static struct text changes_between(const struct trend_run *a, const struct trend
     add_change(&text, "the hardware", a->host->hardware, b->host->hardware);
     add_change(&text, "the instruction set", a->trial->isa, b->trial->isa);
     for (int64_t i = 0; i < COUNT_OF(software); i++)
-        add_change(&text, software[i][1],
-                   json_string_value(json_object_get(a->launch->setup, software[i][0])),
-                   json_string_value(json_object_get(b->launch->setup, software[i][0])));
+        add_change(&text, software[i][1], setup_value(a->launch, software[i][0]),
+                   setup_value(b->launch, software[i][0]));
     return text;
 }
 
@@ -197,7 +196,7 @@ static void put_fleet_fall(const struct document *document, const struct trends 
     for (int64_t i = 0; i < fleet->count; i++)
         if (fell_with_fleet(trends, fleet->trends[i]))
             names[count++] = fleet->trends[i]->runs->host->name;
-    put_element(document, "p class=caveat", "%s", fleet_fall_text(trends, fleet).text);
+    put_caveat(document, "%s", fleet_fall_text(trends, fleet).text);
     if (count > 0)
         put_element(document, "p",
                     "These fell by about as much, and by more than their own noise explains: %s",
@@ -235,13 +234,12 @@ void put_falls_in_brief(const struct document *document, const struct trends *tr
         const struct fleet *fleet = &trends->fleets[i];
         listed += fleet->fall.is_found;
         if (fleet->fall.is_found)
-            put_element(document, "p class=caveat", "The median of %s hosts fell by %s.",
-                        count_text(fleet->host_count).text,
-                        percent_text(1 - fleet->fall.to / fleet->fall.from).text);
+            put_caveat(document, "The median of %s hosts fell by %s.",
+                       count_text(fleet->host_count).text,
+                       percent_text(1 - fleet->fall.to / fleet->fall.from).text);
     }
     if (*fallen.text)
-        put_element(document, "p class=caveat", "Fell against their own earlier runs: %s",
-                    fallen.text);
+        put_caveat(document, "Fell against their own earlier runs: %s", fallen.text);
 }
 
 void put_falls(const struct document *document, const struct trends *trends)

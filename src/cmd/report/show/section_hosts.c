@@ -142,8 +142,8 @@ static void put_drains(const struct document *document, const struct saved_launc
     for (int64_t i = 0; i < listed; i++)
         put_element(document, "pre class=exclude", "%s", launch->drains[i]);
     if (listed < launch->drain_count)
-        put_element(document, "p class=note", "The verdict's record has %s more such commands.",
-                    count_text(launch->drain_count - listed).text);
+        put_note(document, "The verdict's record has %s more such commands.",
+                 count_text(launch->drain_count - listed).text);
 }
 
 void put_hosts(const struct document *document, const struct saved_launch *launch)
@@ -165,19 +165,19 @@ void put_hosts(const struct document *document, const struct saved_launch *launc
                     shortened(host_rates_precision(launch), 16).text);
     put_element(document, "p", "%s.", line.text);
     if (!launch->has_standing && spread.count > 1)
-        put_element(document, "p class=note",
-                    "A host is marked low when it is more than %.0f%% below hosts like it. That is "
-                    "a hint, and no verdict.",
-                    100 * LOW_SHARE);
+        put_note(document,
+                 "A host is marked low when it is more than %.0f%% below hosts like it. That is "
+                 "a hint, and no verdict.",
+                 100 * LOW_SHARE);
     if (launch->has_standing && launch->verdict == NO_VERDICT)
-        put_element(document, "p class=caveat", "This is how they stood %s%s. It is no verdict.",
-                    launch->standing_round > 0 ? "before round " : "when it was last carried on",
-                    launch->standing_round > 0 ? figure_text(launch->standing_round, 0).text : "");
+        put_caveat(document, "This is how they stood %s%s. It is no verdict.",
+                   launch->standing_round > 0 ? "before round " : "when it was last carried on",
+                   launch->standing_round > 0 ? figure_text(launch->standing_round, 0).text : "");
     if (launch->has_medians)
-        put_element(document, "p class=note",
-                    "The recent best is that of the last three solves. A short solve is below the "
-                    "floor, or more than the tolerance below the peers; noise gives a sound host "
-                    "a few.");
+        put_note(document,
+                 "The recent best is that of the last three solves. A short solve is below the "
+                 "floor, or more than the tolerance below the peers; noise gives a sound host "
+                 "a few.");
     if (launch->host_count > MAX_BARS)
         draw_curve(document, launch);
     else if (launch->host_count > 1)
@@ -208,9 +208,9 @@ void put_identities(const struct document *document, const struct saved_launch *
     }
     put_section(document, "identities", "Rejected hosts, for the vendor");
     put_table(document, &table);
-    put_element(document, "p class=note",
-                "%sOnly root can read a board's serial numbers. The memory modules are in each "
-                "host's doctor record.",
-                rejected > max_rows(document) ? "Only the slowest hosts are listed. " : "");
+    put_note(document,
+             "%sOnly root can read a board's serial numbers. The memory modules are in each "
+             "host's doctor record.",
+             rejected > max_rows(document) ? "Only the slowest hosts are listed. " : "");
     put_end(document);
 }

@@ -7,7 +7,7 @@
 void put_unchecked(const struct document *document, const struct saved_launch *launch)
 {
     if (launch->score_count == 0)
-        put_element(document, "p class=caveat", "The check was off, so these rates are no scores.");
+        put_caveat(document, "The check was off, so these rates are no scores.");
 }
 
 /* ---- Instruction sets ---- */
@@ -306,7 +306,7 @@ void put_speedups(const struct document *document, const struct saved_launch *la
             struct text baseline = speedups_baseline(&speedups, i);
             has_caveat |= cpu_is_held_back(&speedups, &speedups.rows[i].cpu);
             if (has_caveat && *baseline.text)
-                put_element(document, "p class=caveat", "%s", baseline.text);
+                put_caveat(document, "%s", baseline.text);
         }
         put_end(document);
     }

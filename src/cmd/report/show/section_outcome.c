@@ -179,12 +179,11 @@ static void put_score(const struct document *document, const struct saved_trial 
 
 static void put_score_caveats(const struct document *document, const struct saved_launch *launch)
 {
-    const char *tag = "p class=caveat";
     const struct saved_trial *best = launch->best;
     int64_t hosts = launch->scores->host_count;
     if (hosts > 0 && hosts < launch->host_count)
-        put_element(document, tag, "That solve ran on %" PRId64 " of the %" PRId64 " hosts.", hosts,
-                    launch->host_count);
+        put_caveat(document, "That solve ran on %" PRId64 " of the %" PRId64 " hosts.", hosts,
+                   launch->host_count);
     struct text part = part_text(launch, best);
     const char *doubt = rpeak_doubt(rpeak_share(launch, best));
     if (trial_is_mxp(best))
@@ -192,37 +191,35 @@ static void put_score_caveats(const struct document *document, const struct save
                     launch->rpeak_gflops > 0 ? " It has no share of Rpeak, which is a peak in FP64."
                                              : "");
     else if (launch->rpeak_gflops > 0 && *part.text)
-        put_element(document, tag, "There is no share of Rpeak, since the solve %s.", part.text);
+        put_caveat(document, "There is no share of Rpeak, since the solve %s.", part.text);
     if (*doubt)
-        put_element(document, tag, "Its share of Rpeak is in doubt: %s.", doubt);
+        put_caveat(document, "Its share of Rpeak is in doubt: %s.", doubt);
     if (best->residual >= TOP500_THRESHOLD)
-        put_element(document, tag, "Its residual would fail at the usual threshold of %d.",
-                    TOP500_THRESHOLD);
+        put_caveat(document, "Its residual would fail at the usual threshold of %d.",
+                   TOP500_THRESHOLD);
     if (best->breaches > 0 || best->exceeds_ceiling)
-        put_element(document, tag, "It ran instructions above its ceiling%s.",
-                    best->breaches > 0 ? "" : ", on purpose");
+        put_caveat(document, "It ran instructions above its ceiling%s.",
+                   best->breaches > 0 ? "" : ", on purpose");
 }
 
 static void put_ceiling_caveats(const struct document *document, const struct saved_launch *launch)
 {
-    const char *tag = "p class=caveat";
     int64_t breached = 0;
     for (int64_t i = 0; i < launch->trial_count; i++)
         breached += launch->trials[i].breaches > 0 ? trial_weight(&launch->trials[i]) : 0;
     if (breached > (launch->best && launch->best->breaches > 0))
-        put_element(document, tag, "The audit saw %" PRId64 " trial%s breach the ceiling.",
-                    breached, plural(breached));
+        put_caveat(document, "The audit saw %" PRId64 " trial%s breach the ceiling.", breached,
+                   plural(breached));
     if (is(launch->hold, "arithmetic"))
-        put_element(document, tag,
-                    "The ceiling held only the kernels and the BLAS (--isa-hold arithmetic). "
-                    "libc and MPI were free to run wider instructions.");
+        put_caveat(document,
+                   "The ceiling held only the kernels and the BLAS (--isa-hold arithmetic). "
+                   "libc and MPI were free to run wider instructions.");
     if (launch->unheld_layers)
-        put_element(document, tag, "The ceiling was not enforced for %s.", launch->unheld_layers);
+        put_caveat(document, "The ceiling was not enforced for %s.", launch->unheld_layers);
 }
 
 static void put_caveats(const struct document *document, const struct saved_launch *launch)
 {
-    const char *tag = "p class=caveat";
     int64_t failed = count_trials(launch, "failed"), crashes = 0;
     int64_t disputed = count_trials(launch, "disputed");
     for (int64_t i = 0; i < launch->fault_count; i++)
@@ -233,35 +230,34 @@ static void put_caveats(const struct document *document, const struct saved_laun
     put_cautions(document, launch);
     put_ceiling_caveats(document, launch);
     if (failed > 0)
-        put_element(document, tag, "%" PRId64 " trial%s gave a wrong result%s.", failed,
-                    plural(failed),
-                    launch->has_withdrawal && failed > 1 ? ", or another x than one that did" : "");
+        put_caveat(document, "%" PRId64 " trial%s gave a wrong result%s.", failed, plural(failed),
+                   launch->has_withdrawal && failed > 1 ? ", or another x than one that did" : "");
     if (disputed > 0)
-        put_element(document, tag,
-                    "%" PRId64 " trial%s disputed: like solves gave different x, and nothing "
-                    "shows which is right.",
-                    disputed, disputed == 1 ? " is" : "s are");
+        put_caveat(document,
+                   "%" PRId64 " trial%s disputed: like solves gave different x, and nothing "
+                   "shows which is right.",
+                   disputed, disputed == 1 ? " is" : "s are");
     if (crashes > 0)
-        put_element(document, tag, "%" PRId64 " rank%s crashed.", crashes, plural(crashes));
+        put_caveat(document, "%" PRId64 " rank%s crashed.", crashes, plural(crashes));
     if (faults > 0)
-        put_element(document, tag, "The guard or the watchdog reported %" PRId64 " fault%s.",
-                    faults, plural(faults));
+        put_caveat(document, "The guard or the watchdog reported %" PRId64 " fault%s.", faults,
+                   plural(faults));
     if (launch->failed_self_tests > 0)
-        put_element(document, tag, "%" PRId64 " host%s failed a self-test.",
-                    launch->failed_self_tests, plural(launch->failed_self_tests));
+        put_caveat(document, "%" PRId64 " host%s failed a self-test.", launch->failed_self_tests,
+                   plural(launch->failed_self_tests));
     if (launch->is_unfinished)
-        put_element(document, tag, "The checks of the hosts were cut short.");
+        put_caveat(document, "The checks of the hosts were cut short.");
     if (launch->clock_disagreements > 0)
-        put_element(document, tag,
-                    "The wall clock disagrees with the time of %" PRId64
-                    " trial%s, so a rate may be wrong.",
-                    launch->clock_disagreements, plural(launch->clock_disagreements));
+        put_caveat(document,
+                   "The wall clock disagrees with the time of %" PRId64
+                   " trial%s, so a rate may be wrong.",
+                   launch->clock_disagreements, plural(launch->clock_disagreements));
     if (launch->skipped_lines == 1)
-        put_element(document, tag, "A line of its file was cut short or damaged, and is left out.");
+        put_caveat(document, "A line of its file was cut short or damaged, and is left out.");
     else if (launch->skipped_lines > 1)
-        put_element(document, tag,
-                    "%" PRId64 " lines of its file were cut short or damaged, and are left out.",
-                    launch->skipped_lines);
+        put_caveat(document,
+                   "%" PRId64 " lines of its file were cut short or damaged, and are left out.",
+                   launch->skipped_lines);
 }
 
 void put_outcome(const struct document *document, const struct saved_launch *launch,
@@ -275,7 +271,7 @@ void put_outcome(const struct document *document, const struct saved_launch *lau
         put_element(document, "p class=reason", "Reason: %s", launch->verdict_reason);
     struct text ending = ending_text(launch);
     if (*ending.text)
-        put_element(document, "p class=caveat", "%s", ending.text);
+        put_caveat(document, "%s", ending.text);
     else if (launch->is_acceptance && launch->verdict == NO_VERDICT)
         put_element(document, "p", "The %s did not reach its end.",
                     launch->is_check ? "check" : "acceptance");
@@ -303,8 +299,8 @@ void put_outcome(const struct document *document, const struct saved_launch *lau
     put_caveats(document, launch);
     struct text gaps = detail_gaps_text(launch);
     if (*gaps.text)
-        put_element(document, "p class=note", "%s", gaps.text);
-    put_element(document, "p class=note", "%s, started %s", launch->name,
-                launch->started ? time_text(launch->started).text : "at an unknown time");
+        put_note(document, "%s", gaps.text);
+    put_note(document, "%s, started %s", launch->name,
+             launch->started ? time_text(launch->started).text : "at an unknown time");
     put_markup(document, "</div>\n");
 }

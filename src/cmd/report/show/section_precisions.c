@@ -94,8 +94,7 @@ static void put_pairs(const struct document *document, const struct saved_launch
     put_unchecked(document, launch);
     put_rows(document, &table, count, "speed-ups");
     if (ranks_differ)
-        put_element(document, "p class=caveat",
-                    "Some of these pairs ran on different numbers of ranks.");
+        put_caveat(document, "Some of these pairs ran on different numbers of ranks.");
 }
 
 /* The ranking goes by one precision, and a host may be slow only in another. */
@@ -109,11 +108,11 @@ static void put_low_hosts(const struct document *document, const struct saved_la
         if (host_is_marked(&hosts[i]))
             names[count++] = hosts[i].name;
     if (count > 0)
-        put_element(document, "p class=caveat",
-                    "In %s, these hosts' update was more than %.0f%% below that of hosts like "
-                    "them, which is a hint and no verdict: %s",
-                    precision_of(trial), 100 * LOW_SHARE,
-                    host_list_text(names, count, LIST_BYTES).text);
+        put_caveat(document,
+                   "In %s, these hosts' update was more than %.0f%% below that of hosts like "
+                   "them, which is a hint and no verdict: %s",
+                   precision_of(trial), 100 * LOW_SHARE,
+                   host_list_text(names, count, LIST_BYTES).text);
     free(names);
     free(hosts);
 }

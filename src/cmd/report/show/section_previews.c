@@ -101,8 +101,8 @@ static void put_stretches(const struct document *document, const struct saved_pr
                   amount_in(unit, at->gflops).text);
     put_table(document, &table);
     if (preview->stretch_count > max_rows(document))
-        put_element(document, "p class=note", "Listed: the first %s of %s stretches.",
-                    count_text(max_rows(document)).text, count_text(preview->stretch_count).text);
+        put_note(document, "Listed: the first %s of %s stretches.",
+                 count_text(max_rows(document)).text, count_text(preview->stretch_count).text);
 }
 
 static void put_slowest(const struct document *document, const struct saved_preview *preview)
@@ -136,7 +136,7 @@ static void put_preview(const struct document *document, const struct saved_laun
     put_watts_note(document, launch, fmax(preview->sensors.watts, preview->sensors.gpu_watts) > 0);
     const char *doubt = rpeak_doubt(projected_share(launch));
     if (*doubt)
-        put_element(document, "p class=caveat", "Its share of Rpeak is in doubt: %s.", doubt);
+        put_caveat(document, "Its share of Rpeak is in doubt: %s.", doubt);
     put_error(document, preview);
     draw_stretches(document, preview);
     put_stretches(document, preview);
@@ -181,7 +181,7 @@ static void put_all(const struct document *document, const struct saved_launch *
     put_rows(document, &table, launch->preview_count, "previews");
 }
 
-static void put_notes(const struct document *document, const struct saved_launch *launch)
+static void put_printed_notes(const struct document *document, const struct saved_launch *launch)
 {
     int64_t listed = min64(launch->preview_note_count, max_rows(document));
     struct memory_stream notes;
@@ -191,11 +191,11 @@ static void put_notes(const struct document *document, const struct saved_launch
     char *text = memory_stream_close(&notes);
     put_element(document, "pre", "%s", text);
     free(text);
-    put_element(document, "p class=note",
-                "These are %s of its %s notes, as it printed them. For charts, and for its error "
-                "against a real run, report the file from --json.",
-                listed < launch->preview_note_count ? count_text(listed).text : "all",
-                count_text(launch->preview_note_count).text);
+    put_note(document,
+             "These are %s of its %s notes, as it printed them. For charts, and for its error "
+             "against a real run, report the file from --json.",
+             listed < launch->preview_note_count ? count_text(listed).text : "all",
+             count_text(launch->preview_note_count).text);
 }
 
 void put_previews(const struct document *document, const struct saved_launch *launch)
@@ -210,6 +210,6 @@ void put_previews(const struct document *document, const struct saved_launch *la
     if (launch->preview_count > 0)
         put_preview(document, launch);
     else
-        put_notes(document, launch);
+        put_printed_notes(document, launch);
     put_end(document);
 }

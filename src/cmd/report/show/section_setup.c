@@ -13,9 +13,7 @@ static void put_input(const struct document *document, const struct saved_trial 
         strlen(route) < 2)
         return;
     int depth_digits = (int)strlen(route) - 1;
-    int swap = SWAP_BINARY_EXCHANGE;
-    while (swap < SWAP_MIXED && !is(trial->swap, swap_names[swap]))
-        swap++;
+    int swap = index_among(trial->swap, swap_names, COUNT_OF(swap_names), SWAP_MIXED);
     put_element(document, "p class=lead", "An HPL.dat for the trial that gave the score%s%s:",
                 trial_is_mxp(trial) ? ", to be run with --precision " : "",
                 trial_is_mxp(trial) ? trial->precision : "");

@@ -233,11 +233,11 @@ void put_phases_of(const struct document *document, const struct saved_launch *l
     }
     draw_ranks(document, launch, trial, means);
     if (trial->summary && document->is_page)
-        put_element(document, "p class=note",
-                    "--json-detail hosts keeps only the ranks that lag behind the others. %s did, "
-                    "and the file has %s.",
-                    count_text((int64_t)trial->summary->outlier_count).text,
-                    count_text(trial->summary->listed_outliers).text);
+        put_note(document,
+                 "--json-detail hosts keeps only the ranks that lag behind the others. %s did, "
+                 "and the file has %s.",
+                 count_text((int64_t)trial->summary->outlier_count).text,
+                 count_text(trial->summary->listed_outliers).text);
     struct table table = table_of("%s", names.text);
     table_add(&table, PLAIN, "%s", seconds.text);
     put_table(document, &table);
@@ -327,10 +327,10 @@ void put_limits(const struct document *document, const struct saved_launch *laun
     draw_bandwidth(document, launch);
     put_table(document, &table);
     if (!(best->peak_gflops > 0))
-        put_element(document, "p class=note", "The peak is unknown.");
+        put_note(document, "The peak is unknown.");
     if (!(memory > 0))
-        put_element(document, "p class=note",
-                    "Memory bandwidth is unknown: accept measures it, and so does doctor for the "
-                    "launches after it in the same file.");
+        put_note(document,
+                 "Memory bandwidth is unknown: accept measures it, and so does doctor for the "
+                 "launches after it in the same file.");
     put_end(document);
 }

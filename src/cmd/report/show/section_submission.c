@@ -2,13 +2,6 @@
 #include "../read/submission.h"
 #include "sections.h"
 
-static const char caveat[] = "p class=caveat";
-
-static const char *setting(const struct saved_launch *launch, const char *label)
-{
-    return json_string_value(json_object_get(launch->setup, label));
-}
-
 /* ---- The figures ---- */
 
 /* Digits that can be pasted into a form in GFLOP/s, and then the unit that a list would print. */
@@ -104,17 +97,18 @@ static void add_count(struct table *table, const char *label, double count, json
 static void add_software(struct table *table, const struct saved_launch *launch,
                          const struct saved_trial *rmax)
 {
-    const char *commit = setting(launch, "Commit"), *flags = setting(launch, "Compiler flags");
-    table_add(table, PLAIN, "Program\t%s%s%s", or_unknown(setting(launch, "Program")),
+    const char *commit = setup_value(launch, "Commit"),
+               *flags = setup_value(launch, "Compiler flags");
+    table_add(table, PLAIN, "Program\t%s%s%s", or_unknown(setup_value(launch, "Program")),
               commit ? ", commit " : "", or_blank(commit));
-    table_add(table, PLAIN, "Compiler\t%s%s%s", or_unknown(setting(launch, "Compiler")),
+    table_add(table, PLAIN, "Compiler\t%s%s%s", or_unknown(setup_value(launch, "Compiler")),
               flags ? ", with " : "", or_blank(flags));
     if (is(rmax->backend, "native"))
         table_add(table, PLAIN, "Math library\tShakedown's own kernel, %s", or_unknown(rmax->isa));
     else
         table_add(table, PLAIN, "Math library\t%s",
-                  or_unknown(setting(launch, is(rmax->backend, "cuda") ? "CUDA" : "BLAS")));
-    table_add(table, PLAIN, "MPI\t%s", shortened(or_unknown(setting(launch, "MPI")), 100).text);
+                  or_unknown(setup_value(launch, is(rmax->backend, "cuda") ? "CUDA" : "BLAS")));
+    table_add(table, PLAIN, "MPI\t%s", shortened(or_unknown(setup_value(launch, "MPI")), 100).text);
 }
 
 static struct text instant_text(const struct saved_launch *launch, double seconds, bool is_utc)
@@ -161,8 +155,8 @@ static void put_form(const struct document *document, const struct saved_launch 
                                  : seconds_text(rmax->seconds, true).text);
     put_table(document, &table);
     if (used.gpus == 0 && threads > 0 && threads < used.cores)
-        put_element(document, caveat, "The solve ran only %.0f thread%s on these %.0f cores.",
-                    threads, threads == 1 ? "" : "s", used.cores);
+        put_caveat(document, "The solve ran only %.0f thread%s on these %.0f cores.", threads,
+                   threads == 1 ? "" : "s", used.cores);
     json_decref(used.processors);
     json_decref(used.gpu_models);
 }
@@ -175,19 +169,18 @@ static void put_doubts_of_rate(const struct document *document, const struct sav
     struct text part = part_text(launch, rmax);
     double share = launch->rpeak_gflops > 0 ? rmax->gflops / launch->rpeak_gflops : NAN;
     if (rmax != launch->best)
-        put_element(document, caveat,
-                    "The best score, %s, is no Rmax: its residual is not below %d.",
-                    rate_text(launch->best->gflops).text, TOP500_THRESHOLD);
+        put_caveat(document, "The best score, %s, is no Rmax: its residual is not below %d.",
+                   rate_text(launch->best->gflops).text, TOP500_THRESHOLD);
     if (*part.text)
-        put_element(document, caveat,
-                    "The solve %s. Submit the Rpeak of the part that it used, not the system's.",
-                    part.text);
+        put_caveat(document,
+                   "The solve %s. Submit the Rpeak of the part that it used, not the system's.",
+                   part.text);
     if (*rpeak_doubt(share) && (!*part.text || share > 1))
-        put_element(document, caveat, "The efficiency is in doubt: %s.", rpeak_doubt(share));
+        put_caveat(document, "The efficiency is in doubt: %s.", rpeak_doubt(share));
     if (rmax->sustained_peak_share > 1)
-        put_element(document, caveat,
-                    "Rmax is above the peak that the cores sustained. Either that measurement was "
-                    "disturbed, or the solve did less FP64 arithmetic than is counted.");
+        put_caveat(document,
+                   "Rmax is above the peak that the cores sustained. Either that measurement was "
+                   "disturbed, or the solve did less FP64 arithmetic than is counted.");
 }
 
 static void put_mxp_method(const struct document *document, const struct saved_launch *launch,
@@ -197,76 +190,73 @@ static void put_mxp_method(const struct document *document, const struct saved_l
     for (int i = 0; i < launch->precision_count; i++) {
         const struct saved_trial *score = launch->scores[i].trial;
         if (trial_is_mxp(score) && score->gflops > trial->gflops)
-            put_element(document, caveat, "A higher score, %s, is outside the limits above.",
-                        score_text(score).text);
+            put_caveat(document, "A higher score, %s, is outside the limits above.",
+                       score_text(score).text);
     }
     if (*part.text)
-        put_element(document, caveat, "The solve %s. Describe only the part that it used.",
-                    part.text);
-    if (starts_with(or_blank(setting(launch, "Program")), "Shakedown"))
+        put_caveat(document, "The solve %s. Describe only the part that it used.", part.text);
+    if (starts_with(or_blank(setup_value(launch, "Program")), "Shakedown"))
         put_element(document, "p",
                     "The method: A is HPL's matrix with sqrt(N) / 2 added to its diagonal. It is "
                     "stored in FP32 and factorised by LU without pivoting, whose update multiplies "
                     "in %s and sums in FP32. GMRES in FP64, preconditioned by the factors, refines "
                     "x. The time covers the conversion, the LU and the refinement.",
                     precision_of(trial));
-    put_element(
-        document, "p class=note",
+    put_note(
+        document,
         "Send the text of the run with these figures. They are not for TOP500 or the Green500.");
 }
 
 static void put_doubts_of_launch(const struct document *document, const struct saved_launch *launch)
 {
     if (launch->clock_disagreements > 0)
-        put_element(document, caveat,
-                    "The wall clock disagrees with the time of a trial. Check that this solve's "
-                    "start and end are as far apart as it took.");
+        put_caveat(document,
+                   "The wall clock disagrees with the time of a trial. Check that this solve's "
+                   "start and end are as far apart as it took.");
     if (launch_failures(launch) > 0)
-        put_element(document, caveat,
-                    "This launch also has failed trials or faults. Find their cause before you "
-                    "submit.");
+        put_caveat(document,
+                   "This launch also has failed trials or faults. Find their cause before you "
+                   "submit.");
     if (launch->is_acceptance && launch->verdict == NO_VERDICT)
-        put_element(document, caveat,
-                    "The acceptance has no verdict, so this solve has not been judged.");
+        put_caveat(document, "The acceptance has no verdict, so this solve has not been judged.");
     if (!launch->is_acceptance && ending_words(launch))
-        put_element(document, caveat,
-                    "The launch has not ended well, so this is only the best of the trials that "
-                    "finished. It may not be the one that you meant to submit.");
+        put_caveat(document,
+                   "The launch has not ended well, so this is only the best of the trials that "
+                   "finished. It may not be the one that you meant to submit.");
     if (launch->skipped_lines > 0)
-        put_element(document, caveat,
-                    "Part of this launch could not be read, and may have told of a wrong result.");
+        put_caveat(document,
+                   "Part of this launch could not be read, and may have told of a wrong result.");
     if (launch->verdict == VERDICT_REJECTED)
-        put_element(document, caveat, "The system was not accepted.");
+        put_caveat(document, "The system was not accepted.");
     if (launch->is_acceptance)
-        put_element(document, "p class=note",
-                    "This is an acceptance's score, which need not be the most that the system can "
-                    "reach.");
+        put_note(document,
+                 "This is an acceptance's score, which need not be the most that the system can "
+                 "reach.");
 }
 
 static void put_remarks(const struct document *document, const struct saved_launch *launch,
                         const struct saved_trial *rmax)
 {
-    const char *tag = "p class=note";
     struct solve_window window = solve_window(rmax);
     if (rmax->ceiling)
-        put_element(document, tag, "The solve ran under the ceiling %s, which may lower %s.",
-                    rmax->ceiling, trial_is_mxp(rmax) ? "the score" : "Rmax");
+        put_note(document, "The solve ran under the ceiling %s, which may lower %s.", rmax->ceiling,
+                 trial_is_mxp(rmax) ? "the score" : "Rmax");
     if (rmax->guard)
-        put_element(document, tag, "The guard was on. Its work is in the time, and lowers Rmax.");
+        put_note(document, "The guard was on. Its work is in the time, and lowers Rmax.");
     if (is(rmax->backend, "blas") && !trial_is_mxp(rmax))
-        put_element(document, tag,
-                    "Make sure that this BLAS uses neither Strassen's method nor emulated FP64, "
-                    "which TOP500 forbids. Shakedown cannot tell.");
+        put_note(document,
+                 "Make sure that this BLAS uses neither Strassen's method nor emulated FP64, "
+                 "which TOP500 forbids. Shakedown cannot tell.");
     if (is(rmax->backend, "cuda") && !trial_is_mxp(rmax))
-        put_element(document, tag,
-                    "TOP500 counts a GPU's multiprocessors among the cores. Take their number from "
-                    "its data sheet.");
+        put_note(document,
+                 "TOP500 counts a GPU's multiprocessors among the cores. Take their number from "
+                 "its data sheet.");
     if (window.is_utc && !launch->zones->name)
-        put_element(document, tag, "The file does not tell the launch's local time zone.");
+        put_note(document, "The file does not tell the launch's local time zone.");
     if (!launch->has_setup)
-        put_element(document, tag,
-                    "The file lacks the launch's set-up. Results that Shakedown writes with --json "
-                    "have the hosts, the software and the time zone.");
+        put_note(document,
+                 "The file lacks the launch's set-up. Results that Shakedown writes with --json "
+                 "have the hosts, the software and the time zone.");
 }
 
 /* ---- The section ---- */
@@ -312,7 +302,7 @@ void put_submission(const struct document *document, const struct saved_launch *
         if (trial)
             put_figures(document, launch, trial);
         else
-            put_element(document, caveat, "There is no Rmax: %s.", why_no_rmax(launch));
+            put_caveat(document, "There is no Rmax: %s.", why_no_rmax(launch));
         put_end(document);
     }
 }

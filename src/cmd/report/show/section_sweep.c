@@ -189,10 +189,9 @@ static void draw_map(const struct document *document, const struct saved_launch 
                       map->gflops[row][column], best->gflops, map->failed[row][column]);
     }
     chart_close(document);
-    put_element(document, "p class=note", "Darker is faster, down to 20%% below the score.%s%s",
-                count_trials(launch, "failed") > 0 ? " A red frame marks a failed trial." : "",
-                map->is_partial ? " Only the sizes and grids of the fastest trials are shown."
-                                : "");
+    put_note(document, "Darker is faster, down to 20%% below the score.%s%s",
+             count_trials(launch, "failed") > 0 ? " A red frame marks a failed trial." : "",
+             map->is_partial ? " Only the sizes and grids of the fastest trials are shown." : "");
 }
 
 void put_sweep(const struct document *document, const struct saved_launch *launch)
@@ -335,8 +334,7 @@ void put_trials(const struct document *document, const struct saved_launch *laun
         put_element(document, "p class=lead", "The refinement of those in mixed precision:");
     put_table(document, &refinements);
     if (has_gpu)
-        put_element(document, "p class=note",
-                    "On cuda the peak is the measured rate of %s, not the data sheet's.",
-                    launch->has_mxp ? "GEMM in the trial's precision" : "DGEMM");
+        put_note(document, "On cuda the peak is the measured rate of %s, not the data sheet's.",
+                 launch->has_mxp ? "GEMM in the trial's precision" : "DGEMM");
     put_end(document);
 }

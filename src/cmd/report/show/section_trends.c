@@ -90,11 +90,10 @@ static struct drawn_hosts choose_hosts(const struct trends *trends, int64_t max,
 static void put_left_out(const struct document *document, struct drawn_hosts drawn)
 {
     if (drawn.count < drawn.candidates)
-        put_element(
-            document, "p class=note",
-            "Drawn: %s of %s hosts, which fell, were rejected, missed runs or ended lowest.%s",
-            count_text(drawn.count).text, count_text(drawn.candidates).text,
-            drawn.candidates <= MAX_CELLS ? " The page (-o report.html) draws all." : "");
+        put_note(document,
+                 "Drawn: %s of %s hosts, which fell, were rejected, missed runs or ended lowest.%s",
+                 count_text(drawn.count).text, count_text(drawn.candidates).text,
+                 drawn.candidates <= MAX_CELLS ? " The page (-o report.html) draws all." : "");
 }
 
 /* ---- In a terminal ---- */
@@ -250,11 +249,11 @@ static void draw_hosts(const struct document *document, const struct trends *tre
     for (int64_t i = 0; i < MAX_FLEETS; i++)
         if (has_strips(trends, i))
             draw_fleet(document, trends, &trends->fleets[i]);
-    put_element(document, "p class=note",
-                "Each host's chart spans the whole time, and %d%% to %d%% of its first runs, which "
-                "are the grey line. A red line fell, a tick below is a rejection, and a gap has no "
-                "run.",
-                LOW_PERCENT, TOP_PERCENT);
+    put_note(document,
+             "Each host's chart spans the whole time, and %d%% to %d%% of its first runs, which "
+             "are the grey line. A red line fell, a tick below is a rejection, and a gap has no "
+             "run.",
+             LOW_PERCENT, TOP_PERCENT);
     struct drawn_hosts drawn = choose_hosts(trends, MAX_CELLS, MAX_CELLS);
     put_markup(document, "<div class=cells>");
     for (int64_t i = 0; i < drawn.count; i++)
@@ -285,16 +284,15 @@ void put_trends(const struct document *document, const struct trends *trends)
         put_falls(document, trends);
     }
     if (*unlike.text)
-        put_element(
-            document, "p class=caveat",
+        put_caveat(
+            document,
             "These hosts' launches differ in N, NB, grid, back end, precision, ceiling, threads or "
             "another setting: %s. Unlike solves are neither joined nor compared. "
             "--baseline repeats the sizes of an earlier launch.",
             unlike.text);
     if (trends->undated_launches > 0)
-        put_element(document, "p class=caveat",
-                    "Launches that are left out for having no time: %s.",
-                    count_text(trends->undated_launches).text);
+        put_caveat(document, "Launches that are left out for having no time: %s.",
+                   count_text(trends->undated_launches).text);
     if (trends->fleet_count > 0)
         (document->is_page ? draw_hosts : put_blocks)(document, trends);
     put_end(document);

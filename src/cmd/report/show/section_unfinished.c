@@ -104,8 +104,8 @@ static void put_history(const struct document *document, const struct saved_unfi
     }
     put_table(document, &table);
     if (listed < solve->count)
-        put_element(document, "p class=note", "Listed: %s of %s progress records.",
-                    count_text(listed).text, count_text(solve->count).text);
+        put_note(document, "Listed: %s of %s progress records.", count_text(listed).text,
+                 count_text(solve->count).text);
 }
 
 static int by_name_and_share(const void *first, const void *second)

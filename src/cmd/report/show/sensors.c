@@ -20,7 +20,7 @@ void put_watts_note(const struct document *document, const struct saved_launch *
                     bool has_watts)
 {
     if (launch->meter && has_watts)
-        put_element(document, "p class=note",
-                    "These watts are from RAPL or NVML, not from the meter. They meet none of the "
-                    "EE HPC WG's levels.");
+        put_note(document,
+                 "These watts are from RAPL or NVML, not from the meter. They meet none of the "
+                 "EE HPC WG's levels.");
 }
