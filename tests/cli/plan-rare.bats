@@ -129,6 +129,10 @@ source "$BATS_TEST_DIRNAME/repeats.bash"
     cp best.dat kept.dat
     alone 1 report unchecked.json -o best.dat
     only_error "there is no best trial to write to 'best.dat': none passed \(6 unchecked\)"
+    jq -c 'select(.kind == "trial") | .stage = "host" | .x_class = "0000000000000001" |
+        ., {format, kind: "mismatch", launch, x_class}' results.json >disputed.json
+    alone 1 report disputed.json -o best.dat
+    only_error "there is no best trial to write to 'best.dat': none passed \(6 disputed\)"
     cmp best.dat kept.dat
 }
 

@@ -43,19 +43,19 @@ static struct best find_best(const struct results *results)
 
 static struct text why_none(const struct results *results)
 {
-    static const char *const statuses[] = {"failed", "unchecked", "stopped", "skipped", "planned"};
     struct text counts = {""};
     int64_t passed = 0;
     for (int64_t i = 0; i < results->launch_count; i++)
         passed += count_trials(&results->launches[i], "passed");
     if (passed > 0)
         return text_printf("none that passed is a score of the whole system");
-    for (int k = 0; k < COUNT_OF(statuses); k++) {
+    for (int k = 0; k < COUNT_OF(saved_statuses); k++) {
         int64_t count = 0;
         for (int64_t i = 0; i < results->launch_count; i++)
-            count += count_trials(&results->launches[i], statuses[k]);
+            count += count_trials(&results->launches[i], saved_statuses[k]);
         if (count > 0)
-            text_append(&counts, "%s%" PRId64 " %s", *counts.text ? ", " : "", count, statuses[k]);
+            text_append(&counts, "%s%" PRId64 " %s", *counts.text ? ", " : "", count,
+                        saved_statuses[k]);
     }
     return *counts.text ? text_printf("none passed (%s)", counts.text)
                         : text_printf("the results have no trial, and a preview is not one");

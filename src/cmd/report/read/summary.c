@@ -82,6 +82,9 @@ const struct saved_progress *last_progress(const struct saved_launch *launch)
     return solve ? &solve->progress[solve->count - 1] : NULL;
 }
 
+const char *const saved_statuses[] = {"passed",  "failed",  "disputed", "unchecked",
+                                      "stopped", "skipped", "planned"};
+
 int64_t count_trials(const struct saved_launch *launch, const char *status)
 {
     int64_t count = is(status, "skipped")  ? launch->unlisted_skips

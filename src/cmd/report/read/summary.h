@@ -113,6 +113,9 @@ bool launch_is_preview(const struct saved_launch *launch);
 /* Of its unfinished solve, or NULL. */
 const struct saved_progress *last_progress(const struct saved_launch *launch);
 
+/* The statuses that a saved trial may have in this version. */
+extern const char *const saved_statuses[7];
+
 /* Counts the trials that have `status`. */
 int64_t count_trials(const struct saved_launch *launch, const char *status);
 

@@ -93,15 +93,13 @@ struct headline headline_of(const struct saved_launch *launch)
 
 static struct text tally_text(const struct saved_launch *launch)
 {
-    static const char *const statuses[] = {"passed",  "failed",  "disputed", "unchecked",
-                                           "stopped", "skipped", "planned"};
     struct text line = {""};
     int64_t others = launch->solve_count + launch->unlisted_skips + launch->unlisted_failures;
-    for (int64_t i = 0; i < COUNT_OF(statuses); i++) {
-        int64_t count = count_trials(launch, statuses[i]);
+    for (int64_t i = 0; i < COUNT_OF(saved_statuses); i++) {
+        int64_t count = count_trials(launch, saved_statuses[i]);
         if (count > 0)
             text_append(&line, "%s%s %s", *line.text ? ", " : "", count_text(count).text,
-                        statuses[i]);
+                        saved_statuses[i]);
         others -= count;
     }
     if (others > 0)
