@@ -59,9 +59,9 @@ struct baseline {
     char system_settings[NAME_SIZE]; /* of the file that its system solved, or "" */
 };
 
-/* These refuse a file in which no host passed, with the reason. Call baseline_free either way.
- * A torn line gets a note on `warnings`, or on stderr. Only the launches of one precision count,
- * which is FP64 unless it is given. */
+/* These read the launches of one precision, which is FP64 unless it is given. They refuse a file in
+ * which no host passed. Call baseline_free even after a refusal. A line that was cut short gets a
+ * warning on `warnings`, or on stderr. */
 bool baseline_read_in(enum precision precision, const char *path, struct baseline *baseline,
                       struct text *error);
 bool baseline_read(const char *path, struct baseline *baseline, struct text *error);

@@ -1,5 +1,4 @@
-/* Chooses for each host the launch of a file that counts. doc/reference/baselines.md has the rules.
- */
+/* Chooses for each host the launch that counts, by the rules in doc/reference/baselines.md. */
 #include "judged.h"
 
 #include <errno.h>
@@ -9,11 +8,11 @@
 
 /* ---- Which launch counts ---- */
 
-/* How well a launch serves a host, best last. */
-enum merit { MERIT_NONE, MERIT_NOT_PASSED, MERIT_PASSED_AGAINST_BASELINE, MERIT_PASSED };
+/* How strongly a launch is preferred as a host's baseline, best last. */
+enum preference { CHOICE_NONE, CHOICE_NOT_PASSED, CHOICE_PASSED_AGAINST_BASELINE, CHOICE_PASSED };
 
 struct choice {
-    enum merit merit;
+    enum preference preference;
     int64_t launch, place; /* its index, and its first line */
 };
 
@@ -42,14 +41,15 @@ struct chooser {
 /* Of the launches that had a baseline the earliest counts, so that a slow decline adds up. */
 static bool choose(struct choice *choice, const struct judged_launch *launch, bool passed)
 {
-    enum merit merit = !passed                ? MERIT_NOT_PASSED
-                       : launch->had_baseline ? MERIT_PASSED_AGAINST_BASELINE
-                                              : MERIT_PASSED;
+    enum preference preference = !passed                ? CHOICE_NOT_PASSED
+                                 : launch->had_baseline ? CHOICE_PASSED_AGAINST_BASELINE
+                                                        : CHOICE_PASSED;
     bool is_later = launch->place > choice->place;
-    if (merit < choice->merit ||
-        (merit == choice->merit && is_later == (merit == MERIT_PASSED_AGAINST_BASELINE)))
+    if (preference < choice->preference ||
+        (preference == choice->preference &&
+         is_later == (preference == CHOICE_PASSED_AGAINST_BASELINE)))
         return false;
-    *choice = (struct choice){merit, launch->index, launch->place};
+    *choice = (struct choice){preference, launch->index, launch->place};
     return true;
 }
 
@@ -116,7 +116,8 @@ static bool passes_over(struct results_reader *reader, const char *launch_id, co
     snprintf(name, sizeof name, "%.*s", (int)strcspn(host, "\""), host);
     const json_t *index = json_object_get(chooser->host_indices, name);
     const struct choice *choice = index ? &chooser->hosts[json_integer_value(index)].choice : NULL;
-    return choice && choice->merit > MERIT_NOT_PASSED && choice->place < launch->places->first_line;
+    return choice && choice->preference > CHOICE_NOT_PASSED &&
+           choice->place < launch->places->first_line;
 }
 
 /* ---- The result ---- */
@@ -186,7 +187,7 @@ static void set_precision(struct past_host *host, enum precision precision)
 static bool take_chosen(struct chooser *chooser, const struct results *results)
 {
     struct baseline *baseline = chooser->baseline;
-    struct choice latest = {.merit = MERIT_NONE};
+    struct choice latest = {.preference = CHOICE_NONE};
     int64_t *hosts_served = allocate(results->launch_count, sizeof *hosts_served);
     if (chooser->host_count > 0)
         qsort(chooser->hosts, (size_t)chooser->host_count, sizeof *chooser->hosts, by_name);
@@ -209,7 +210,7 @@ static bool take_chosen(struct chooser *chooser, const struct results *results)
     free(hosts_served);
     snprintf(baseline->started, sizeof baseline->started, "%s",
              or_blank(results->launches[latest.launch].started));
-    return latest.merit != MERIT_NONE;
+    return latest.preference != CHOICE_NONE;
 }
 
 static const char *why_no_verdict(const struct chooser *chooser, const struct results *results)

@@ -1,12 +1,12 @@
-/* What judged.c, which reads a baseline's records, hands to baseline.c, which chooses among them.
- */
+/* judged.c reads a baseline's records, and hands each launch that has a verdict to choose.c, which
+ * chooses among them. */
 #ifndef SHAKEDOWN_CMD_REPORT_BASELINE_JUDGED_H
 #define SHAKEDOWN_CMD_REPORT_BASELINE_JUDGED_H
 
 #include "../read/json_text.h"
 #include "cmd/report/baseline.h"
 
-/* A passed solve's x, or the one that a mismatch lets stand, which may be 0. */
+/* The x of a solve that passed, or the x that a mismatch record takes as right, which may be 0. */
 struct claimed_x {
     struct past_x x;
     bool is_sound; /* a host gave it that was judged, and is neither wrong nor suspect */

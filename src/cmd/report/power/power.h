@@ -63,7 +63,8 @@ struct power {
 };
 
 /* Reads the log, and gives each of the summarised launches its part. It fails if there are scores
- * and the log serves none. Free it after a refusal too, and only after the last writing. */
+ * and the log gives a mean for none of them. Call power_free even after a refusal, but only after
+ * the report is written. */
 bool power_read(struct power *power, struct results *results, FILE *stream, const char *name,
                 FILE *warnings, struct text *error);
 void power_free(struct power *power);

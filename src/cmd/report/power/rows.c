@@ -143,7 +143,8 @@ static void read_watts(struct meter_reader *meter, struct raw_reading *reading)
         meter->late_row = meter->count, meter->late_column = rise.column;
 }
 
-/* It is a footer, a title or a header. Only a header that differs from the first matters. */
+/* A line with no time is a footer, a title or a header. Only a header that differs from the first
+ * matters. */
 static void pass_other_line(struct meter_reader *meter, const char *line)
 {
     const struct preamble *first = &meter->preamble;

@@ -19,7 +19,7 @@ struct rank_totals trial_totals(const struct saved_trial *trial)
     return totals;
 }
 
-bool trial_tells_of_ranks(const struct saved_trial *trial)
+bool trial_has_rank_figures(const struct saved_trial *trial)
 {
     return trial->summary ? trial->summary->totals.ranks > 0 : trial->rank_count > 0;
 }

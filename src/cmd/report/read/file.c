@@ -7,9 +7,9 @@
  * failure or a fault that the records lack. */
 static bool is_redundant(const struct results *results, const struct saved_launch *text)
 {
-    if (text->twin < 0)
+    if (text->records_launch < 0)
         return false;
-    const struct saved_launch *records = &results->launches[text->twin];
+    const struct saved_launch *records = &results->launches[text->records_launch];
     if (launch_is_preview(text))
         return launch_is_preview(records);
     return records->trial_count >= text->trial_count && records->fault_count >= text->fault_count &&
@@ -79,13 +79,13 @@ static void summarise_file(struct results *results, struct saved_launch *launche
 bool results_read(struct results *results, FILE *stream, const char *name, FILE *warnings,
                   struct text *error)
 {
-    int64_t launches = results->launch_count, sightings = results->sighting_count,
+    int64_t launches = results->launch_count, appearances = results->appearance_count,
             records = results->new_records;
     struct results_reader reader = {
         .results = results, .file = keep(results, name), .warnings = warnings, .error = error};
     if (!read_log(reader, stream))
         return false;
-    if (results->sighting_count == sightings)
+    if (results->appearance_count == appearances)
         return fail(error, "'%s' holds neither records from --json nor the output of xhpl",
                     reader.file);
     if (results->launch_count == launches && results->new_records == records)

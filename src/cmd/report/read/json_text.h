@@ -11,7 +11,7 @@ struct json_text {
     size_t count;
 };
 
-/* Where some bytes of JSON leave off. It starts as all zero. */
+/* The state of a scan after some bytes of JSON. Zero it to start. */
 struct json_nesting {
     int64_t depth;
     int64_t values; /* keys, lists and objects count as several, since they take more memory */

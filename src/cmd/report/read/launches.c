@@ -71,8 +71,8 @@ void reader_note_copy(struct results_reader *reader, bool is_setup)
         reader_note_line(reader);
 }
 
-/* Equal records, such as those of repeats that were skipped, are each counted once for as often as
- * any one copy of the launch has them. */
+/* A launch may have equal records, such as those of repeats that were skipped. Each counts as often
+ * as it occurs in any one copy of the launch. */
 bool reader_has_read(struct results_reader *reader, bool is_setup, struct record_key key)
 {
     struct saved_launch *launch = reader->launch;
@@ -91,8 +91,8 @@ void reader_note_line(struct results_reader *reader)
     if (!place) {
         place = APPEND(launch->places, launch->place_count);
         *place = (struct launch_place){results->file_count, .first_line = reader->number};
-        *APPEND(results->sightings, results->sighting_count) =
-            (struct sighting){results->file_count, launch - results->launches};
+        *APPEND(results->appearances, results->appearance_count) =
+            (struct appearance){results->file_count, launch - results->launches};
     }
     place->last_line = reader->number;
 }
@@ -120,8 +120,8 @@ void bound_launches(struct results *results)
 {
     for (int64_t i = 0; i < results->launch_count; i++)
         bound_by_own_stamps(&results->launches[i]);
-    const struct sighting *seen = results->sightings;
-    for (int64_t i = 1, back = results->sighting_count - 1; back > 0; i++, back--) {
+    const struct appearance *seen = results->appearances;
+    for (int64_t i = 1, back = results->appearance_count - 1; back > 0; i++, back--) {
         struct saved_launch *above = &results->launches[seen[i - 1].launch],
                             *below = &results->launches[seen[i].launch];
         if (seen[i].file == seen[i - 1].file && below->order_seconds < above->order_seconds) {

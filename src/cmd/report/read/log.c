@@ -258,7 +258,7 @@ bool read_log(struct results_reader reader, FILE *stream)
                       .source_indices = json_object(),
                       .first_launch = reader.results->launch_count,
                       .records_launch = -1,
-                      .results = json_object()};
+                      .text_results = json_object()};
     for (bool is_first = true; log_advance(&log); is_first = false) {
         if (is_first)
             refuse_other_forms(&log, log.line.bytes + strspn(log.line.bytes, BLANKS));
@@ -277,6 +277,6 @@ bool read_log(struct results_reader reader, FILE *stream)
     free(log.line.bytes);
     free(log.sources);
     json_decref(log.source_indices);
-    json_decref(log.results);
+    json_decref(log.text_results);
     return !log.reader.refused;
 }

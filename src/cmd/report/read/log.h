@@ -38,9 +38,9 @@ struct netlib_state {
 
     int places[COLUMN_COUNT]; /* the word of a result that has each column; the code is word 0 */
     bool has_heading, awaits_result, has_checks;
-    int64_t due_checks; /* results that have had no check yet */
-    bool is_mixed;      /* those are from several jobs */
-    int64_t failures;   /* that were counted since the last summary */
+    int64_t due_checks;  /* results that have had no check yet */
+    bool jobs_are_mixed; /* those are from several jobs */
+    int64_t failures;    /* that were counted since the last summary */
 
     struct latest_result {
         int64_t trial; /* its index in the launch, or -1 if it was not kept */
@@ -59,7 +59,8 @@ struct open_record {
     struct json_nesting nesting;
 };
 
-/* The lines whose labels agree but for their time stamps. They come from one process at a time. */
+/* A source is the lines whose labels agree, apart from their time stamps. They come from one
+ * process at a time. */
 struct source {
     const char *label;
     struct netlib_state netlib;
@@ -90,7 +91,7 @@ struct log {
     bool is_job_log;      /* it has more than a results file may: labels, text or messages */
     bool has_heading;     /* under any label */
     bool names_intel_mxp; /* the latest line that names an xhpl names Intel's HPL-AI */
-    json_t *results;      /* the launch and the trial of each result in text, by its figures */
+    json_t *text_results; /* the launch and the trial of each result in text, by its figures */
 };
 
 /* Makes a launch, or none for -1, the reader's current one. */
@@ -181,7 +182,8 @@ double number_after(const char *line, const char *words);
 struct netlib_state netlib_blank(void);
 void read_netlib_line(struct log *log, struct source *source, struct line line);
 
-/* Says that the text is no mere excerpt, so the launch died unless its summary comes. */
+/* Notes that the text is more than an excerpt, so the launch has died unless its summary
+ * follows. */
 void await_summary(struct log *log, const struct netlib_state *netlib);
 
 void end_netlib_echo(struct log *log, struct source *source);

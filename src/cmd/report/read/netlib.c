@@ -65,9 +65,9 @@ static void read_banner(struct log *log, struct source *source, const char *line
     netlib->launch = results->launch_count;
     log->reader.launch = NULL;
     struct saved_launch *launch = reader_launch(&log->reader);
-    launch->ending = netlib->is_own ? ENDING_MISSING : ENDING_UNTOLD;
+    launch->ending = netlib->is_own ? ENDING_MISSING : ENDING_UNKNOWN;
     launch->label = source->label;
-    launch->twin = source->awaits_banner && netlib->is_own ? source->records_launch : -1;
+    launch->records_launch = source->awaits_banner && netlib->is_own ? source->records_launch : -1;
     source->awaits_banner = false;
     launch_describe(launch, "Program", keepf(results, "%.*s", bytes, line));
 }
@@ -183,7 +183,7 @@ static void end_text(struct log *log, struct netlib_state *netlib)
 {
     struct saved_launch *launches = log->reader.results->launches;
     if (netlib->has_summary && netlib->may_overlap)
-        launches[netlib->previous].ending = ENDING_UNTOLD;
+        launches[netlib->previous].ending = ENDING_UNKNOWN;
     else if (!netlib->has_summary && netlib->has_banner)
         launches[netlib->launch].ending = netlib->is_own ? ENDING_CUT_SHORT : ENDING_WHOLE;
     netlib->has_summary = true;

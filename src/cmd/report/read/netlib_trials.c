@@ -124,7 +124,7 @@ static void skip_mxp_result(struct log *log, struct netlib_state *netlib)
  * lacks the heading that a result with a check has. */
 static bool skip_copy(struct log *log, struct netlib_state *netlib, const char *figures)
 {
-    const json_t *original = json_object_get(log->results, figures);
+    const json_t *original = json_object_get(log->text_results, figures);
     bool is_running = netlib->has_banner && !netlib->has_summary;
     if (!original || (is_running && (netlib->awaits_result || !netlib->has_checks)))
         return false;
@@ -173,7 +173,7 @@ static void add_trial(struct log *log, struct source *source, const char *line,
     struct saved_trial *trial = begin_trial(log, source);
     netlib->latest.seconds = values[COLUMN_TIME];
     if (netlib->has_banner)
-        json_object_set_new_nocheck(log->results, figures.text,
+        json_object_set_new_nocheck(log->text_results, figures.text,
                                     json_pack("[III]", (json_int_t)netlib->launch,
                                               (json_int_t)netlib->latest.trial,
                                               (json_int_t)log->reader.number));
@@ -254,8 +254,8 @@ void read_start(struct log *log, struct netlib_state *netlib, const char *date)
 static bool clocks_may_have_changed(double started, const struct tm *end, double solve_seconds)
 {
     const double hour = 3600, day = 24 * hour;
-    double since_nightfall = fmod(started + 2 * hour, day);
-    bool meets_night = since_nightfall <= 6 * hour || since_nightfall + solve_seconds >= day;
+    double since_22_00 = fmod(started + 2 * hour, day);
+    bool meets_night = since_22_00 <= 6 * hour || since_22_00 + solve_seconds >= day;
     return meets_night && (end->tm_mon % 7 >= 1 && end->tm_mon % 7 <= 3);
 }
 
@@ -325,7 +325,7 @@ static void skip_check(struct log *log, struct source *source, bool failed, bool
     bool is_counted = netlib->latest.has_failed && is_repeat;
     if (failed && !is_counted)
         count_unlisted_failure(log, source);
-    if (netlib->is_mixed)
+    if (netlib->jobs_are_mixed)
         reader_skip(&log->reader, "a check whose result is unknown, since the lines of several "
                                   "jobs are mixed; label them, or give each job a file");
     else if (!netlib->latest.was_skipped || (failed && !is_counted))
@@ -344,12 +344,12 @@ void read_check(struct log *log, struct source *source, const char *line)
     int64_t checks = strstr(line, "||b||") ? 1 : 3, earlier = netlib->latest.checks++;
     bool is_first = earlier % checks == 0, is_excess = earlier >= checks;
     if (is_first)
-        netlib->is_mixed =
-            netlib->due_checks > 0 &&
-            (netlib->is_mixed || is_excess || (netlib->may_overlap && netlib->due_checks > 1));
+        netlib->jobs_are_mixed =
+            netlib->due_checks > 0 && (netlib->jobs_are_mixed || is_excess ||
+                                       (netlib->may_overlap && netlib->due_checks > 1));
     netlib->due_checks = max64(netlib->due_checks - is_first, 0);
     netlib->has_checks = true;
-    if (netlib->is_mixed)
+    if (netlib->jobs_are_mixed)
         withdraw_check(log, netlib);
 
     struct saved_trial *trial = latest_trial(log, netlib);
@@ -364,11 +364,11 @@ void read_check(struct log *log, struct source *source, const char *line)
         trial->status = netlib->latest.has_failed ? "failed" : "passed";
         trial->residual = fmax(trial->residual, residual);
     }
-    netlib->is_mixed &= netlib->due_checks > 0 || netlib->latest.checks % checks > 0;
+    netlib->jobs_are_mixed &= netlib->due_checks > 0 || netlib->latest.checks % checks > 0;
 }
 
 /* Shakedown withdraws a result that passed if a later repeat gives another x. Trials that printed
- * no result have numbers too, so it stands at its number or above. */
+ * no result have numbers too, so the search for the result starts at its number and goes back. */
 void withdraw_result(struct log *log, struct source *source, const char *note)
 {
     struct saved_launch *launch = log->reader.launch;

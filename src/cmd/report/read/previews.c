@@ -60,7 +60,7 @@ void read_preview_note(struct log *log, struct source *source, const char *note)
         log->reader.launch = NULL;
         launch = reader_launch(&log->reader);
         launch->label = source->label;
-        launch->twin = source->records_launch;
+        launch->records_launch = source->records_launch;
     }
     *APPEND(launch->preview_notes, launch->preview_note_count) = keep(log->reader.results, note);
 }

@@ -101,8 +101,8 @@ uint64_t field_digest(struct results_reader *reader, const json_t *object, const
 bool read_record(struct results_reader *reader, const char *json, size_t bytes, json_t *skimmed,
                  struct text *cause);
 
-/* What a record of another kind shares with a trial's. It has no status, time or rate, and owns
- * nothing. */
+/* Reads the fields that a preview or a progress record shares with a trial. The result has no
+ * status, time or rate, and owns nothing. */
 struct saved_trial read_unscored(struct results_reader *reader, const json_t *record);
 
 void read_rank(struct results_reader *reader, const json_t *object, struct saved_rank *rank);
@@ -119,7 +119,8 @@ bool read_solves(struct results_reader *reader, const struct parsed_record *pars
 /* Returns false if the record adds nothing: it is a copy, or its solve is known to be over. */
 bool read_trial_progress(struct results_reader *reader, json_t *record);
 
-/* Frees the progress that the record of this trial makes old. */
+/* Call it for each trial of the system. It frees the progress of any solve that this trial shows to
+ * be over. */
 void note_solve_of_system(struct saved_launch *launch, const struct saved_trial *trial);
 void forget_unfinished(struct saved_launch *launch);
 void order_progress(struct saved_launch *launch); /* when all files are read */
@@ -127,7 +128,7 @@ void order_progress(struct saved_launch *launch); /* when all files are read */
 /* From a `trial_progress` or a `preview` record. */
 struct saved_sensors read_sensors(struct results_reader *reader, const json_t *record);
 
-/* It is the same for trials that agree in N, NB, grid, variant, back end and precision. */
+/* The key is the same for trials that agree in N, NB, grid, variant, back end and precision. */
 struct text problem_key(const struct saved_trial *trial);
 
 /* ---- previews.c ---- */
@@ -146,8 +147,8 @@ void read_progress(struct results_reader *reader, const struct parsed_record *pa
 void read_mismatch(struct results_reader *reader, const struct parsed_record *parsed);
 void read_end_record(struct results_reader *reader, const struct parsed_record *parsed);
 
-/* The parts of those that tell launches apart, which a baseline needs too. read_stage returns false
- * if a later record has overtaken this progress record. */
+/* These read only what tells launches apart, which the reader of a baseline needs too. read_stage
+ * returns false if a later record has overtaken this progress record. */
 void begin_setup(struct results_reader *reader, const json_t *record);
 void begin_verdict(struct results_reader *reader, const struct parsed_record *parsed);
 bool read_stage(struct results_reader *reader, const json_t *record);
@@ -158,7 +159,7 @@ void read_standing(struct results_reader *reader, const struct parsed_record *pa
 /* A trial may turn out wrong after its record was written. Call this when all files are read. */
 void fail_mismatched_trials(struct results *results, struct saved_launch *launch);
 
-/* Adds an audit's findings to the current launch, but for those that were asked for. */
+/* Adds an audit's findings to the current launch, except those that the user asked for. */
 void read_breaches(struct results_reader *reader, const json_t *findings);
 
 /* The host's maker, model and serial numbers, in words; NULL if `health` has none. */

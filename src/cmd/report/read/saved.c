@@ -52,7 +52,7 @@ struct saved_launch *launch_add(struct results *results, const char *file)
 {
     struct saved_launch *launch = APPEND(results->launches, results->launch_count);
     *launch = (struct saved_launch){.file = file,
-                                    .twin = -1,
+                                    .records_launch = -1,
                                     .cores = NAN,
                                     .tolerance = NAN,
                                     .min_gflops = NAN,
@@ -230,7 +230,7 @@ void results_free(struct results *results)
     json_decref(results->plan_without_series);
     json_decref(results->strings);
     json_decref(results->launch_indices);
-    free(results->sightings);
+    free(results->appearances);
     free(results->launches);
     free(results);
 }

@@ -1,5 +1,6 @@
 /* Results as they were read back. Every string is printable UTF-8 that lives as long as the
- * results, and equal strings share an address. What is unknown is NULL or NaN. */
+ * results, and equal strings share an address. What is unknown is NULL or NaN. summary.h has the
+ * questions that can be asked of them. */
 #ifndef SHAKEDOWN_CMD_REPORT_READ_SAVED_H
 #define SHAKEDOWN_CMD_REPORT_READ_SAVED_H
 
@@ -62,7 +63,8 @@ struct rank_totals {
     double seconds[PHASE_COUNT]; /* means */
 };
 
-/* A host's part in a trial, or a whole solve of its own. A day may have millions. */
+/* One row under --json-detail hosts: a host's part in a trial, or a whole solve of that host. It is
+ * kept small, since a day of burn-in may have millions. */
 struct saved_row {
     int32_t host;
     float gflops; /* of its update, or of its solve */
@@ -151,7 +153,7 @@ enum saved_verdict { NO_VERDICT, VERDICT_ACCEPTED, VERDICT_REJECTED };
 enum rate_source { RATE_UNKNOWN, RATE_OF_DGEMM, RATE_OF_UPDATE, RATE_ALONE };
 
 enum ending {
-    ENDING_UNTOLD,  /* by an earlier version, or by part of a text */
+    ENDING_UNKNOWN, /* an earlier version wrote it, or it is part of a text */
     ENDING_MISSING, /* it died, or it is still running */
     ENDING_CUT_SHORT,
     ENDING_WHOLE
@@ -167,10 +169,10 @@ struct saved_launch {
     const char *file; /* the first that has it */
     int64_t number;   /* in its file, from 1 */
     const char *name, *started;
-    const char *label; /* of its lines, if the file's launches differ in that */
-    int64_t twin;      /* while a text is read, the launch that has its records; or -1 */
-    json_t *setup;     /* strings by their labels, in the order in which they are shown */
-    json_t *settings;  /* for each setting that doctor read, how many hosts have each value */
+    const char *label;      /* of its lines, if the file's launches differ in that */
+    int64_t records_launch; /* of a text, the launch that has its records; or -1 */
+    json_t *setup;          /* strings by their labels, in the order in which they are shown */
+    json_t *settings;       /* for each setting that doctor read, how many hosts have each value */
     struct saved_host *hosts;
     json_t *host_indices; /* each host's index, by its name */
     struct saved_trial *trials;
@@ -215,7 +217,7 @@ struct saved_launch {
     const char *unheld_layers; /* on which the ceiling was not enforced, as in "libc, mpi" */
     json_t *breaches;          /* the texts of the audit's findings so far */
 
-    bool has_doctor, has_benchmark[BENCHMARK_COUNT], is_unfinished;
+    bool has_doctor, has_benchmark[BENCHMARK_COUNT], checks_were_stopped;
     int64_t failed_self_tests;
 
     enum saved_verdict verdict;
@@ -261,14 +263,15 @@ struct results {
     json_t *strings;
     struct saved_launch *launches;
     json_t *launch_indices; /* by id, while files are read */
-    struct sighting {
+    struct appearance {
         int64_t file, launch;
-    } * sightings; /* each file's launches, in its order */
-    int64_t launch_count, sighting_count, file_count;
+    } * appearances; /* each file's launches, in its order */
+    int64_t launch_count, appearance_count, file_count;
     int64_t new_records;                /* that were no copies */
     json_t *plan, *plan_without_series; /* what is built of a record */
 
-    /* While a baseline is read, these get the records, and the launches keep little. */
+    /* Only the reader of a baseline sets these. It takes the records itself, and may skip a line
+     * unparsed, so that the launches keep little. */
     bool (*passes_over)(struct results_reader *, const char *launch_id, const char *line);
     void (*take_record)(struct results_reader *, const char *kind, const struct parsed_record *);
     struct chooser *chooser;
@@ -298,15 +301,17 @@ static inline const char *or_blank(const char *text)
     return text ? text : "";
 }
 
-/* Where a folded list of hosts in a sentence or a cell gives way to a count of the rest. */
+/* A folded list of hosts in a sentence or a cell ends after this many bytes, and counts the
+ * rest. */
 enum { LIST_BYTES = 300 };
 
 /* ---- saved.c ---- */
 
-/* As results_new, but it leaves the locale alone, and the plans to the caller. */
+/* Like results_new, but it does not set the locale, and the caller must set the plans. */
 struct results *results_blank(void);
 
-/* These copy any bytes into the results' strings. A byte that cannot be printed becomes \xNN. */
+/* These keep a copy of the text for as long as the results live. A byte that cannot be printed
+ * becomes \xNN. */
 const char *keep(struct results *results, const char *bytes);
 PRINTF_LIKE(2) const char *keepf(struct results *results, const char *format, ...);
 

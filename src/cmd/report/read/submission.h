@@ -10,8 +10,8 @@ enum { TOP500_THRESHOLD = 16 };
 
 enum benchmark_list { LIST_TOP500, LIST_HPL_MXP };
 
-/* The launch's score if that list's rules allow it; else the fastest trial of a `run` that they
- * allow; or NULL. For TOP500 that is Rmax. */
+/* The trial to submit, which for TOP500 gives Rmax. It is the launch's score if the list's rules
+ * allow that. Otherwise it is the fastest trial of a `run` that they allow, or NULL. */
 const struct saved_trial *submitted_trial(const struct saved_launch *launch,
                                           enum benchmark_list list);
 enum benchmark_list list_for(const struct saved_trial *trial);

@@ -124,7 +124,7 @@ static void choose_trials(struct saved_launch *launch)
             launch->rate_trial = trial;
         if (trial_is_of_system(trial) && saved_trial_is_partial(trial))
             launch->partial = trial;
-        else if (trial_is_of_system(trial) && trial_tells_of_ranks(trial) && trial->gflops > 0)
+        else if (trial_is_of_system(trial) && trial_has_rank_figures(trial) && trial->gflops > 0)
             launch->featured = trial;
     }
     launch->best = launch->scores->trial;

@@ -5,9 +5,10 @@
 
 #include "saved.h"
 
-/* ---- launches.c: order in a file counts before time stamps, and those before the order given ----
- */
+/* ---- launches.c ---- */
 
+/* The order of two launches in one file counts first, then their time stamps, and last the order in
+ * which the files were given. */
 bool launch_began_before(const struct saved_launch *a, const struct saved_launch *b);
 
 /* False if they overlap, or if a clock that went back leaves it in doubt. */
@@ -16,19 +17,21 @@ bool launch_was_over_before(const struct saved_launch *a, const struct saved_lau
 /* ---- detail.c: a trial in either --json-detail ---- */
 
 struct rank_totals trial_totals(const struct saved_trial *trial);
-bool trial_tells_of_ranks(const struct saved_trial *trial);
+bool trial_has_rank_figures(const struct saved_trial *trial);
 
-/* How many solves it stands for, and how many of those trial_solve can give. */
+/* trial_weight is the number of solves that the trial stands for, and trial_known_solves the number
+ * of those that have a row. */
 int64_t trial_weight(const struct saved_trial *trial);
 int64_t trial_known_solves(const struct saved_trial *trial);
 
-/* One of them as a trial of its own, which owns nothing. */
+/* One of the known solves as a trial of its own, which owns nothing. */
 struct saved_trial trial_solve(const struct saved_trial *trial, int64_t index);
 
 /* The PCI address of that solve's first GPU, or NULL. */
 const char *trial_solve_gpu(const struct saved_trial *trial, int64_t index);
 
-/* Its ranks or else its hosts. A host may have several parts. */
+/* The parts of a trial are its ranks, or its hosts under --json-detail hosts. A host may thus have
+ * several parts. */
 struct trial_part {
     int64_t host;
     double threads, update_gflops;
@@ -67,7 +70,7 @@ void offer_score(struct saved_launch *launch, const struct saved_trial *trial);
 const struct saved_score *score_in(const struct saved_launch *launch,
                                    const char *precision); /* or NULL */
 
-/* Whether it is the score of its precision. It may be a copy from trial_solve. */
+/* Whether the trial is the score of its precision. It may be a copy from trial_solve. */
 bool is_score(const struct saved_launch *launch, const struct saved_trial *trial);
 
 const char *host_rates_precision(const struct saved_launch *launch);
@@ -79,7 +82,7 @@ const char *host_rates_precision(const struct saved_launch *launch);
 
 void launch_summarise(struct saved_launch *launch);
 
-/* Whether it ran on the whole launch, and not on some hosts to test them. */
+/* Whether the trial ran on the whole launch, and not on some hosts to test them. */
 bool trial_is_of_system(const struct saved_trial *trial);
 bool trial_is_of_one_host(const struct saved_trial *trial);
 
@@ -97,7 +100,8 @@ bool trials_are_alike(const struct saved_trial *a, const struct saved_trial *b);
 uint64_t trial_likeness(const struct saved_trial *trial); /* a hash of those settings */
 bool trials_share_level(const struct saved_trial *a, const struct saved_trial *b);
 
-/* The rate by which it is ranked: the median of its solves, by which `accept` judges, if known. */
+/* The rate by which a host is ranked. Where the median of its solves is known, it is that, since
+ * `accept` judges by it. */
 double host_rate(const struct saved_host *host);
 
 /* Copies of all the launch's hosts, whose `gflops`, `peers_gflops` and `status` come from this
@@ -110,7 +114,7 @@ bool host_is_rejected(const struct saved_host *host); /* marked, and more than l
 
 bool launch_is_preview(const struct saved_launch *launch);
 
-/* Of its unfinished solve, or NULL. */
+/* The latest progress of the launch's unfinished solve, or NULL. */
 const struct saved_progress *last_progress(const struct saved_launch *launch);
 
 /* The statuses that a saved trial may have in this version. */

@@ -61,10 +61,9 @@ static double standard_error(const struct series *series, int64_t count, int64_t
     return series->noise * sqrt(1 / (double)count + 1 / (double)other_count);
 }
 
-/* How many standard errors a step down at `at` needs. Among n tries, noise seldom reaches
- * sqrt(2 ln 2n). A step k runs before the end counts as k^2 tries in each series, so a recent one,
- * which has few runs to show it, needs the least: 3.0 in a small report, and 3.7 among 500 hosts.
- */
+/* How many standard errors a step down at `at` needs. Among n tries, noise seldom reaches sqrt(2 ln
+ * 2n). A step k runs before the end counts as k^2 tries in each series. A recent step, which has
+ * few runs to show it, thus needs the least: 3.0 in a small report, and 3.7 among 500 hosts. */
 static double significant_at(const struct series *series, int64_t at)
 {
     enum { MIN_SEARCHED = 50 };

@@ -47,12 +47,12 @@ struct trend {
 /* Time is cut into at most this many columns. */
 enum { TREND_COLUMNS = 60 };
 
-/* A value for each column; NaN in a gap. */
+/* A share of the first rate for each column of time, or NaN in a gap. */
 struct strip {
     double shares[TREND_COLUMNS];
 };
 
-/* The trends of like solves that have more than one run. */
+/* A fleet is the trends that have the same kind of solve, and more than one run each. */
 struct fleet {
     struct trend **trends;
     int64_t count, host_count;

@@ -40,7 +40,8 @@ void forget_unfinished(struct saved_launch *launch)
     launch->unfinished = NULL;
 }
 
-/* A launch has one such solve at a time, so a later one shows that it is over too. */
+/* A launch runs one solve of the system at a time, so a later trial shows that an earlier solve is
+ * over. */
 void note_solve_of_system(struct saved_launch *launch, const struct saved_trial *trial)
 {
     if (trial->started)

@@ -121,7 +121,7 @@ void read_doctor(struct results_reader *reader, const struct parsed_record *pars
     host->is_checked = true;
 
     const char *status = field_text(reader, record, "status");
-    launch->is_unfinished |= is(status, "stopped");
+    launch->checks_were_stopped |= is(status, "stopped");
     if (is(status, "failed")) {
         host->status = "wrong";
         host->reason = "it failed a self-test";

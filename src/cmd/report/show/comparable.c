@@ -15,7 +15,7 @@ int64_t score_hosts(const struct saved_score *score)
     return ranks_of(score->trial) == 1 ? 1 : max64(strtoll(or_blank(note), NULL, 10), 0);
 }
 
-/* Other text has only its ranks. Another Linpack may have one on each hardware thread of a core. */
+/* Another Linpack's text gives only the ranks, and it may have a rank on each hardware thread. */
 static bool is_host_and_system(const struct saved_score *one, const struct saved_score *other)
 {
     const double threads_per_core = 2;

@@ -58,7 +58,7 @@ void put_table(const struct document *document, struct table *table);
 void put_rows(const struct document *document, struct table *table, int64_t count,
               const char *things);
 
-/* That note, for a table in which a thing may have several rows. */
+/* Writes put_rows' note by itself, for a table in which a thing may have several rows. */
 void put_listed(const struct document *document, int64_t listed, int64_t count, const char *things);
 
 /* ---- figures.c ---- */

@@ -11,8 +11,8 @@ static bool is_of_single_hosts(const struct saved_launch *launch)
             (launch->host_count == 1 || launch->missing_count > launch->host_count));
 }
 
-/* One host never stands in for a system: a test of single hosts gives way to any other acceptance,
- * and the score of one host to that of several. */
+/* A report does not open with one host if it has a system. So a test of single hosts gives way to
+ * any other acceptance, and the score of one host gives way to that of several. */
 static int precedence_of(const struct saved_launch *launch, bool has_system)
 {
     return launch->is_acceptance
@@ -67,8 +67,9 @@ static bool went_wrong(const struct saved_launch *launch)
                                  : launch_died(launch) || launch_failures(launch) > 0;
 }
 
-/* A test of single hosts speaks only for those, so it clears no other such launch. A verdict in one
- * precision says nothing of the units that another loads, so it clears no acceptance in that. */
+/* Whether `accepted` makes the failure of an earlier launch a thing of the past. A test of single
+ * hosts covers only those hosts, so it clears no other such test. A verdict in one precision does
+ * not test the arithmetic units of another, so it clears no acceptance in another precision. */
 static bool clears(const struct saved_launch *accepted, const struct saved_launch *launch)
 {
     return accepted->verdict == VERDICT_ACCEPTED && launch_was_over_before(launch, accepted) &&

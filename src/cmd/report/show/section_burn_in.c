@@ -7,7 +7,7 @@ enum { MAX_NAMED = 16, COLUMNS = 180, LEFT = 196, RIGHT = WIDE_CHART - 110 };
 
 /* ---- Which hosts get a row ---- */
 
-struct burnt_host {
+struct burn_in_host {
     const struct saved_host *host;
     double usual_gflops; /* its peers' rate, or else its own */
     double lowest;       /* a share of that */
@@ -22,22 +22,22 @@ static bool is_drawn(const struct saved_trial *trial)
 }
 
 /* NaN unless it passed the residual check. The limit keeps an axis from overflowing. */
-static double share_of_usual(const struct saved_trial *trial, const struct burnt_host *host)
+static double share_of_usual(const struct saved_trial *trial, const struct burn_in_host *host)
 {
     double share = trial->gflops / host->usual_gflops;
     return (is(trial->status, "passed") || is(trial->status, "disputed")) && share < 10 ? share
                                                                                         : NAN;
 }
 
-static struct burnt_host *burnt_hosts(const struct saved_launch *launch)
+static struct burn_in_host *burn_in_hosts(const struct saved_launch *launch)
 {
-    struct burnt_host *hosts = allocate(launch->host_count, sizeof *hosts);
+    struct burn_in_host *hosts = allocate(launch->host_count, sizeof *hosts);
     for (int64_t i = 0; i < launch->host_count; i++) {
         const struct saved_host *host = &launch->hosts[i];
         double usual = host->peers_median_gflops > 0 ? host->peers_median_gflops
                        : host->peers_gflops > 0      ? host->peers_gflops
                                                      : host_rate(host);
-        hosts[i] = (struct burnt_host){host, usual, .lowest = NAN};
+        hosts[i] = (struct burn_in_host){host, usual, .lowest = NAN};
     }
     for (int64_t i = 0; i < launch->trial_count; i++) {
         const struct saved_trial *trial = &launch->trials[i];
@@ -45,7 +45,7 @@ static struct burnt_host *burnt_hosts(const struct saved_launch *launch)
             continue;
         for (int64_t k = 0; k < trial_known_solves(trial); k++) {
             struct saved_trial solve = trial_solve(trial, k);
-            struct burnt_host *host = &hosts[solve.host];
+            struct burn_in_host *host = &hosts[solve.host];
             if (!(host->usual_gflops > 0))
                 host->usual_gflops = solve.gflops;
             host->solves++;
@@ -56,7 +56,7 @@ static struct burnt_host *burnt_hosts(const struct saved_launch *launch)
     return hosts;
 }
 
-static bool is_odd(const struct burnt_host *host)
+static bool is_odd(const struct burn_in_host *host)
 {
     return host_is_marked(host->host) || host->wrong_solves > 0;
 }
@@ -64,8 +64,8 @@ static bool is_odd(const struct burnt_host *host)
 /* The marked hosts come first, and among them those that are more than slow. */
 static int by_oddness(const void *first, const void *second)
 {
-    const struct burnt_host *a = *(struct burnt_host *const *)first;
-    const struct burnt_host *b = *(struct burnt_host *const *)second;
+    const struct burn_in_host *a = *(struct burn_in_host *const *)first;
+    const struct burn_in_host *b = *(struct burn_in_host *const *)second;
     int order = is_odd(b) - is_odd(a);
     order = order ? order : is(a->host->status, "slow") - is(b->host->status, "slow");
     order = order ? order : ascending(&(double){fmax(a->lowest, 0)}, &(double){fmax(b->lowest, 0)});
@@ -85,13 +85,13 @@ struct burn_in_row {
 };
 
 struct burn_in {
-    struct burnt_host *hosts;
+    struct burn_in_host *hosts;
     int row_count;
     struct burn_in_row rows[MAX_NAMED + 2];
     struct text unnamed; /* the odd hosts that share a row */
 };
 
-static void add_to_row(struct burn_in *chart, struct burnt_host *host, bool starts_row)
+static void add_to_row(struct burn_in *chart, struct burn_in_host *host, bool starts_row)
 {
     chart->row_count += starts_row;
     struct burn_in_row *row = &chart->rows[host->row = chart->row_count - 1];
@@ -111,8 +111,8 @@ static void add_to_row(struct burn_in *chart, struct burnt_host *host, bool star
 static void choose_rows(struct burn_in *chart, int64_t host_count)
 {
     enum { LOWEST_OTHERS = 3, MAX_ODD = MAX_NAMED - LOWEST_OTHERS };
-    size_t size = sizeof(struct burnt_host *);
-    struct burnt_host **order = allocate(host_count, size);
+    size_t size = sizeof(struct burn_in_host *);
+    struct burn_in_host **order = allocate(host_count, size);
     const char **unnamed = allocate(host_count, sizeof *unnamed);
     int64_t count = 0, odd = 0, unnamed_count = 0;
     for (int64_t i = 0; i < host_count; i++) {
@@ -180,7 +180,7 @@ static bool place_by_time(const struct saved_launch *launch, double *places)
 
 static void add_to_column(struct burn_in *chart, const struct saved_trial *solve, double at)
 {
-    const struct burnt_host *host = &chart->hosts[solve->host];
+    const struct burn_in_host *host = &chart->hosts[solve->host];
     double share = share_of_usual(solve, host);
     int index = (int)fmin(fmax((at - LEFT) / (RIGHT - LEFT) * COLUMNS, 0), COLUMNS - 1);
     struct burn_in_column *column = &chart->rows[host->row].columns[index];
@@ -330,7 +330,7 @@ void put_burn_in(const struct document *document, const struct saved_launch *lau
     if (!document->is_page)
         return;
     struct burn_in *chart = allocate(1, sizeof *chart);
-    chart->hosts = burnt_hosts(launch);
+    chart->hosts = burn_in_hosts(launch);
     choose_rows(chart, launch->host_count);
     if (chart->row_count > 0) {
         put_section(document, "burn-in", "Hosts through the burn-in");

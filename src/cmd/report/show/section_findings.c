@@ -40,8 +40,8 @@ static char *likeness_of(const struct saved_finding *finding)
     return memory_stream_close(&key);
 }
 
-/* Returns the groups in the order of their first findings, with the wrong results before the rest.
- */
+/* Returns the groups of wrong results and then the others, each in the order of their first
+ * findings. */
 static struct like_findings *group_findings(const struct saved_launch *launch, int64_t *count)
 {
     struct like_findings *groups = allocate(launch->finding_count, sizeof *groups);

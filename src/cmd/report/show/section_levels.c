@@ -217,7 +217,7 @@ struct speedups speedups_of(const struct saved_launch *launch)
         .max_sizes = launch->trial_count, .cores = launch->cores, .best_isa = ISA_UNKNOWN};
     for (int64_t i = 0; i < launch->trial_count; i++) {
         const struct saved_trial *trial = &launch->trials[i];
-        double threads = trial_tells_of_ranks(trial) ? trial_totals(trial).threads : NAN;
+        double threads = trial_has_rank_figures(trial) ? trial_totals(trial).threads : NAN;
         if (trial_is_comparable(trial) && known_precision(trial) < PRECISION_COUNT)
             speedups_offer(&speedups, trial->n, is(trial->backend, "cuda"),
                            (struct speedup_trial){.backend = or_unknown(trial->backend),

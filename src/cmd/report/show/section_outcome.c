@@ -243,7 +243,7 @@ static void put_caveats(const struct document *document, const struct saved_laun
     if (launch->failed_self_tests > 0)
         put_caveat(document, "%" PRId64 " host%s failed a self-test.", launch->failed_self_tests,
                    plural(launch->failed_self_tests));
-    if (launch->is_unfinished)
+    if (launch->checks_were_stopped)
         put_caveat(document, "The checks of the hosts were cut short.");
     if (launch->clock_disagreements > 0)
         put_caveat(document,

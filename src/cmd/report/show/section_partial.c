@@ -59,7 +59,7 @@ void put_partial(const struct document *document, const struct saved_launch *lau
     put_watts_note(document, launch, fmax(sensors.watts, sensors.gpu_watts) > 0);
     if (trial->gflops_series)
         draw_solve(document, trial);
-    if (trial_tells_of_ranks(trial))
+    if (trial_has_rank_figures(trial))
         put_phases_of(document, launch, trial);
     put_partial_hosts(document, launch);
     put_end(document);

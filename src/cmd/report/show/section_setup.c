@@ -42,7 +42,7 @@ void put_setup(const struct document *document, const struct saved_launch *launc
     const json_t *value = NULL;
     json_object_foreach (launch->setup, label, value)
         table_add(&table, PLAIN, "%s\t%s", label, json_string_value(value));
-    if (best && trial_tells_of_ranks(best)) {
+    if (best && trial_has_rank_figures(best)) {
         table_add(&table, PLAIN, "Threads per rank\t%s", figure_text(best->threads, 0).text);
         table_add(&table, PLAIN, "Shared memory\t%s", or_unknown(best->shm));
     }

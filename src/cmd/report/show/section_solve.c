@@ -246,7 +246,7 @@ void put_phases_of(const struct document *document, const struct saved_launch *l
 void put_phases(const struct document *document, const struct saved_launch *launch)
 {
     const struct saved_trial *trial = launch->featured;
-    if (!document->is_page || !trial || !trial_tells_of_ranks(trial))
+    if (!document->is_page || !trial || !trial_has_rank_figures(trial))
         return;
     put_section(document, "phases", "Time by phase and rank");
     put_subject(document, launch,
@@ -287,7 +287,7 @@ static void draw_bandwidth(const struct document *document, const struct saved_l
 void put_limits(const struct document *document, const struct saved_launch *launch)
 {
     const struct saved_trial *best = launch->best;
-    if (!document->is_page || !best || !(best->peak_gflops > 0 || trial_tells_of_ranks(best)))
+    if (!document->is_page || !best || !(best->peak_gflops > 0 || trial_has_rank_figures(best)))
         return;
     double update_gflops = trial_totals(best).update_gflops;
     bool on_gpu = is(best->backend, "cuda");

@@ -44,7 +44,8 @@ void put_choice(const struct document *document, const struct results *results,
 /* How many hosts gave the score; 0 if it has no trial, or the file does not tell. */
 int64_t score_hosts(const struct saved_score *score);
 
-/* For scores of one precision: whether the files do not show that just one is of a single host. */
+/* Whether two scores of one precision may be compared. They may not if the files show that one is
+ * of a single host and the other of a system. */
 bool scores_compare(const struct saved_score *a, const struct saved_score *b);
 
 /* ---- section_trends.c and section_falls.c ---- */
@@ -86,7 +87,8 @@ extern const char *const rate_source_texts[RATE_ALONE + 1];
 struct text precision_text(const char *precision);       /* ", precision bf16"; "" for FP64 */
 struct text score_text(const struct saved_trial *trial); /* its rate, and the above */
 
-/* It is "" unless the launch has a mixed trial, so that only such a launch gets the column. */
+/* The cell for the trial's precision. It is "" unless the launch has a mixed trial, so that only
+ * such a launch gets the column. */
 const char *precision_cell(const struct saved_launch *launch, const struct saved_trial *trial);
 
 /* The cells under REFINEMENT_HEADINGS, which are empty for FP64. */
