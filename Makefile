@@ -120,7 +120,9 @@ endif
 
 # These are compiled with float for a scalar, into FILE.fp32.o; see include/base/scalar.h.
 FP32_ONLY := src/kernel/avx512_bf16.c src/mxp/solve.c
-TWICE := $(filter-out src/kernel/ieee.c src/backend/cpu/row_blocks.c src/lu/norms.c $(FP32_ONLY), \
+ONCE := src/kernel/ieee.c src/backend/cpu/checksum.c src/backend/cpu/row_blocks.c src/lu/norms.c \
+    src/lu/guard/%
+TWICE := $(filter-out $(ONCE) $(FP32_ONLY), \
     $(filter src/kernel/% src/backend/cpu/% src/lu/%,$(SOURCES))) src/comm/sum.c \
     $(addprefix src/backend/,select.c blas/blas.c blas/calls.c gpu/table.c) \
     $(addprefix src/trial/,digest.c live.c preview.c sample.c self_test.c system.c trial.c verify.c)

@@ -29,7 +29,7 @@ struct lu_shape {
     const struct backend *backend;
     int threads;
     int min_threads; /* the minimum over ranks; it fixes the size of messages */
-    bool guarded;    /* the solve checks itself, and raises a halt when a check fails */
+    bool guarded;    /* FP64 only: the solve checks itself, and halts if a check fails */
     struct gpu_method gpu;
     /* Once no more than `tail_order` columns are left, a block is cut into panels of `tail_nb`. */
     int64_t tail_order, tail_nb;

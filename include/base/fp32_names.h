@@ -3,7 +3,6 @@
 #ifndef SHAKEDOWN_BASE_FP32_NAMES_H
 #define SHAKEDOWN_BASE_FP32_NAMES_H
 
-#define add_suspect add_suspect_fp32
 #define back_substitute back_substitute_fp32
 #define backend_for backend_for_fp32
 #define blas_backend blas_backend_fp32
@@ -14,9 +13,6 @@
 #define blas_trsm blas_trsm_fp32
 #define comm_sum comm_sum_fp32
 #define cpu_abandon cpu_abandon_fp32
-#define cpu_add_u_sum cpu_add_u_sum_fp32
-#define cpu_checksum_panel cpu_checksum_panel_fp32
-#define cpu_checksum_rows cpu_checksum_rows_fp32
 #define cpu_close cpu_close_fp32
 #define cpu_copy cpu_copy_fp32
 #define cpu_device_bytes cpu_device_bytes_fp32
@@ -41,28 +37,7 @@
 #define factor_and_send factor_and_send_fp32
 #define factorise_step factorise_step_fp32
 #define global_row global_row_fp32
-#define guard_agree guard_agree_fp32
-#define guard_apply_panel guard_apply_panel_fp32
-#define guard_attach_checksums guard_attach_checksums_fp32
-#define guard_await_lookahead_slot guard_await_lookahead_slot_fp32
-#define guard_begin guard_begin_fp32
-#define guard_check guard_check_fp32
-#define guard_checksum_error guard_checksum_error_fp32
-#define guard_checksum_panel guard_checksum_panel_fp32
-#define guard_checksum_rows guard_checksum_rows_fp32
-#define guard_collect_scan guard_collect_scan_fp32
-#define guard_end guard_end_fp32
-#define guard_note guard_note_fp32
-#define guard_note_checksums guard_note_checksums_fp32
-#define guard_open guard_open_fp32
-#define guard_pivot_rows guard_pivot_rows_fp32
-#define guard_queue_scan guard_queue_scan_fp32
-#define guard_swap guard_swap_fp32
-#define guard_timer_flush guard_timer_flush_fp32
-#define guard_update guard_update_fp32
-#define guard_weight guard_weight_fp32
 #define host_exchange host_exchange_fp32
-#define is_beyond is_beyond_fp32
 #define kernel_avx kernel_avx_fp32
 #define kernel_avx2 kernel_avx2_fp32
 #define kernel_avx512 kernel_avx512_fp32
@@ -117,7 +92,6 @@
 #define queue_row_blocks queue_row_blocks_fp32
 #define queue_step queue_step_fp32
 #define queue_take queue_take_fp32
-#define rank_at rank_at_fp32
 #define record_pivot record_pivot_fp32
 #define share_diagonal share_diagonal_fp32
 #define system_await system_await_fp32

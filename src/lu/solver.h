@@ -245,7 +245,8 @@ void back_substitute(struct lu *lu);
 void warm_up_own_panels(struct lu *lu);
 
 /* ---- guard/: call guard_open and guard_collect_scan only when the guard is on. The other
- * functions do nothing when it is off. ---- */
+ * functions do nothing when it is off. They are compiled only for FP64, and the FP32 solver calls
+ * them with the guard off. ---- */
 
 void guard_open(struct lu *lu);
 void guard_begin(struct lu *lu);

@@ -1,4 +1,4 @@
-/* The guard's checksums. */
+/* The guard's checksums. This file is compiled only for FP64. */
 #include "cpu.h"
 
 enum { CHUNK_ENTRIES = 256 << 10 };

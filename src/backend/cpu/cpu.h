@@ -90,7 +90,7 @@ static inline double time_gemm(const struct operation *operation, int thread, st
     return team_timer_add_update(operation->device->team, thread, flops, since);
 }
 
-/* Entries of struct backend. */
+/* Entries of struct backend. Only the FP32 solver refines, and only the FP64 one has the guard. */
 int64_t cpu_device_bytes(struct device_shape shape);
 struct device *cpu_open(struct team *team, enum isa isa, struct device_shape shape);
 void cpu_close(struct device *device);
@@ -114,11 +114,13 @@ void cpu_checksum_panel(struct device *device, int slot, struct panel_checksum_a
 
 #define CPU_OPERATIONS                                                                             \
     .device_bytes = cpu_device_bytes, .column_unit = MAX_NR, .close = cpu_close,                   \
-    .allocate = pages_allocate, .release = pages_free, .generate = cpu_generate,                   \
-    .residual_sums = cpu_residual_sums, .gather = cpu_gather, .gemv = cpu_gemv,                    \
-    .finished = cpu_finished, .abandon = cpu_abandon, .help = cpu_help, .copy = cpu_copy,          \
-    .trsv = cpu_trsv, .checksum_rows = cpu_checksum_rows, .checksum_panel = cpu_checksum_panel,    \
-    .mirror = cpu_mirror, .unmirror = cpu_unmirror, .multiply = BY_SCALAR(NULL, cpu_multiply)
+    .allocate = pages_allocate, .release = pages_free, .mirror = cpu_mirror,                       \
+    .unmirror = cpu_unmirror, .generate = cpu_generate, .residual_sums = cpu_residual_sums,        \
+    .gather = cpu_gather, .gemv = cpu_gemv, .finished = cpu_finished, .abandon = cpu_abandon,      \
+    .help = cpu_help, .copy = cpu_copy, .trsv = cpu_trsv,                                          \
+    .multiply = BY_SCALAR(NULL, cpu_multiply),                                                     \
+    .checksum_rows = BY_SCALAR(cpu_checksum_rows, NULL),                                           \
+    .checksum_panel = BY_SCALAR(cpu_checksum_panel, NULL)
 
 extern const struct backend native_backend, blas_backend;
 

@@ -30,7 +30,7 @@ static void swap_sums(struct lu *lu, struct panel *panel)
     for (int64_t i = 0; i < 2 * width; i++)
         if (panel->plan.gathered[i] != NO_ROW)
             guard->staged[i] = guard->moving[panel->plan.gathered[i]];
-    update_exchange(lu, panel, (struct view){(scalar *)guard->staged, 2 * width, DOUBLES, DOUBLES});
+    update_exchange(lu, panel, (struct view){(double *)guard->staged, 2 * width, DOUBLES, DOUBLES});
     guard_swap(panel, guard->moving, guard->staged, panel->sums);
     memcpy(panel->sums + width, guard->moving + (lu->a.rows - panel->l21.rows),
            (size_t)panel->l21.rows * sizeof *panel->sums);
