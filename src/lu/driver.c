@@ -1,4 +1,4 @@
-/* The right-looking LU with look-ahead, and the hooks that move it along while the leader waits. */
+/* The algorithm: a right-looking LU with look-ahead. */
 #include "solver.h"
 
 #include "comm/stop.h"
@@ -13,7 +13,8 @@ void update_end(struct lu *lu, int64_t k)
     panel_bcast_retire(lu, k);
 }
 
-/* No further panel is begun, and the loop runs out as it does at the end of the matrix. */
+/* After a halt no further panel is begun, and the loop runs out as it does at the end of the
+ * matrix. */
 static void stop_if_agreed(struct lu *lu, int64_t k)
 {
     if (!has_panel(lu, k))
@@ -26,8 +27,8 @@ static void stop_if_agreed(struct lu *lu, int64_t k)
 }
 
 /* Panel k is factorised (getrf) while the trailing matrix is still `depth` panels behind. An update
- * is laswp; U12 = L11 \ A12 (trsm); A22 -= L21 U12 (gemm). update_begin only queues one: it is
- * carried out by `advance` below, during any wait. */
+ * is laswp; U12 = L11 \ A12 (trsm); A22 -= L21 U12 (gemm). update_begin only queues one. The hooks
+ * in await.c carry it out whenever this thread waits. */
 void factorise_step(struct lu *lu, int64_t k)
 {
     stop_if_agreed(lu, k);
@@ -37,47 +38,6 @@ void factorise_step(struct lu *lu, int64_t k)
         update_begin(lu, j, panel_columns(lu, k), LOOKAHEAD);
     update_end(lu, oldest - 1);
     factor_and_send(lu, k);
-}
-
-/* MPI may copy one message while it is asked about another, so a pass is timed as a whole. */
-static bool advance(void *context)
-{
-    struct lu *lu = context;
-    /* After a signal, what is under way need only drain. The guard needs its last checks. */
-    if (halt_forbids(lu->widths.count - 1) && stop_cause())
-        lu->dropped_work = lu->backend->abandon(lu->device);
-    guard_timer_flush(lu);
-    double start = team_poll_monitor(lu->team, 0);
-    bool broadcast = panel_bcast_advance(lu), swapped = update_advance(lu);
-    if (broadcast || swapped)
-        team_timer_add(lu->team, 0, broadcast ? PHASE_BROADCAST : PHASE_SWAP,
-                       start + guard_timer_flush(lu));
-    return broadcast || swapped;
-}
-
-static bool work(void *context)
-{
-    struct lu *lu = context;
-    return lu->backend->help(lu->device);
-}
-
-static bool is_busy(void *context)
-{
-    const struct lu *lu = context;
-    for (int slot = 0; slot < SLOTS; slot++)
-        if (!lu->backend->finished(lu->device, slot))
-            return true;
-    return false;
-}
-
-void lu_begin(struct lu *lu)
-{
-    comm_set_progress_hooks((struct progress_hooks){advance, work, lu, is_busy});
-}
-
-void lu_end(void)
-{
-    comm_set_progress_hooks((struct progress_hooks){0});
 }
 
 /* With no pivoting, each process row has gone by its own copy of the diagonal blocks. */

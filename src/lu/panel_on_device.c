@@ -14,63 +14,63 @@ struct panel_work {
     struct leaf_args pending; /* nothing, if it has no pivot row */
 };
 
-static void launch(struct panel_work *f, struct span columns)
+static void launch(struct panel_work *work, struct span columns)
 {
-    f->pending.columns = columns;
-    f->routines->leaf(f->lu->device, &f->operands, f->pending);
-    f->pending = (struct leaf_args){0};
+    work->pending.columns = columns;
+    work->routines->leaf(work->lu->device, &work->operands, work->pending);
+    work->pending = (struct leaf_args){0};
 }
 
-static void swap_in_pending(struct panel_work *f)
+static void swap_in_pending(struct panel_work *work)
 {
-    if (f->pending.pivot)
-        launch(f, f->pending.columns);
+    if (work->pending.pivot)
+        launch(work, work->pending.columns);
 }
 
 static void eliminate(void *context, struct span done, struct span columns)
 {
-    struct panel_work *f = context;
-    if (f->pending.pivot && length(done) <= 1 && length(columns) <= MAX_LEAF) {
-        launch(f, columns);
+    struct panel_work *work = context;
+    if (work->pending.pivot && length(done) <= 1 && length(columns) <= MAX_LEAF) {
+        launch(work, columns);
         return;
     }
-    swap_in_pending(f);
+    swap_in_pending(work);
     if (length(done) > 0)
-        f->routines->gemm(f->lu->device, &f->operands, done, columns);
-    launch(f, span(columns.begin, columns.begin + 1));
+        work->routines->gemm(work->lu->device, &work->operands, done, columns);
+    launch(work, span(columns.begin, columns.begin + 1));
 }
 
 static void pivot(void *context, int64_t j)
 {
-    struct panel_work *f = context;
-    struct lu *lu = f->lu;
-    int64_t width = f->panel->l11.rows;
+    struct panel_work *work = context;
+    struct lu *lu = work->lu;
+    int64_t width = work->panel->l11.rows;
     struct pivot_candidate *pivot = lu->pivot_candidates[0];
     lu_await_slot(lu->backend, lu->device, LOOKAHEAD_SLOT);
-    struct amax best = f->routines->candidate(lu->device, &f->operands, pivot->entries);
+    struct amax best = work->routines->candidate(lu->device, &work->operands, pivot->entries);
     /* A faulty device must give a wrong x, and not a row that does not exist. */
-    if (f->operands.unpivoted ||
-        !(best.magnitude > 0 && best.row >= j && best.row < width + f->panel->l21.rows))
+    if (work->operands.unpivoted ||
+        !(best.magnitude > 0 && best.row >= j && best.row < width + work->panel->l21.rows))
         best = (struct amax){0, j};
     pivot->magnitude = best.magnitude;
-    pivot->row = global_row(lu, f->panel, width, best.row);
-    if (f->operands.unpivoted)
+    pivot->row = global_row(lu, work->panel, width, best.row);
+    if (work->operands.unpivoted)
         pivot->magnitude = fabs(pivot->entries[j]);
     else
         pivot = pivot_allreduce(pivot, lu->pivot_candidates[1], width,
-                                guard_checksum_error(lu, f->panel->step), lu->grid->column);
-    f->pending = (struct leaf_args){span(j + 1, j + 1), pivot->entries,
-                                    panel_row(lu, f->panel, width, pivot->row),
-                                    record_pivot(lu, f->panel, j, pivot)};
+                                guard_checksum_error(lu, work->panel->step), lu->grid->column);
+    work->pending = (struct leaf_args){span(j + 1, j + 1), pivot->entries,
+                                       panel_row(lu, work->panel, width, pivot->row),
+                                       record_pivot(lu, work->panel, j, pivot)};
 }
 
 static void trsm(void *context, struct span rows, struct span columns, int64_t from)
 {
-    struct panel_work *f = context;
+    struct panel_work *work = context;
     if (rows.end - from == 1) /* That row of U is the pivot row as it came. */
         return;
-    swap_in_pending(f);
-    f->routines->trsm(f->lu->device, &f->operands, rows, columns, from);
+    swap_in_pending(work);
+    work->routines->trsm(work->lu->device, &work->operands, rows, columns, from);
 }
 
 struct device_panel panel_begin_on_device(struct lu *lu, const struct panel *panel)
@@ -90,15 +90,15 @@ struct device_panel panel_begin_on_device(struct lu *lu, const struct panel *pan
 
 void panel_getrf_on_device(struct lu *lu, struct panel *panel)
 {
-    struct panel_work f = {lu, panel, lu->backend->offload->panel,
-                           .operands = panel_begin_on_device(lu, panel)};
+    struct panel_work work = {lu, panel, lu->backend->offload->panel,
+                              .operands = panel_begin_on_device(lu, panel)};
     struct variant variant = lu->shape.variant;
     variant.pfact = ORDER_RIGHT;
     variant.nbmin = lu->shape.gpu.settings[GPU_LEAF];
 
     panel->header->breakdown = -1;
-    f.routines->begin(lu->device, &f.operands);
-    panel_recurse((struct panel_steps){eliminate, pivot, trsm, &f}, &variant, panel->l11.rows);
-    f.routines->end(lu->device, &f.operands);
+    work.routines->begin(lu->device, &work.operands);
+    panel_recurse((struct panel_steps){eliminate, pivot, trsm, &work}, &variant, panel->l11.rows);
+    work.routines->end(lu->device, &work.operands);
     lu_await_slot(lu->backend, lu->device, LOOKAHEAD_SLOT);
 }

@@ -33,8 +33,8 @@ struct panel {
     struct panel_header *header;
     struct prediction *sums; /* for the rows of L11 and then of L21 */
     struct packed_panel all, l11, l21;
-    struct transfer
-        broadcasts[2]; /* one, or the header's and L's if they are in different memories */
+    /* One broadcast has it all, unless L is on a device. Then the header and L have one each. */
+    struct transfer broadcasts[2];
     struct row_plan plan;
 };
 
