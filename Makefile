@@ -125,7 +125,8 @@ ONCE := src/kernel/ieee.c src/backend/cpu/checksum.c src/backend/cpu/row_blocks.
 TWICE := $(filter-out $(ONCE) $(FP32_ONLY), \
     $(filter src/kernel/% src/backend/cpu/% src/lu/%,$(SOURCES))) src/comm/sum.c \
     $(addprefix src/backend/,select.c blas/blas.c blas/calls.c gpu/table.c) \
-    $(addprefix src/trial/,digest.c live.c preview.c sample.c self_test.c system.c trial.c verify.c)
+    $(addprefix src/trial/,digest.c live.c peak.c preview.c sample.c self_test.c system.c trial.c \
+        verify.c)
 FP32_SOURCES := $(filter $(TWICE) $(FP32_ONLY),$(SOURCES))
 SOURCES := $(filter-out $(FP32_ONLY),$(SOURCES))
 $(foreach source,$(FP32_ONLY),$(eval FLAGS_$(source) += -DSINGLE_PRECISION))

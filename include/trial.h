@@ -39,8 +39,9 @@ enum backend_kind trial_backend(enum backend_kind asked);
 /* Local. Loads what the back end needs, before its first trial. */
 bool trial_prepare_backend(enum backend_kind kind, const struct worker *worker, struct text *error);
 
-/* Local, once the back end is prepared. False if this rank's back end, hardware or ceiling cannot
- * multiply in the spec's precision; the error names the host and the precisions that it has. */
+/* Local. Loads what the back end needs for the spec's precision. It returns false if that fails, or
+ * if this rank's back end, hardware or ceiling cannot multiply in that precision. The error names
+ * the host, and the cause or the precisions that the host has. */
 bool trial_has_precision(const struct trial_spec *spec, const struct worker *worker,
                          struct text *error);
 

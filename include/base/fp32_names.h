@@ -98,11 +98,13 @@
 #define system_bytes system_bytes_fp32
 #define system_close system_close_fp32
 #define system_copy_isa system_copy_isa_fp32
+#define system_cpu_peak_gflops system_cpu_peak_gflops_fp32
 #define system_digest system_digest_fp32
 #define system_generate system_generate_fp32
 #define system_gpu_bytes system_gpu_bytes_fp32
 #define system_open system_open_fp32
 #define system_preview system_preview_fp32
+#define system_probe_kernel system_probe_kernel_fp32
 #define system_sample system_sample_fp32
 #define system_shape system_shape_fp32
 #define system_solve system_solve_fp32

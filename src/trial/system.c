@@ -190,7 +190,7 @@ struct lu_result system_solve(const struct system *system, struct lu_observer ob
 {
     if (!system->mxp)
         return lu_solve(system->lu, observer);
-    if (!generate(system, system->entries))
+    if (!system_generate(system))
         return (struct lu_result){.breakdown = -1, .stopped = true};
     live_begin_lu(system->live);
     return mxp_solve(system->mxp, observer);

@@ -56,6 +56,15 @@ void system_verify(const struct system *system, const struct lu_result *result,
 /* Gives the record its x_digest, x_class and x_not_compared, the same on all ranks. */
 void system_digest(const struct system *system, const double *x, struct trial_record *record);
 
+/* The peak of this rank's cores, or NaN. The worker keeps it, and a tiny trial uses it again. */
+double system_cpu_peak_gflops(const struct system *system, const struct trial_spec *spec,
+                              struct worker *worker);
+
+/* Local. The kernel with which the monitor probes the sustained peak, or NULL if such probes would
+ * mislead. */
+const struct kernel *system_probe_kernel(const struct trial_spec *spec,
+                                         const struct worker *worker);
+
 /* Solves as much as the sampling asks for. False on all ranks if it was cut short. */
 bool system_sample(const struct system *system, struct sampling *sampling, double *seconds);
 

@@ -1,10 +1,9 @@
+/* The stages of one trial, and the record that they fill. */
 #include "live.h"
 #include "system.h"
 
-#include "backend/blas.h"
 #include "backend/pages.h"
 #include "comm/stop.h"
-#include "machine/arm.h"
 #include "monitor.h"
 #include "trial/work.h"
 
@@ -34,64 +33,11 @@ static enum isa min_isa_over_ranks(const struct trial *trial, enum isa isa)
     return (enum isa)(-max_over_ranks(trial, -(double)isa));
 }
 
-/* A BLAS picks its own kernel, so its peak is that of the widest one that it is allowed. Plain C
- * has no peak, and stands for units that no native kernel can measure. */
-static enum isa isa_of_peak(const struct trial *trial)
-{
-    const struct trial_spec *spec = &trial->record.spec;
-    if (spec->backend == BACKEND_NATIVE)
-        return system_isa(spec, trial->worker->isa);
-    return cpu_needs_blas() ? ISA_C : system_isa(spec, cpu_widest_isa());
-}
-
-static const struct kernel *kernel_of_peak(const struct trial *trial)
-{
-    return precision_kernel(isa_of_peak(trial), trial->record.spec.precision);
-}
-
-/* NULL where probes between pieces of the update would mislead. One beside another thread on its
- * core gets an unknown part of that core. One that is wider than the BLAS's kernel would change the
- * clock, and slow the solve; on Arm no kernel is narrower than NEON. */
-static const struct kernel *kernel_of_sustained_peak(const struct trial *trial)
-{
-    const struct placement *placement = trial->worker->placement;
-    enum isa isa = isa_of_peak(trial);
-    const char *name;
-    if (trial->offload || placement->crowded || placement->shares_cores ||
-        !kernel_of_peak(trial)->fma_peak ||
-        (trial->record.spec.backend == BACKEND_BLAS && isa != ISA_NEON && blas_level(&name) != isa))
-        return NULL;
-    return kernel_of_peak(trial);
-}
-
-/* The clock depends on how many cores are busy, and drifts, so the peak is measured again for all
- * but tiny trials. Threads that share a CPU would each claim the whole of it. */
-static double cpu_peak_gflops(struct trial *trial)
-{
-    const double tiny_flops_per_rank = 1e9;
-    const struct trial_spec *spec = &trial->record.spec;
-    struct worker *worker = trial->worker;
-    int ranks = spec->p * spec->q;
-    enum isa isa = isa_of_peak(trial);
-    bool stale = worker->peak_ranks != ranks || worker->peak_isa != isa ||
-                 worker->peak_precision != spec->precision ||
-                 linpack_flops(spec->n) > tiny_flops_per_rank * ranks;
-    if (max_over_ranks(trial, stale) > 0) {
-        worker->peak_gflops = worker->placement->crowded
-                                  ? NAN
-                                  : team_peak_gflops(trial->system.team, kernel_of_peak(trial));
-        worker->peak_ranks = ranks;
-        worker->peak_isa = isa;
-        worker->peak_precision = spec->precision;
-    }
-    return worker->peak_gflops;
-}
-
 static void measure_peak(struct trial *trial)
 {
     trial->mine.peak_gflops = trial->record.peak_gflops =
         trial->offload ? trial->offload->peak_gflops(trial->record.spec.precision)
-                       : cpu_peak_gflops(trial);
+                       : system_cpu_peak_gflops(&trial->system, &trial->record.spec, trial->worker);
     comm_allreduce(&trial->record.peak_gflops, 1, MPI_DOUBLE, MPI_SUM, trial->grid.all);
 }
 
@@ -105,8 +51,9 @@ static void record_fault(struct trial *trial, const struct fault *fault)
     }
 }
 
-/* A GPU's libraries load each kernel when it is first used, which takes longer than a small solve
- * and may wait for all other work. A sample of a few steps leaves its first untimed instead. */
+/* A GPU's libraries load each kernel when it is first used. That takes longer than a small solve,
+ * and may wait for all other work. A sample of a few steps needs no warm-up, because it does not
+ * time its first step. */
 static bool warm_up_and_generate(struct trial *trial, double *warm_seconds)
 {
     enum { EVERY_STEP_BELOW = 8192 };
@@ -118,7 +65,8 @@ static bool warm_up_and_generate(struct trial *trial, double *warm_seconds)
     return warm && system_generate(&trial->system);
 }
 
-/* The timeline has this rank's rates, and gets those of the whole solve. */
+/* Finds the share of the solve that was done, and replaces this rank's rates in the timeline by
+ * those of all ranks together. */
 static void sum_work(struct trial *trial, double update_flops, bool stopped)
 {
     struct trial_record *record = &trial->record;
@@ -132,22 +80,51 @@ static void sum_work(struct trial *trial, double update_flops, bool stopped)
                   record->seconds);
 }
 
-static struct lu_result timed_solve(struct trial *trial)
+/* Collecting the timers and the traffic also resets them. */
+static void open_measurements(struct trial *trial)
+{
+    const struct trial_spec *spec = &trial->record.spec;
+    struct system *system = &trial->system;
+    trial->monitor = monitor_open(system->team,
+                                  (struct monitor_request){trial->rank, trial->worker->sensor_root,
+                                                           system_probe_kernel(spec, trial->worker),
+                                                           trial->offload, system->device});
+    system->live = live_open(system, spec, trial->worker, trial->monitor);
+    team_collect_seconds(system->team, trial->mine.seconds);
+    comm_collect_traffic(trial->mine.sent);
+    if (trial->offload)
+        trial->offload->watch_begin(system->device);
+}
+
+/* The record must have its `seconds`. A rank's wait is the time that no other phase took. */
+static void record_measurements(struct trial *trial, bool stopped)
 {
     struct trial_record *record = &trial->record;
     struct rank_record *mine = &trial->mine;
-    halt_open(trial->grid.all);
-    comm_begin_activity(ACTIVITY_FACTORISE);
-    trial->monitor = monitor_open(trial->system.team,
-                                  (struct monitor_request){trial->rank, trial->worker->sensor_root,
-                                                           kernel_of_sustained_peak(trial),
-                                                           trial->offload, trial->system.device});
-    trial->system.live = live_open(&trial->system, &record->spec, trial->worker, trial->monitor);
+    monitor_record(trial->monitor, record, mine);
+    double update_flops = monitor_update_flops(trial->monitor);
+    sum_work(trial, update_flops, stopped);
+    record->gflops =
+        record->spec.n > 0 ? 1e-9 * linpack_flops(record->spec.n) / record->seconds : 0;
+
     team_collect_seconds(trial->system.team, mine->seconds);
     comm_collect_traffic(mine->sent);
-
     if (trial->offload)
-        trial->offload->watch_begin(trial->system.device);
+        trial->offload->watch_end(trial->system.device, mine);
+    double busy = 0;
+    for (int phase = 0; phase < PHASE_COUNT; phase++)
+        busy += mine->seconds[phase];
+    mine->seconds[PHASE_WAIT] = isnan(busy) ? NAN : fmax(record->seconds - busy, 0);
+    mine->update_gflops =
+        update_flops > 0 ? 1e-9 * update_flops / mine->seconds[PHASE_UPDATE] : NAN;
+}
+
+static struct lu_result timed_solve(struct trial *trial)
+{
+    struct trial_record *record = &trial->record;
+    halt_open(trial->grid.all);
+    comm_begin_activity(ACTIVITY_FACTORISE);
+    open_measurements(trial);
 
     /* A rank may fall asleep in the first barrier; by the second, all are awake. */
     comm_barrier(trial->grid.all);
@@ -162,27 +139,13 @@ static struct lu_result timed_solve(struct trial *trial)
                                       : system_solve(&trial->system, (struct lu_observer){0});
     double seconds = clock_seconds() - start;
     monitor_stop(trial->monitor);
+
     halt_close();
     live_close(trial->system.live);
     trial->system.live = NULL;
     record->seconds = max_over_ranks(trial, seconds);
     record->ended = time(NULL); /* before the sensors are read, which can take seconds */
-    monitor_record(trial->monitor, record, mine);
-    double update_flops = monitor_update_flops(trial->monitor);
-    sum_work(trial, update_flops, result.stopped);
-    record->gflops =
-        record->spec.n > 0 ? 1e-9 * linpack_flops(record->spec.n) / record->seconds : 0;
-
-    team_collect_seconds(trial->system.team, mine->seconds);
-    comm_collect_traffic(mine->sent);
-    if (trial->offload)
-        trial->offload->watch_end(trial->system.device, mine);
-    double busy = 0;
-    for (int phase = 0; phase < PHASE_COUNT; phase++)
-        busy += mine->seconds[phase];
-    mine->seconds[PHASE_WAIT] = isnan(busy) ? NAN : fmax(record->seconds - busy, 0);
-    mine->update_gflops =
-        update_flops > 0 ? 1e-9 * update_flops / mine->seconds[PHASE_UPDATE] : NAN;
+    record_measurements(trial, result.stopped);
     return result;
 }
 
@@ -298,9 +261,9 @@ static void run_stages(struct team *team, void *context)
     struct system *system = &trial->system;
     struct sampling *sampling = trial->worker->sampling;
     comm_begin_activity(ACTIVITY_GENERATE);
+    /* A GPU measures its peak on the first call, and needs room that the matrix will take. */
     if (trial->offload && !sampling)
-        trial->offload->peak_gflops(
-            trial->record.spec.precision); /* while there is room to measure it */
+        trial->offload->peak_gflops(record->spec.precision);
     double start = clock_seconds(), warm_seconds = 0;
     bool stopped = false;
     if (system_open(system, &record->spec, &trial->grid, team, trial->worker, &record->reason)) {
@@ -364,7 +327,6 @@ static struct trial_record run(MPI_Comm comm, const struct trial_spec *spec, str
     comm_allreduce(&backend, 1, MPI_INT, MPI_MAX, comm);
     trial.record.spec.backend = (enum backend_kind)backend;
     bool ready = choose_gpu_method(&trial.record.spec, &trial.record.reason) &&
-                 trial_prepare_backend(trial.record.spec.backend, worker, &trial.record.reason) &&
                  trial_has_precision(&trial.record.spec, worker, &trial.record.reason) &&
                  (!spec->guard || !is_mixed(spec->precision) ||
                   fail(&trial.record.reason, "the guard works only in fp64"));
