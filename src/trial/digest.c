@@ -57,7 +57,7 @@ static uint64_t class_of_rank(const struct system *system, const struct trial_sp
         return class;
     /* VDPBF16PS is no IEEE operation, and is not known to round alike on all processors. */
     if (spec->precision == PRECISION_BF16 && spec->backend == BACKEND_NATIVE)
-        class = hash(class, cpu_signature());
+        class = hash(class, system->cpu_signature);
     /* The threshold decides when a refinement stops. */
     return hash_bytes(hash(class, spec->precision), &spec->threshold, sizeof spec->threshold);
 }

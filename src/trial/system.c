@@ -113,6 +113,7 @@ bool system_open(struct system *system, const struct trial_spec *spec, const str
     comm_allreduce(&min_threads, 1, MPI_INT, MPI_MIN, grid->all);
     *system = (struct system){.grid = grid,
                               .team = team,
+                              .cpu_signature = cpu_signature(),
                               .shape = system_shape(spec, grid->at, team_size(team), min_threads)};
     struct lu_shape *shape = &system->shape;
     shape->kernel = shape->backend->host_kernel(system_isa(spec, worker->isa));

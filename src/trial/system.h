@@ -16,6 +16,7 @@ struct system {
     struct lu *lu;
     struct mxp *mxp; /* NULL in FP64 */
     struct entries entries;
+    uint32_t cpu_signature;
     struct live *live; /* NULL unless the solve's progress is being reported */
 };
 

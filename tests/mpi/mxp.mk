@@ -3,5 +3,3 @@ FLAGS_tests/mpi/test_mxp.c := -DSINGLE_PRECISION
 FLAGS_tests/mpi/test_mxp_failures.c := -DSINGLE_PRECISION
 FLAGS_tests/mpi/test_mxp_preview.c := -DSINGLE_PRECISION
 FLAGS_tests/mpi/test_gpu_mxp.c := -DSINGLE_PRECISION
-
-$(BUILD)/tests/mpi/test_mxp: private LINK_FLAGS += -Wl,--wrap=cpu_signature

@@ -165,27 +165,29 @@ static void threads_and_routes_change_no_bit_of_x(void **state)
     assert_int_not_equal(classes[PRECISION_FP32], classes[PRECISION_BF16]);
 }
 
-static uint32_t signature;
-
-/* NOLINTNEXTLINE(*-reserved-identifier,cert-dcl*) */
-uint32_t __wrap_cpu_signature(void);
-uint32_t __wrap_cpu_signature(void)
+static void digest_on_two_models(struct experiment *experiment, struct system *system)
 {
-    return signature;
+    double *x = allocate(experiment->spec.n, sizeof *x);
+    struct trial_record here = record_blank(&experiment->spec, TRIAL_PASSED), there = here;
+    system_digest(system, x, &here);
+    experiment->holds = system->cpu_signature == cpu_signature();
+    system->cpu_signature++;
+    system_digest(system, x, &there);
+    experiment->holds &=
+        (here.x_class != there.x_class) == (experiment->spec.precision == PRECISION_BF16);
+    free(x);
 }
 
 static void only_in_bf16_is_x_not_compared_between_models_of_processor(void **state)
 {
     (void)state;
     struct trial_spec spec = usual_spec(40, 16, 1, 2);
-    for (spec.precision = PRECISION_FP64; spec.precision <= PRECISION_BF16; spec.precision++) {
-        if (!has_precision(&spec, cpu_widest_isa()))
-            continue;
-        uint64_t classes[2] = {0};
-        for (signature = 0; signature < 2; signature++)
-            digest_of(&spec, 1, &classes[signature]);
-        assert_int_equal(classes[0] != classes[1], spec.precision == PRECISION_BF16);
-    }
+    for (spec.precision = PRECISION_FP32; spec.precision <= PRECISION_BF16; spec.precision++)
+        if (has_precision(&spec, cpu_widest_isa()))
+            run_experiment((struct experiment){.spec = spec,
+                                               .isa = cpu_widest_isa(),
+                                               .body = digest_on_two_models},
+                           "the model of processor matters only in bf16");
 }
 
 static void the_threshold_is_the_target_up_to_the_limit_of_the_rules(void **state)
