@@ -40,6 +40,16 @@ struct preview {
 /* The operations of the steps that apply those columns of a system of order n. */
 double flops_of_steps(int64_t n, struct span columns);
 
+/* The seconds that one column takes when `order` columns are left. */
+struct column_time {
+    double order, seconds;
+};
+
+/* Pure: the seconds of the columns at `orders`, if a column's time is the power of the order that
+ * goes through a and b. It sums by the midpoint rule, in so many parts. */
+double power_law_seconds(struct column_time a, struct column_time b, struct span orders,
+                         int64_t parts);
+
 struct projection {
     double seconds, min_seconds, max_seconds;
 };

@@ -10,9 +10,17 @@ double flops_of_steps(int64_t n, struct span columns)
     return linpack_flops(n - columns.begin) - linpack_flops(n - columns.end);
 }
 
-struct column_time {
-    double order, seconds;
-};
+double power_law_seconds(struct column_time a, struct column_time b, struct span orders,
+                         int64_t parts)
+{
+    double power = log(a.seconds / b.seconds) / log(a.order / b.order), seconds = 0;
+    double width = (double)length(orders) / (double)parts;
+    for (int64_t part = 0; part < parts; part++) {
+        double order = (double)orders.end - ((double)part + 0.5) * width;
+        seconds += width * a.seconds * pow(order / a.order, power);
+    }
+    return seconds;
+}
 
 /* The order is that at which a column has the stretch's mean work. */
 static struct column_time column_time_of(const struct stretch *stretch, int64_t n)
@@ -26,15 +34,9 @@ static struct column_time column_time_of(const struct stretch *stretch, int64_t 
 static double interpolate(const struct stretch *before, const struct stretch *after, int64_t n,
                           struct span columns)
 {
-    struct column_time a = column_time_of(before, n), b = column_time_of(after, n);
-    double power = log(a.seconds / b.seconds) / log(a.order / b.order), seconds = 0;
     enum { PARTS = 32 };
-    double width = (double)length(columns) / PARTS;
-    for (int part = 0; part < PARTS; part++) {
-        double order = (double)(n - columns.begin) - (part + 0.5) * width;
-        seconds += width * a.seconds * pow(order / a.order, power);
-    }
-    return seconds;
+    return power_law_seconds(column_time_of(before, n), column_time_of(after, n),
+                             span(n - columns.end, n - columns.begin), PARTS);
 }
 
 /* Each use of the factors shrinks the residual by a factor that is close to the first residual. The

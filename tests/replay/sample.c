@@ -3,23 +3,11 @@
  * time is taken to be a power of the order. The smallest solve is replayed whole. */
 #include "replay.h"
 
-/* The seconds of one step, when so many are left. */
-struct point {
-    double steps_left, seconds;
-};
-
-static double seconds_of_steps(struct point a, struct point b, struct span steps_left)
-{
-    double power = log(a.seconds / b.seconds) / log(a.steps_left / b.steps_left), seconds = 0;
-    for (int64_t left = steps_left.begin; left < steps_left.end; left++)
-        seconds += a.seconds * pow(((double)left + 0.5) / a.steps_left, power);
-    return seconds;
-}
-
+/* Orders and times count by steps here, and not by columns. */
 static void print_point(const struct inputs *inputs, const struct trial_spec *spec,
-                        struct point point)
+                        struct column_time point)
 {
-    double order = point.steps_left * (double)spec->nb;
+    double order = point.order * (double)spec->nb;
     printf("predicted share of DGEMM in a step of %.3g s, at order %.0f: %.4f\n", point.seconds,
            order, 2 * (double)spec->nb * order * order / point.seconds / inputs_dgemm(inputs));
     fflush(stdout);
@@ -43,18 +31,18 @@ bool replay_samples(const struct inputs *inputs, const struct trial_spec *spec, 
     *seconds = 0;
     *steps_replayed = 0;
 
-    struct point last = {0};
+    struct column_time last = {0};
     for (int64_t order = left; left > least;
          order = max64(llround((double)order / inputs->sample), least)) {
         struct trial_spec part = last_steps(*spec, order);
         if (!replay_solve(inputs, &part, steps, &replayed, error))
             return false;
         *steps_replayed += steps.end;
-        struct point point = {(double)(order - UNTIMED) - (double)timed / 2,
-                              replayed.seconds / (double)timed};
+        struct column_time point = {(double)(order - UNTIMED) - (double)timed / 2,
+                                    replayed.seconds / (double)timed};
         print_point(inputs, spec, point);
         if (last.seconds > 0) {
-            *seconds += seconds_of_steps(last, point, span(order, left));
+            *seconds += power_law_seconds(last, point, span(order, left), left - order);
             left = order;
         }
         last = point;
