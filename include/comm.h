@@ -239,8 +239,6 @@ void comm_collect_traffic(struct traffic sent[TRAFFIC_COUNT]);
 /* Shared memory that each rank takes, however many there are. */
 enum { WINDOW_BYTES = (4 << 20) + (8 << 10) };
 
-typedef void copy_routine(void *to, const void *from, int64_t bytes);
-
 /* Every rank of `comm` calls these, with no transfer under way, and all get the same answer. There
  * is one window for the process; a rank that is alone on its host gets none. */
 bool window_open(MPI_Comm comm, copy_routine *copy, const char *host_name, struct text *error);

@@ -102,6 +102,8 @@ struct checksum_pair {
 
 /* ---- The routines ---- */
 
+typedef void copy_routine(void *to, const void *from, int64_t bytes);
+
 struct kernel {
     enum isa isa;
     int64_t nr;
@@ -142,7 +144,7 @@ struct kernel {
                                   struct checksum_pair *products);
 
     /* As memcpy, but in this instruction set. Only FP64 has it; see window_copy_for. */
-    void (*window_copy)(void *to, const void *from, int64_t bytes);
+    copy_routine *window_copy;
 
     /* Keeps the arithmetic units full and returns the flops done. NULL in plain C and in an
      * unoptimised build, whose speed says nothing of the hardware's. */
@@ -154,7 +156,7 @@ const struct kernel *kernel_for(enum isa isa);
 
 /* The FP64 kernel's window_copy, which serves every precision so that the audit knows its address.
  */
-void (*window_copy_for(enum isa isa))(void *to, const void *from, int64_t bytes);
+copy_routine *window_copy_for(enum isa isa);
 
 /* The kernel whose gemm multiplies in `precision`, or NULL if there is none at that level or this
  * processor lacks what it needs beyond the level. The one for BF16 has only round_strip, gemm and

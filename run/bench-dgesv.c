@@ -58,7 +58,7 @@ static void generate(struct problem problem)
     if (!problem.swork)
         return;
     for (int64_t j = 0; j < n; j++)
-        column_of(problem, j)[j] += sqrt((double)n) / 2;
+        column_of(problem, j)[j] += diagonal_shift(n);
     /* The first touch of its pages is not the library's work. */
     memset(problem.swork, 0, (size_t)(n * (n + 1)) * sizeof(float));
 }
@@ -107,7 +107,7 @@ int main(int argc, char **argv)
     bool mixed = argc == 4 && strcmp(argv[3], "dsgesv") == 0;
     int n = argc == 3 || mixed ? (int)strtol(argv[1], NULL, 10) : 0;
     /* The same pages and padding as Shakedown's. */
-    struct problem problem = {n, .lda = 8 * ((int)divide_up(n, 8) | 1)};
+    struct problem problem = {n, .lda = (int)odd_stride(n)};
     if (n > 0)
         problem.a = pages_allocate((n + INT64_C(3)) * problem.lda * (int64_t)sizeof(double));
     if (problem.a && mixed)

@@ -24,8 +24,7 @@ bool device_buffer_open(struct device_buffer *buffer, int64_t bytes,
     }
     if (device)
         backend->close(device);
-    if (words)
-        pages_free(words, all);
+    pages_free(words, all);
     return false;
 }
 

@@ -1,11 +1,11 @@
-/* An order goes down the tree, and the sums come back up. A rank gets its next order only after its
- * parent has its sum, and the last order is to close, so no message is ever left over. */
+/* A command goes down the tree, and the sums come back up. A rank gets its next command only after
+ * its parent has its sum, and the last command is to close, so no message is ever left over. */
 #include "comm/reduction.h"
 
 #include "internal.h"
 
 enum { ON_HOST, AMONG_HOSTS, LEVELS, MAX_CHILDREN = 2 * LEVELS };
-enum order_kind { ORDER_NONE, ORDER_REDUCE, ORDER_CLOSE };
+enum command { COMMAND_NONE, COMMAND_REDUCE, COMMAND_CLOSE };
 
 /* One message at a time goes each way. */
 struct link {
@@ -20,8 +20,8 @@ static struct {
     MPI_Comm levels[LEVELS];
     struct link parent, children[MAX_CHILDREN];
     int child_count;
-    int next_order, order; /* `order` is being carried out */
-    char *sums;            /* this rank's, and then each child's */
+    int next_command, command; /* `command` is being carried out */
+    char *sums;                /* this rank's, and then each child's */
 } tree;
 
 static struct link link_to(MPI_Comm comm, int peer)
@@ -73,27 +73,27 @@ void reduction_open(MPI_Comm comm, MPI_Comm host, struct reduction reduction)
     if (tree.is_root)
         link_level(tree.levels[AMONG_HOSTS]);
     if (!tree.is_root)
-        receive_from(&tree.parent, &tree.next_order, sizeof tree.next_order);
+        receive_from(&tree.parent, &tree.next_command, sizeof tree.next_command);
     tree.open = true;
 }
 
-static int new_order(void)
+static int new_command(void)
 {
     if (!tree.is_root)
-        return is_idle(&tree.parent) ? tree.next_order : ORDER_NONE;
+        return is_idle(&tree.parent) ? tree.next_command : COMMAND_NONE;
     if (tree.closing)
-        return ORDER_CLOSE;
-    return tree.calls.is_due(tree.calls.context) ? ORDER_REDUCE : ORDER_NONE;
+        return COMMAND_CLOSE;
+    return tree.calls.is_due(tree.calls.context) ? COMMAND_REDUCE : COMMAND_NONE;
 }
 
-static void begin_order(void)
+static void begin_command(void)
 {
     for (int i = 0; i < tree.child_count; i++) {
-        if (tree.order == ORDER_REDUCE)
+        if (tree.command == COMMAND_REDUCE)
             receive_from(&tree.children[i], sum_of_child(i), tree.calls.bytes);
-        send_to(&tree.children[i], &tree.order, sizeof tree.order);
+        send_to(&tree.children[i], &tree.command, sizeof tree.command);
     }
-    if (tree.order == ORDER_REDUCE)
+    if (tree.command == COMMAND_REDUCE)
         tree.calls.measure(tree.calls.context, tree.sums);
 }
 
@@ -104,7 +104,7 @@ static void pass_sum_on(void)
     if (tree.levels[AMONG_HOSTS] != MPI_COMM_NULL)
         tree.calls.end_host(tree.calls.context, tree.sums);
     if (!tree.is_root) {
-        receive_from(&tree.parent, &tree.next_order, sizeof tree.next_order);
+        receive_from(&tree.parent, &tree.next_command, sizeof tree.next_command);
         send_to(&tree.parent, tree.sums, tree.calls.bytes);
     } else if (!tree.closing) {
         tree.calls.deliver(tree.calls.context, tree.sums);
@@ -115,19 +115,19 @@ void reduction_advance(void)
 {
     if (!tree.open)
         return;
-    if (tree.order == ORDER_NONE) {
-        tree.order = new_order();
-        if (tree.order == ORDER_NONE)
+    if (tree.command == COMMAND_NONE) {
+        tree.command = new_command();
+        if (tree.command == COMMAND_NONE)
             return;
-        begin_order();
+        begin_command();
     }
     for (int i = 0; i < tree.child_count; i++)
         if (!is_idle(&tree.children[i]))
             return;
-    tree.open = tree.order == ORDER_REDUCE;
+    tree.open = tree.command == COMMAND_REDUCE;
     if (tree.open)
         pass_sum_on();
-    tree.order = ORDER_NONE;
+    tree.command = COMMAND_NONE;
 }
 
 void reduction_close(void)

@@ -18,7 +18,7 @@ const struct kernel *kernel_for(enum isa isa)
 }
 
 #ifndef SINGLE_PRECISION
-void (*window_copy_for(enum isa isa))(void *to, const void *from, int64_t bytes)
+copy_routine *window_copy_for(enum isa isa)
 {
     return kernel_for(isa)->window_copy;
 }

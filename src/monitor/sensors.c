@@ -6,7 +6,6 @@
 
 #include <fnmatch.h>
 #include <math.h>
-#include <unistd.h>
 
 enum { MAX_ZONES = 64, MAX_THERMOMETERS = 128 };
 
@@ -287,7 +286,7 @@ struct sensor_record sensors_close(struct sensors *sensors, const struct timelin
     for (int i = 0; i < sensors->zone_count; i++)
         sysfs_close(sensors->zones[i].file);
     for (int i = 0; i < sensors->thermometer_count; i++)
-        close(sensors->thermometers[i]);
+        sysfs_close(sensors->thermometers[i]);
     free(sensors);
     return record;
 }
