@@ -1,4 +1,6 @@
-/* One table of operations for each back end. Nothing here calls MPI. */
+/* The interface between the solver and the hardware that does its arithmetic. Each back end fills
+ * one table of operations, and opens one `device` for each trial. A device is a GPU, or the rank's
+ * own threads. Nothing here calls MPI. */
 #ifndef SHAKEDOWN_BACKEND_H
 #define SHAKEDOWN_BACKEND_H
 
@@ -11,7 +13,7 @@
  * The one in LOOKAHEAD_SLOT overtakes those in the slots from TRAILING_SLOT on. */
 enum { LOOKAHEAD_SLOT, TRAILING_SLOT, SLOTS = 5 };
 
-/* The most that a device will be asked for. */
+/* The largest sizes that a trial will ask a device for. */
 struct device_shape {
     int threads;
     int64_t rows, panel_columns, update_columns;
@@ -27,9 +29,9 @@ struct device;
 struct gpu_record;
 struct rank_record;
 
-/* The steps of a device_panel, in the order of their first use. All but `candidate` are queued in
- * LOOKAHEAD_SLOT, where each follows the one before. The slot is busy only after those that the
- * caller must wait for: read_diagonal, a leaf that searches, and end. */
+/* The operations that factorise a device_panel, in the order of their first use. All but
+ * `candidate` are queued in LOOKAHEAD_SLOT, where they run in order. Only three leave the slot
+ * busy, and the caller must wait for those: read_diagonal, a leaf that searches, and end. */
 struct panel_routines {
     /* finished = home */
     void (*read_diagonal)(struct device *device, const struct device_panel *panel);
@@ -42,8 +44,8 @@ struct panel_routines {
     void (*gemm)(struct device *device, const struct device_panel *panel, struct span done,
                  struct span columns);
     void (*leaf)(struct device *device, const struct device_panel *panel, struct leaf_args args);
-    /* What the last search found, and that whole row. With no nonzero entry, it is the diagonal's.
-     */
+    /* Returns the idamax of the last search, and copies that whole row to `entries`. If the search
+     * found no nonzero entry, that is the diagonal row. */
     struct amax (*candidate)(struct device *device, const struct device_panel *panel,
                              double *entries);
     /* l11 = home = finished */
@@ -56,8 +58,9 @@ struct offload {
      * cut to fit, but no larger panel is factorised on the device. */
     int64_t largest_operand;
 
-    /* Starts to copy operands of a panel to the mirror. `panel` is below shape.panels. The
-     * operations that name it wait for the copy, and one of them must follow unless bytes is 0. */
+    /* Starts to copy some of a panel's operands to the mirror. `panel` is a number below
+     * shape.panels. Each operation that is given this number waits for the copy. Unless `bytes` is
+     * 0, one such operation must follow. */
     void (*upload_panel)(struct device *device, int64_t panel, const void *memory, int64_t bytes);
 
     /* These are queued. `fetch` is pack_panel from the device to the host, and `store` copies a
@@ -76,8 +79,9 @@ struct offload {
     /* The device's address for some mirrored memory. */
     void *(*mirror_of)(const struct device *device, const void *host);
 
-    /* These two wait for no slot. They queue an operation and return its number, above 0. Those of
-     * one direction finish in order, and a checksum of the mirror counts as an upload. */
+    /* `stage` copies between host memory and its mirror. It and checksum_message take no slot. Each
+     * queues an operation and returns a number above 0, which has_staged then takes. The operations
+     * of one direction finish in order, and a checksum counts as an upload. */
     int64_t (*stage)(struct device *device, enum direction direction, void *memory, int64_t bytes,
                      enum traffic_kind kind);
     int64_t (*checksum_message)(struct device *device, struct message_checksum_args args);
@@ -90,7 +94,7 @@ struct offload {
     /* The flops of the updates that `finished` has seen end since the device was opened. */
     double (*update_flops)(const struct device *device);
 
-    /* It calls no library, so it cannot wait. */
+    /* The GPU's latest readings. This calls no library, so it never waits. */
     struct gpu_live (*read_live)(const struct device *device);
 
     /* The sustained rate of the vendor's gemm in a precision of this scalar, or NaN. The first call
@@ -103,8 +107,8 @@ struct offload {
 };
 
 /* Views of the matrix point into the device's memory, which only these operations may read or
- * write. Everything else has a host address. If that has a mirror, then L and the staged rows are
- * read and written in the mirror alone. */
+ * write. Every other operand has a host address. On a device with a mirror, L and the staged rows
+ * are read and written only in the mirror of that address. */
 struct backend {
     /* Loads the libraries that the back end needs. It may be called again. */
     bool (*prepare)(int threads, struct text *error);
@@ -124,8 +128,9 @@ struct backend {
     void (*close)(struct device *device);
     const char *(*kernel_name)(const struct device *device);
 
-    /* Names the libraries, and all else on which their manuals make it depend that the same calls
-     * give the same bits; "" if they make no such promise. NULL if the back end calls none. */
+    /* Names the libraries, and every setting that must be equal for the same calls to give the same
+     * bits. It returns "" if their manuals do not promise the same bits. This entry is NULL if the
+     * back end calls no library. */
     struct text (*libraries)(void);
 
     /* Secures the memory that a library would allocate during the solve, once a trial has the rest

@@ -18,7 +18,7 @@ struct progress_hooks {
     bool (*is_busy)(void *context); /* this rank's threads or GPU have work; may be NULL */
 };
 
-/* There is one set of hooks for the process. If they are NULL, a long wait sleeps. */
+/* There is one set of hooks for the process. While none is set, a long wait sleeps. */
 void comm_set_progress_hooks(struct progress_hooks hooks);
 
 /* The state of one wait. */
@@ -34,8 +34,8 @@ void comm_poll(struct waiting *waiting);
 void comm_wait(MPI_Request *request, bool impatient);
 void comm_await_device(bool (*done)(void *context), void *context);
 
-/* Runs a task that may block for good reason, and calls no MPI, on another thread while this one
- * polls. */
+/* Runs a task on another thread while this one polls, so that the watchdog does not take a long
+ * call, such as a write to a slow disk, for a hang. The task must not call MPI. */
 void comm_call_on_thread(void (*task)(void *context), void *context);
 
 /* ---- Heartbeats: comm_poll also passes on requests to stop, and calls the watchdog ---- */
@@ -70,7 +70,8 @@ void comm_barrier(MPI_Comm comm);
 void comm_broadcast(void *data, int64_t bytes, int root, MPI_Comm comm);
 void comm_allreduce(void *values, int64_t count, MPI_Datatype type, MPI_Op op, MPI_Comm comm);
 
-/* These share a tag with comm_send, so its messages must be received in the order of the calls. */
+/* These use the same tag as comm_send. So the sender and the receiver must make their calls of
+ * either kind in the same order. */
 void comm_gather(const void *mine, int bytes, void *all, int root, MPI_Comm comm);
 void comm_scatter(const void *all, int bytes, void *mine, int root, MPI_Comm comm);
 void comm_allgather(const void *mine, int bytes, void *all, MPI_Comm comm);
@@ -88,9 +89,9 @@ void comm_receive(void *data, int64_t bytes, int from, MPI_Comm comm);
  * overwrites `count` entries of `spare`, and the other ranks' `values`. */
 void comm_sum(scalar *values, scalar *spare, int64_t count, int root, MPI_Comm comm);
 
-/* Whether a message with that tag is waiting, and from which rank. Nothing receives from
- * MPI_ANY_SOURCE itself: on MPICH 5.0 over UCX, such a receive of a message that has already
- * arrived can fail to complete. */
+/* Whether a message with that tag is waiting, and from which rank. Use this in place of a receive
+ * from MPI_ANY_SOURCE. On MPICH 5.0 over UCX, such a receive can fail to complete if its message
+ * has already arrived. */
 bool comm_has_message(int tag, MPI_Comm comm, int *from);
 
 bool comm_all(bool holds, MPI_Comm comm);
@@ -159,9 +160,9 @@ struct round route_round(const struct route *route, int round);
 
 /* ---- Transfers: a route carried out in the background ---- */
 
-/* The memory of a device, as the mirror of some of the host's. A buffer in it goes by its host
- * address. The device must have finished with the buffer before a transfer starts, because MPI
- * knows nothing of its queues. All ranks of a transfer must agree on `direct` and `chunk_bytes`. */
+/* A device's mirror of some host memory. A buffer in the mirror is named by its host address. The
+ * device must have finished with the buffer before a transfer starts, because MPI knows nothing of
+ * its queues. All ranks of a transfer must agree on `direct` and `chunk_bytes`. */
 struct device_memory {
     const struct offload *offload;
     struct device *device;
@@ -225,7 +226,7 @@ struct transfer {
 void transfer_start(struct transfer *transfer);
 bool transfer_advance(struct transfer *transfer);        /* whether anything happened */
 bool transfer_arrived(const struct transfer *transfer);  /* the buffer may be read */
-bool transfer_finished(const struct transfer *transfer); /* and written */
+bool transfer_finished(const struct transfer *transfer); /* the buffer may be written */
 
 /* Transfers, pivot searches, broadcasts, reductions and comm_send split longer messages; 1 GiB at
  * first. All ranks must set the same. */

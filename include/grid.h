@@ -16,8 +16,8 @@ struct axis {
 
 int owner_of(struct axis axis, int64_t global);
 
-/* How many of my indices lie before `global`, as numroc counts them. If `global` is mine, that is
- * its local index. */
+/* How many of this process's indices lie before `global`, as numroc counts them. If the process
+ * owns `global`, that is its local index. */
 int64_t local_index(struct axis axis, int64_t global);
 struct span local_span(struct axis axis, struct span global);
 int64_t global_index(struct axis axis, int64_t local);

@@ -76,7 +76,7 @@ static inline int64_t micro_panel_rows(int64_t rows)
     return round_up(rows, MR) + 1;
 }
 
-/* What round_strip leaves of a strip: each of its scalars holds two rows' entries in BF16. */
+/* A strip after round_strip. Each scalar then holds the entries of two rows, in BF16. */
 static inline struct strip rounded_strip(struct strip u)
 {
     return (struct strip){u.data, divide_up(u.rows, 2), u.columns};
@@ -112,9 +112,9 @@ struct kernel {
     void (*pack_row)(const scalar *from, struct strip u, int64_t row);
     /* U = L \ U for the unit lower triangle of L. U is also stored in `copy`, if that has data. */
     void (*trsm)(struct packed_panel l, struct strip u, struct view copy);
-    /* C -= L U, for a packed L. `later` is one row or none, which is prefetched meanwhile. */
+    /* C -= L U, for a packed L. Meanwhile it prefetches `later`, which is one row or empty. */
     void (*gemm)(struct packed_panel l, struct strip u, struct view c, struct view later);
-    /* Only in BF16, whose gemm takes rounded_strip(u) once this has rounded u in place. */
+    /* Only the BF16 kernel has this. It rounds u in place, and gemm then takes rounded_strip(u). */
     void (*round_strip)(struct strip u);
 
     /* to = from */
@@ -146,7 +146,7 @@ struct kernel {
     /* As memcpy, but in this instruction set. Only FP64 has it; see window_copy_for. */
     copy_routine *window_copy;
 
-    /* Keeps the arithmetic units full and returns the flops done. NULL in plain C and in an
+    /* Runs nothing but multiply-adds, and returns the flops done. It is NULL in plain C and in an
      * unoptimised build, whose speed says nothing of the hardware's. */
     double (*fma_peak)(int64_t rounds);
 };
@@ -154,8 +154,8 @@ struct kernel {
 /* NULL if this build has no kernel for `isa`. The caller checks that the processor can run it. */
 const struct kernel *kernel_for(enum isa isa);
 
-/* The FP64 kernel's window_copy, which serves every precision so that the audit knows its address.
- */
+/* The FP64 kernel's window_copy. Every precision uses this one, so that the audit need know only
+ * one address. */
 copy_routine *window_copy_for(enum isa isa);
 
 /* The kernel whose gemm multiplies in `precision`, or NULL if there is none at that level or this

@@ -18,11 +18,11 @@ enum panel_method {
     PANEL_METHODS
 };
 
-/* Swaps are not applied to the columns left of a panel, so only PIVOT_NONE leaves L in the matrix.
- */
+/* Row swaps are not applied to the columns left of a panel. So the matrix holds a usable L only
+ * with PIVOT_NONE. */
 enum pivoting { PIVOT_PARTIAL, PIVOT_NONE };
 
-/* What fixes a solver's size. */
+/* Everything that decides how much memory a solver needs. */
 struct lu_shape {
     struct matrix matrix;
     struct variant variant;
@@ -67,7 +67,8 @@ struct lu *lu_open(const struct lu_shape *shape, const struct grid *grid, struct
 void lu_close(struct lu *lu);
 
 /* Runs some steps of a solve before lu_solve, so that a device's libraries have loaded their
- * kernels for each size. It spoils the matrix. It skips no step among the last `order` columns. */
+ * kernels for each size. It overwrites the matrix. It runs every step among the last `order`
+ * columns, and only a few of those before. */
 void lu_warm_up(struct lu *lu, int64_t order);
 
 /* Solves [A|b] in FP64, as HPL_pdgesv does. Call it once for each solver. */
@@ -75,7 +76,8 @@ struct lu_result lu_solve(struct lu *lu, struct lu_observer observer);
 
 /* ---- getrf and getrs apart, in place of lu_solve and without the guard ---- */
 
-/* Local. The functions below go between these two, where every wait keeps the device at work. */
+/* Local. Call lu_factor and lu_getrs between these two. There, every wait moves the solver's
+ * messages and updates along. */
 void lu_begin(struct lu *lu);
 void lu_end(void);
 
@@ -86,10 +88,10 @@ struct lu_result lu_factor(struct lu *lu, struct lu_observer observer);
  * for its rows, and gets x for its columns of A. */
 void lu_getrs(struct lu *lu, const double *b, double *x);
 
-/* ---- Stretches: some steps of a solve by themselves, in place of lu_solve and without the guard.
- * The steps that are left out make nonsense of the numbers, but not of the time. ---- */
+/* ---- Stretches: some consecutive steps of a solve, run in place of lu_solve and without the
+ * guard. Other steps are left out, so the numbers are wrong, but the times are right. ---- */
 
-/* Local. A step applies one panel. */
+/* Local. The number of steps, and the global columns of the panel that a step applies. */
 int64_t lu_step_count(const struct lu *lu);
 struct span lu_step_columns(const struct lu *lu, int64_t step);
 
@@ -100,7 +102,8 @@ struct stretch_times {
     bool stopped; /* by a halt; the same on all ranks */
 };
 
-/* It also factorises the DEPTH panels after `steps`, so the next stretch must begin after those. */
+/* Runs and times those steps. It also factorises the DEPTH panels after them, so the next stretch
+ * must begin after those panels. */
 struct stretch_times lu_time_stretch(struct lu *lu, struct span steps);
 
 /* This rank's seconds for the back substitution, on whatever the matrix holds. */

@@ -63,7 +63,8 @@ struct cpu_mask {
     uint64_t words[MAX_CPUS / 64];
 };
 
-/* Where a GPU is attached. Plain data. If its CPUs are unknown, they are empty and none is far. */
+/* Where a GPU is attached. Plain data. If its CPUs are unknown, the masks are empty, and every CPU
+ * counts as near. */
 struct locality {
     struct cpu_mask node_cpus, package_cpus;
     struct cpu_mask memory_node; /* empty if it is unknown, or has no memory */
@@ -74,7 +75,7 @@ enum distance { SAME_NODE, SAME_PACKAGE, OTHER_PACKAGE, DISTANCES };
 
 struct nearness {
     enum distance possible; /* of the nearest CPU that the rank could be given */
-    enum distance present;  /* of its leader now, as far as that is a reason to choose the GPU */
+    enum distance present;  /* of its leader now; see placement_nearness */
 };
 
 /* How a rank was started. Plain data, so that the ranks of a host can exchange theirs. */
@@ -93,9 +94,9 @@ struct launch_binding launch_binding_read(const struct topology *topology);
 /* From now on, the CPUs that this thread has count as those that the process was started on. */
 void launch_keep_binding(void);
 
-/* MPI picks the network adapters near the calling thread as it starts. So call the first of these
- * before MPI_Init: if Open MPI's default binding is going to be replaced, it moves the thread to
- * the share that it expects. The second moves the thread back, and does nothing otherwise. */
+/* MPI picks the network adapters near the calling thread as it starts. So call launch_enter_share
+ * before MPI_Init. If Open MPI's default binding is going to be replaced, it moves the thread to
+ * the CPUs that the rank can expect. launch_leave_share moves the thread back, if it was moved. */
 void launch_enter_share(void);
 void launch_leave_share(void);
 
@@ -185,15 +186,16 @@ enum memory_limit { LIMITED_BY_HOST, LIMITED_BY_NODES, LIMITED_BY_CGROUP };
 /* What a host's ranks can have together, within their NUMA nodes and their cgroups' limits. */
 struct host_memory {
     int64_t total_bytes;
-    /* These two are what the ranks can have in equal shares, of the total and of what is available
-     * now. Ranks that are bound to different nodes can have no more than those with the least. */
+    /* What the ranks can have together if all take equal shares: of the total, and of what is
+     * available now. If ranks are bound to different nodes, those with the least memory set the
+     * share. */
     int64_t usable_bytes, available_bytes;
     enum memory_limit limit; /* what sets available_bytes */
 };
 
-/* These two read /proc and /sys below `root`: "" for this host. The first gives the NUMA nodes that
- * this process may use, by its cpuset and its binding; those of GPUs count only if it has no other.
- * The second takes that of each of the host's ranks. */
+/* These two read /proc and /sys below `root`: "" for this host. memory_nodes_read gives the NUMA
+ * nodes that this process may use, by its cpuset and its binding. The nodes of GPUs count only if
+ * it has no other. host_memory_read takes that result for each of the host's ranks. */
 struct cpu_mask memory_nodes_read(const char *root);
 bool host_memory_read(const char *root, const struct cpu_mask *nodes, int ranks,
                       struct host_memory *memory, struct text *error);

@@ -15,7 +15,7 @@ enum { MAX_CORES_LISTED = 4096 };
 struct monitor_request {
     int rank;
     const char *sensor_root; /* sensors are read below it, "" for this host; NULL for none */
-    /* Its fma_peak gives the sustained peak; NULL leaves that unknown. */
+    /* This kernel's fma_peak gives the sustained peak; NULL leaves that unknown. */
     const struct kernel *peak_kernel;
     const struct offload *offload; /* NULL if the team does the update */
     const struct device *device;
@@ -54,8 +54,8 @@ void monitor_stop(struct monitor *monitor);
  * timeline with the rates of this rank's updates alone. */
 void monitor_record(struct monitor *monitor, struct trial_record *trial, struct rank_record *mine);
 
-/* Every rank of `comm`, once the trial has `threads` and, on rank 0, `ranks`: fills rank 0's
- * `observed`, `sensors` and `cores`, and frees the monitor. */
+/* Every rank of `comm` calls this, once the trial has `threads` and, on rank 0, `ranks`. It fills
+ * rank 0's `observed`, `sensors` and `cores`, and frees the monitor. */
 void monitor_close(struct monitor *monitor, struct trial_record *trial, MPI_Comm comm);
 
 #endif

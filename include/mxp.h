@@ -48,7 +48,7 @@ struct first_residual_case {
     double x_inf, b_inf;
 };
 
-/* Pure: the most that rounding explains. doc/reference/mxp.md derives it. */
+/* Pure: the largest first residual that rounding explains. */
 double first_residual_bound(struct first_residual_case solve);
 
 #endif

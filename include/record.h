@@ -38,7 +38,8 @@ struct norms {
     double r_inf; /* of Ax - b */
 };
 
-/* What a stopped trial did of its solve. All that was measured covers this part. */
+/* How long a stopped trial had been solving, and how far it got. Its other measurements cover only
+ * that part. */
 struct partial {
     double seconds, share_done;
 };
@@ -90,11 +91,12 @@ void record_free(struct trial_record *record);
 
 bool trial_is_partial(const struct trial_record *record);
 
-/* Whether the rate is above the CPUs' sustained peak or, if that is unknown, their burst. */
+/* Whether the rate is above the CPUs' sustained peak or, if that is unknown, above the peak that
+ * was measured before the solve. */
 bool trial_exceeds_its_peak(const struct trial_record *record);
 
-/* What to warn of if a solve's time differs from that between its stamps, which count whole
- * seconds, by more than their rounding and a clock's drift explain; or "". */
+/* Returns a warning if a solve's time differs from the time between its start and end stamps, or
+ * else "". It allows for the stamps' whole seconds, and for the drift of a clock. */
 struct text clock_disagreement(double solve_seconds, double stamped_seconds);
 
 #endif

@@ -1,12 +1,12 @@
-/* --shm and --shm-isa: the transport between the ranks of one host. It is asked for before MPI
- * starts, and then seen to be in force. */
+/* --shm and --shm-isa: the transport between the ranks of one host. It is requested before MPI
+ * starts, and confirmed afterwards by a test message. */
 #ifndef SHAKEDOWN_SHM_H
 #define SHAKEDOWN_SHM_H
 
 #include "comm/hosts.h"
 #include "input.h"
 
-/* Before MPI starts. shm_confirm reports its errors. */
+/* Call this before MPI starts. Any error is kept for shm_confirm to report. */
 void shm_request(const struct options *own);
 
 /* Every rank calls it. False on all, unless every host does what the options ask for. `in_force` is

@@ -40,8 +40,8 @@ struct monitor_hook {
     double (*poll)(struct monitor_hook *hook, double now, double update_seconds);
 };
 
-/* Any thread: team_set_monitor sets its own hook, or none if that is NULL. team_poll_monitor calls
- * the hook if it is due, and returns the time now. */
+/* Any thread may call these for itself. team_set_monitor sets the thread's hook, or removes it if
+ * `monitor` is NULL. team_poll_monitor calls the hook if it is due, and returns the time now. */
 void team_set_monitor(struct team *team, int thread, struct monitor_hook *monitor);
 double team_poll_monitor(const struct team *team, int thread);
 

@@ -36,7 +36,8 @@ struct worker {
  * itself. */
 enum backend_kind trial_backend(enum backend_kind asked);
 
-/* Local. Loads what the back end needs, before its first trial. */
+/* Local. Loads what the back end needs in FP64. A trial does that itself; call this to find a
+ * missing library before the first one. */
 bool trial_prepare_backend(enum backend_kind kind, const struct worker *worker, struct text *error);
 
 /* Local. Loads what the back end needs for the spec's precision. It returns false if that fails, or

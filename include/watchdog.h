@@ -1,7 +1,7 @@
 /* The watchdog. Each rank watches the one before it in a ring, which sends it heartbeats from
- * inside comm_poll. When those cease, the watcher has rank 0 ask all ranks to reply (a liveness
- * poll) and end the job. Another rank does that only if rank 0 does not answer. A rank that is only
- * waiting goes on sending heartbeats and replies. */
+ * inside comm_poll. When those cease, the watcher tells rank 0. Rank 0 asks all ranks to reply (a
+ * liveness poll), and ends the job if some do not. Another rank does that only if rank 0 does not
+ * answer. A rank that is only waiting goes on sending heartbeats and replies. */
 #ifndef SHAKEDOWN_WATCHDOG_H
 #define SHAKEDOWN_WATCHDOG_H
 
@@ -20,7 +20,8 @@ struct watchdog_request {
     void *context;
 };
 
-/* Every rank calls these, with the same limit. Closing is harmless without an opening. */
+/* Every rank calls these, with the same limit. watchdog_close does nothing if the watchdog was
+ * never opened. */
 void watchdog_open(struct watchdog_request request);
 void watchdog_close(void);
 

@@ -31,9 +31,9 @@ bool gpu_survey(struct gpu_offer *offer, struct text *error);
 /* Whether a survey got as far as loading the driver's library and the module. */
 bool gpu_module_is_loaded(void);
 
-/* Pure: for each rank of a host, an index into its offer. A rank shares a GPU only if all that it
- * can see are taken, and otherwise prefers one that it can be near, then one that is not busy,
- * and then one that it is near already. */
+/* Pure: chooses a GPU for each rank of a host, as an index into its offer. A rank shares a GPU only
+ * if all that it can see are taken. Among free GPUs it prefers one that it can be placed near, then
+ * one that is not busy, and then one that it is near already. */
 void gpu_assign(const struct gpu_offer *offers, int ranks, int *choices);
 
 /* What a GPU needs of the layers above. */

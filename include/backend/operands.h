@@ -116,8 +116,8 @@ struct message_checksum_args {
     uint64_t *checksum;
 };
 
-/* Each word is mixed one to one and takes an odd factor of its own, so a change to any one word
- * always shows, and words that change places do too. */
+/* Each word is scrambled reversibly, and multiplied by an odd factor that depends on its index. So
+ * the checksum changes if any one word does, or if words change places. */
 ALSO_ON_DEVICE static inline uint64_t checksum_term(uint64_t word, int64_t index)
 {
     return (word ^ word >> 32) * (1 + (uint64_t)index * UINT64_C(0x9e3779b97f4a7c16));

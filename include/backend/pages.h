@@ -5,8 +5,8 @@
 #include "backend.h"
 #include "record/pages.h"
 
-/* Local. Where the matrix lies that `device` has generated. Nothing is known if the matrix is on a
- * GPU, or is too small for its pages to matter. */
+/* Local. Finds the NUMA nodes and page sizes of the matrix that `device` has generated. They are
+ * unknown if the matrix is on a GPU, or is too small for its pages to matter. */
 struct page_record matrix_pages(const struct backend *backend, const struct device *device,
                                 struct view a);
 

@@ -1,11 +1,12 @@
-/* A buffer on the GPU that this rank has taken, for transfers outside a trial. All of it is local.
- */
+/* A buffer on the GPU that this rank has taken, for transfers outside a trial. No function here
+ * involves another rank. */
 #ifndef SHAKEDOWN_COMM_DEVICE_BUFFER_H
 #define SHAKEDOWN_COMM_DEVICE_BUFFER_H
 
 #include "comm.h"
 
-/* A transfer takes some of `host` as its data, and `memory` as its memory. */
+/* To send from the buffer, give a transfer part of `host` as its data, and `memory` as its
+ * memory. */
 struct device_buffer {
     void *host;
     int64_t bytes;

@@ -4,8 +4,8 @@
 
 #include "comm/test_outcome.h"
 
-/* Messages that are still under way after `limit_seconds` keep their buffers for the life of the
- * process. Zero the outcomes, which are this rank's. */
+/* The caller zeroes the two outcomes, which then say how this rank fared. A message that is still
+ * under way after `limit_seconds` keeps its buffer for the life of the process. */
 struct direct_test {
     const struct hosts *hosts;
     const struct gpu_method *method;
@@ -18,10 +18,11 @@ struct direct_test {
  * to one other on its host, and to one on another host. */
 bool direct_transfers_work(struct direct_test *test);
 
-/* Every rank may call this after that has passed. It returns the time of a long direct message over
- * that of a download, a message on the host and an upload, one after another; or NaN, as when a
- * message fails. That is a geometric mean over all ranks, so one bad link does not decide. The
- * messages stay within the hosts, unless each has only one rank. */
+/* Every rank may call this once direct_transfers_work has returned true. It compares two ways to
+ * send a long message: directly, and by a download, a message between hosts' memories and an
+ * upload. It returns the time of the first over that of the second, or NaN if a message fails. The
+ * ratio is a geometric mean over all ranks, so one bad link does not decide it. The messages stay
+ * within the hosts, unless each host has only one rank. */
 double direct_transfer_slowdown(struct direct_test *test);
 
 #endif

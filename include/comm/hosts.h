@@ -32,8 +32,8 @@ void hosts_close(struct hosts *hosts);
 bool hosts_all_ok(const struct hosts *hosts, bool ok, struct text *error);
 struct text hosts_first_text(const struct hosts *hosts, struct text mine);
 
-/* For an option that each process acted on before MPI started. False unless the value that it had
- * then is, on every rank, the one that rank 0 gave. */
+/* For an option that each process acted on before MPI started. `own` is the value that this process
+ * used, and `given` is rank 0's. It returns false on all ranks if any rank's differ. */
 bool hosts_agree(const struct hosts *hosts, const char *option, const char *variable,
                  const char *own, const char *given, struct text *error);
 

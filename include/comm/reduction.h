@@ -13,13 +13,14 @@ struct reduction {
     bool (*is_due)(void *context); /* rank 0 is asked this while no reduction is under way */
     void (*measure)(void *context, void *sum); /* fills in this rank's part */
     void (*add)(void *sum, const void *part);
-    /* On a host's first rank, once the sum has all of that host, and any hosts below it. */
+    /* Called on a host's first rank, once the sum covers all ranks of that host and of the hosts
+     * below it in the tree. */
     void (*end_host)(void *context, void *sum);
     void (*deliver)(void *context, const void *sum); /* on rank 0 */
 };
 
 /* Every rank of `comm` calls these. There is one reduction for the process. `host` has the ranks of
- * `comm` on this host in their order, and is freed by reduction_close. One that is under way when
+ * `comm` on this host in their order, and is freed by reduction_close. A sum that is under way when
  * rank 0 closes is completed, but not delivered. */
 void reduction_open(MPI_Comm comm, MPI_Comm host, struct reduction reduction);
 void reduction_close(void);

@@ -29,9 +29,9 @@ void halt_open(MPI_Comm comm);
 void halt_raise(void);
 bool halt_is_heard(void);
 
-/* Call this before each step, in order. All ranks get the same answer for the same step: the solve
- * ends at the first that no rank had begun when it heard. Only a rank that has heard ever waits
- * here. */
+/* Call this before each step, in order. All ranks get the same answer for the same step. After a
+ * halt, the solve ends at the first step that no rank had begun when it heard of the halt. A rank
+ * waits here only once it has heard. */
 bool halt_allows(int64_t step);
 
 /* Local: whether all ranks are known to leave this step out. */

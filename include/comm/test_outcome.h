@@ -1,4 +1,4 @@
-/* From how a test at start-up went on each rank, to which hosts failed it. */
+/* Collects how each rank fared in a test at start-up, and says which hosts failed it. */
 #ifndef SHAKEDOWN_COMM_TEST_OUTCOME_H
 #define SHAKEDOWN_COMM_TEST_OUTCOME_H
 
@@ -15,7 +15,7 @@ struct test_outcome {
     char cause[NAME_SIZE];
 };
 
-/* It is zero unless some rank failed. */
+/* The outcome of the whole test. It is all zero unless some rank failed. */
 struct failed_test {
     bool is_general;            /* it singles out no host, so the software is the likely cause */
     struct text cause;          /* the worst failure with its host, and which other hosts failed */
@@ -25,10 +25,11 @@ struct failed_test {
 /* Local. It keeps the earlier outcome unless this one is worse. */
 void outcome_add(struct test_outcome *outcome, enum test_result result, struct text cause);
 
-/* Every rank calls it. */
+/* Every rank calls this with its own outcome. */
 struct failed_test outcomes_gather(const struct hosts *hosts, const struct test_outcome *mine);
 
-/* Pure. What that gives rank 0, from the outcomes by rank, of which some must be a failure. */
+/* Pure: what outcomes_gather gives rank 0. `ranks` has each rank's outcome, and at least one of
+ * them must be a failure. */
 struct failed_test outcomes_judge(const struct hosts *hosts, const struct test_outcome *ranks);
 
 #endif

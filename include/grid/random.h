@@ -19,8 +19,8 @@ struct entries {
     const struct jump *row_jumps;
     const uint64_t *column_states;
     int64_t rows, columns;
-    /* `shift` is added to the diagonal, which each row has in this column, or not at all if that is
-     * -1. The columns are NULL if there is no shift. */
+    /* `shift` is added to the diagonal. For each row, diagonal_columns gives the column of its
+     * diagonal entry, or -1 if that is on another rank. The array is NULL if there is no shift. */
     const int64_t *diagonal_columns;
     double shift;
 };

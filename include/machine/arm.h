@@ -4,9 +4,9 @@
 
 #include "base.h"
 
-/* Whether this processor has FP64 units that no native kernel uses, so that only a BLAS can reach
- * its peak, and that peak is unknown: any but x86-64 and Arm, and an Arm with more than NEON's
- * rate. */
+/* Whether this processor has FP64 units that no native kernel uses. Only a BLAS can then reach its
+ * peak, and that peak is unknown. This holds for an Arm that is faster in SVE or SME than in NEON,
+ * and for every processor other than x86-64 and Arm. */
 bool cpu_needs_blas(void);
 
 /* Pure: whether an Arm core is as fast in NEON as in anything. `midr` is its MIDR_EL1, and

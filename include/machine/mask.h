@@ -26,7 +26,7 @@ struct cpu_mask mask_parse(const char *list);
 /* As in "0-3,8". A list that does not fit ends in ",...". */
 void mask_format(struct cpu_mask mask, char *text, size_t size);
 
-/* Whoever is given one frees its masks. */
+/* The caller of a function that returns such a list frees `masks`. */
 struct mask_list {
     int count;
     struct cpu_mask *masks;

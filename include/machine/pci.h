@@ -2,7 +2,7 @@
 #ifndef SHAKEDOWN_MACHINE_PCI_H
 #define SHAKEDOWN_MACHINE_PCI_H
 
-/* It includes those that a cgroup or CUDA_VISIBLE_DEVICES hides. */
+/* The count includes the GPUs that a cgroup or CUDA_VISIBLE_DEVICES hides. */
 int count_nvidia_gpus(const char *root);
 
 #endif

@@ -41,8 +41,9 @@ json_t *timestamp_json(int64_t epoch_seconds);
 /* An object with the "format" and the "kind" that every record starts with. */
 json_t *new_record(const char *kind);
 
-/* For a record that has rates. In mixed precision it gets `precision`. One that has a score or a
- * verdict also gets a kind of its own, so that no older script or release takes it for FP64. */
+/* As new_record, for a record that has rates. In mixed precision it adds the field `precision`. A
+ * record with a score or a verdict then also gets another kind, so that no older script or release
+ * takes it for FP64. */
 json_t *new_record_in(enum precision precision, const char *kind);
 
 /* The kind that a mixed-precision one stands for, as "trial" for "mxp"; NULL for any other. */

@@ -16,8 +16,8 @@ struct item_list {
 };
 
 struct long_line {
-    /* From record_line. The record has a item_list_place() in the place of each of `lists`, in
-     * their order. Those that are left over have no `item`. */
+    /* The line that record_line gives for a record with item_list_place() in the place of each of
+     * `lists`, in their order. An unused entry of `lists` has no `item`. */
     char *text;
     struct item_list lists[2];
 };

@@ -9,7 +9,7 @@ enum page_cause {
     PAGES_AS_MEANT, /* or nothing is known */
     PAGES_BY_POLICY,
     PAGES_HUGE_OFF,
-    FIRST_UNMEANT_CAUSE, /* Those above were somebody's choice. */
+    FIRST_UNMEANT_CAUSE, /* The causes above follow from settings, and are no fault. */
     PAGES_NODE_FULL = FIRST_UNMEANT_CAUSE,
     PAGES_NODE_UNUSABLE,
     PAGES_FRAGMENTED,
@@ -33,12 +33,12 @@ struct rank_record;
 /* The worst of the ranks' remote pages, and of their small pages. */
 struct page_record pages_worst(const struct rank_record *ranks, int count);
 
-/* As in "up to 40% of a rank's matrix lay on small pages", without the causes that somebody chose.
- */
+/* As in "up to 40% of a rank's matrix lay on small pages". It leaves out the causes that follow
+ * from settings. */
 struct text pages_brief(const struct page_record *pages);
 
-/* One line with the hosts and their causes, or "". The warning has the causes that nobody chose,
- * and the note has the others. */
+/* Each gives one line with the hosts and their causes, or "". The note has the causes that follow
+ * from settings, and the warning has the others. */
 struct text pages_warning(const struct rank_record *ranks, int count);
 struct text pages_note(const struct rank_record *ranks, int count);
 

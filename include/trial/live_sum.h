@@ -1,5 +1,5 @@
-/* What ranks say of a solve that is under way, in a size that does not grow with their number. All
- * of it is pure. */
+/* The ranks' figures for a report of progress, summed in a size that does not grow with their
+ * number. All of it is pure. */
 #ifndef SHAKEDOWN_TRIAL_LIVE_SUM_H
 #define SHAKEDOWN_TRIAL_LIVE_SUM_H
 
@@ -7,8 +7,8 @@
 
 enum { QUANTILES = 64 };
 
-/* The rates of some hosts, in ascending order. Of more than QUANTILES hosts, each entry stands for
- * an equal part. */
+/* The rates of some hosts, in ascending order. With more than QUANTILES hosts, each entry stands
+ * for an equal share of them. */
 struct host_rates {
     int64_t hosts;
     double rates[QUANTILES];
@@ -16,19 +16,21 @@ struct host_rates {
     char slowest_host[HOST_NAME_SIZE];
 };
 
-/* Plain data. Each double is a sum over ranks, and a rank leaves at 0 what is not its to say. */
+/* Plain data. Each double but host_gflops is a sum over ranks, and a rank leaves at 0 a figure that
+ * it does not supply. `ranks`, `clocks` and `gpu_clocks` count the terms of the sums beside
+ * them. */
 struct live_sum {
     double ranks, seconds, update_flops;
     double clocks, ghz;
     double watts; /* NaN from a host that does not know its own */
     double gpu_clocks, gpu_mhz, gpu_watts;
-    double host_gflops; /* no sum: the slowest rank so far of the host that has not ended */
+    double host_gflops; /* the minimum over this host's ranks, until live_sum_end_host */
     struct host_rates ended;
 };
 
 void live_sum_add(struct live_sum *sum, const struct live_sum *part);
 
-/* Call it once the sum has all the ranks of that host. */
+/* Moves the host's rate into `ended`. Call it once the sum has all the ranks of that host. */
 void live_sum_end_host(struct live_sum *sum, const char *host);
 
 struct cluster_state live_sum_state(const struct live_sum *sum);

@@ -11,7 +11,8 @@ struct stretch {
     double mean_seconds; /* over the ranks */
 };
 
-/* The order falls by a fixed factor from one stretch to the next, so MAX_VALUE needs fewer. */
+/* The order falls by a fixed factor from one stretch to the next, so this many are enough for any
+ * N. */
 enum { MAX_STRETCHES = 96 };
 
 /* What a mixed trial's clock covers beside the LU. */

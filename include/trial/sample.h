@@ -9,8 +9,8 @@ struct sampling {
      * them, and DEPTH + 1 more panels must follow them to keep it full. */
     int64_t steps;
     double deadline; /* on this rank's clock_seconds */
-    /* A result: the seconds for one flop, if all ranks updated as fast as the busiest one. It is
-     * NaN if nothing was updated, and on GPUs, where the phases overlap. */
+    /* Set by the trial: the seconds for one flop, if all ranks updated as fast as the busiest one.
+     * It is NaN if nothing was updated, and on GPUs, where the phases overlap. */
     double update_pace;
 };
 

@@ -6,7 +6,7 @@
 
 /* Local. It solves on this rank's GPU with one thread and checks the residual, but measures
  * nothing. The result is TRIAL_PASSED, TRIAL_STOPPED after a signal, or another status with a
- * `cause`. Every mixed precision takes the FP32 form. */
+ * `cause`. Call the FP32 form for every mixed precision. */
 typedef enum trial_status self_test_function(const struct gpu_method *method,
                                              enum precision precision,
                                              const struct placement *placement, struct text *cause);

@@ -1,5 +1,5 @@
-/* How much of a solve has been done. Ranks count the operations of their updates, which are all but
- * about 0.75 NB / N of the solve's. These are pure. */
+/* How much of a solve has been done. Ranks count the flops of their updates, which leave out only a
+ * share of about 0.75 NB / N of the solve's. These functions are pure. */
 #ifndef SHAKEDOWN_TRIAL_WORK_H
 #define SHAKEDOWN_TRIAL_WORK_H
 

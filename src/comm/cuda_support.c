@@ -26,8 +26,8 @@ static enum cuda_support ask_library(void)
 
 /* ---- Open MPI answers for itself, even where UCX carries its messages ---- */
 
-/* No interface names the PML that was chosen. Its description has the name among the first bytes.
- */
+/* No interface names the PML that was chosen. The structure that describes it has its name among
+ * the first bytes. */
 static bool pml_is_ucx(void)
 {
     enum { NAMES_BYTES = 128 };

@@ -1,4 +1,4 @@
-/* From what each rank knows of itself to the table of hosts. It calls no MPI. */
+/* Builds the table of hosts from what each rank knows of itself. It calls no MPI. */
 #include "base/peers.h"
 #include "internal.h"
 

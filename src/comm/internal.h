@@ -5,10 +5,10 @@
 #include "comm.h"
 #include "comm/hosts.h"
 
+/* comm_poll calls these to move the requests to stop, and the background reduction, along. */
 void stop_advance(void);
-
-/* The same for the reduction in the background. */
 void reduction_advance(void);
+
 void comm_note_device_wait(void); /* for the watchdog: a message waits for this rank's device */
 int64_t comm_message_limit(void);
 void comm_count_message(enum traffic_kind kind, int64_t bytes);

@@ -8,8 +8,8 @@
 /* ---- Notices ---- */
 
 /* A broadcast that any rank may start, and that travels along a binary tree. Each rank sends to
- * each of its neighbours exactly once, at the latest as it closes, so no message is ever left over.
- */
+ * each of its neighbours exactly once, at the latest when it closes the notice. So no message is
+ * ever left over. */
 enum { NEIGHBOURS = 3, NOTICE_SIZE = 128 };
 struct tree_notice {
     bool open, sent;

@@ -17,8 +17,8 @@
 enum { LINE = LINE_SCALARS };
 enum { MAX_VECTORS = MR };
 
-/* GCC before 12 takes a memcpy through the stack in pieces of 16 bytes, at an eighth of the speed.
- */
+/* GCC before 12 takes a memcpy through the stack, 16 bytes at a time and at an eighth of the
+ * speed. */
 #if !defined(__clang__) && __GNUC__ < 12
 typedef vector unaligned_vector __attribute__((aligned(1), may_alias));
 #define copy_vector(to, from) (*(unaligned_vector *)(to) = *(const unaligned_vector *)(from))

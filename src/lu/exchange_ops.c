@@ -1,7 +1,9 @@
-/* The two memories in which L and the exchanged rows may be. */
+/* How a panel and the swapped rows are exchanged, when they are in the host's memory and when they
+ * are in a device's. */
 #include "solver.h"
 
-/* `part` is which of the panel's broadcasts it is. The red zones within it are sent too. */
+/* Starts broadcast number `part` of the panel. AddressSanitizer's red zones within the range are
+ * sent too. */
 static void start_broadcast(const struct lu *lu, struct panel *panel, int part, void *begin,
                             const void *end, struct device_memory *memory)
 {
@@ -29,7 +31,7 @@ static const void *end_of(const struct panel *panel)
     return panel->all.data + packed_extent(panel->all);
 }
 
-/* ---- The host's ---- */
+/* ---- In the host's memory ---- */
 
 static void broadcast_whole(struct lu *lu, struct panel *panel)
 {
@@ -49,7 +51,7 @@ static void sum_on_host(const struct lu *lu, struct update *update, struct row_c
 const struct exchange_ops host_exchange = {broadcast_whole, leave_in_place, leave_in_place,
                                            sum_on_host};
 
-/* ---- A device's ---- */
+/* ---- In a device's memory ---- */
 
 /* The hosts need the pivots, to plan the swaps. */
 static void broadcast_apart(struct lu *lu, struct panel *panel)
@@ -58,8 +60,9 @@ static void broadcast_apart(struct lu *lu, struct panel *panel)
     start_broadcast(lu, panel, 1, panel->all.data, end_of(panel), lu->device_memory);
 }
 
-/* The plan lies just before the header, and goes as one range with its red zones. Only an update
- * waits for the copy, so without one it could still be under way when the panel is used again. */
+/* The plan lies just before the header, and is copied as one range. Only an update waits for the
+ * copy. If none follows, the copy could still be under way when the panel's memory is used again,
+ * so it is left out. */
 static void upload_plan(const struct lu *lu, const struct panel *panel)
 {
     bool needed =

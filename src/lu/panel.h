@@ -25,8 +25,8 @@ void panel_recurse(struct panel_steps steps, const struct variant *variant, int6
  * is taken from the matrix, and L21 also takes its place there. */
 void panel_solve_l21(struct lu *lu, struct panel *panel, struct view u11, int threads, bool packed);
 
-/* The panel's diagonal block in the matrix. It has no rows, except in the process row of its owner.
- */
+/* The panel's diagonal block in the matrix. The view has no rows on a rank whose process row does
+ * not own the block. */
 struct view diagonal_block(const struct lu *lu, const struct panel *panel);
 
 /* This rank's rows of the panel under that block, in the matrix. */
@@ -43,8 +43,8 @@ struct device_panel panel_begin_on_device(struct lu *lu, const struct panel *pan
 void share_diagonal(const struct lu *lu, int64_t k, struct view diagonal,
                     struct device_memory *memory);
 
-/* Between global rows and this rank's rows of a panel, in which L21 begins at `first_below`.
- * panel_row gives NO_ROW if another process row has that row. */
+/* These convert between global rows and this rank's rows of a panel, in which L21 begins at
+ * `first_below`. panel_row gives NO_ROW if another process row has that row. */
 int64_t global_row(const struct lu *lu, const struct panel *panel, int64_t first_below,
                    int64_t row);
 int64_t panel_row(const struct lu *lu, const struct panel *panel, int64_t first_below,

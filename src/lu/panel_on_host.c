@@ -100,7 +100,7 @@ static void choose_pivot(struct panel_thread *leader, int64_t j)
 
 /* ---- The three operations of the recursion ---- */
 
-/* It leaves this thread's idamax in lu->thread_amax. */
+/* This leaves the thread's idamax in lu->thread_amax. */
 static void eliminate(void *context, struct span done, struct span columns)
 {
     struct panel_thread *me = context;

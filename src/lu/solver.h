@@ -1,5 +1,6 @@
-/* The state of a solve, and the steps that the driver puts together. A panel is NB columns from the
- * diagonal down, or fewer in the tail. A step does nothing if k is not the number of a panel. */
+/* The state of a solve, and the functions that the driver puts together. A panel is NB columns from
+ * the diagonal down, or fewer in the tail. Step k is the application of panel k. The functions that
+ * the driver calls do nothing if there is no panel k. */
 #ifndef SHAKEDOWN_LU_SOLVER_H
 #define SHAKEDOWN_LU_SOLVER_H
 
@@ -61,7 +62,8 @@ struct exchange_ops {
     void (*broadcast)(struct lu *lu, struct panel *panel);
     /* Once the panel has arrived: gives its row plan to the device. */
     void (*upload_plan)(const struct lu *lu, const struct panel *panel);
-    /* For the guard: brings L11 to the host; has `sums` filled by the end of the update. */
+    /* For the guard. fetch_l11 brings L11 to the host. sum_staged_rows sees to it that `sums` has
+     * the checksums of the staged rows by the time the update ends. */
     void (*fetch_l11)(const struct lu *lu, const struct panel *panel);
     void (*sum_staged_rows)(const struct lu *lu, struct update *update, struct row_checksum *sums);
 };
@@ -171,7 +173,8 @@ static inline struct span columns_after(const struct lu *lu, int64_t k)
     return span(panel_columns(lu, k).end, lu->n + 1);
 }
 
-/* Those that panel k is applied to. The DEPTH panels after a stretch update only each other. */
+/* The global columns that panel k is applied to. The DEPTH panels after a stretch update only each
+ * other. */
 static inline struct span updated_columns(const struct lu *lu, int64_t k)
 {
     if (length(lu->stretch) == 0 || k < lu->stretch.end)

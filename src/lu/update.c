@@ -155,8 +155,9 @@ static int trailing_slot(int64_t block)
     return TRAILING_SLOT + (int)(block % (SLOTS - 1));
 }
 
-/* Exchanges that share a link or the leader's copies all end late, and a device would be idle until
- * then. So there the trailing blocks exchange their rows one at a time, in their order. */
+/* On a GPU, exchanges that run together share a link and the leader's copies. All would end late,
+ * and the GPU would be idle until then. So there the trailing blocks exchange their rows one at a
+ * time, in order. */
 static bool may_exchange(const struct lu *lu, int slot)
 {
     return !lu->device_memory || slot == LOOKAHEAD_SLOT ||

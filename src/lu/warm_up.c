@@ -38,7 +38,8 @@ void warm_up_own_panels(struct lu *lu)
     }
 }
 
-/* The refinement solves with both triangles. Its product is in the kernel that made the matrix. */
+/* The refinement solves with both triangles. Its product with A needs no warm-up, since it is part
+ * of the GPU kernel that generated the matrix. */
 static void warm_up_getrs(struct lu *lu)
 {
     double *b = allocate(lu->a.rows + lu->a.columns, sizeof *b);
@@ -46,7 +47,7 @@ static void warm_up_getrs(struct lu *lu)
     free(b);
 }
 
-/* The steps that are left out make nonsense of the numbers, so the guard must not look. */
+/* Some steps are left out, so the numbers are wrong, and the guard must be off. */
 void lu_warm_up(struct lu *lu, int64_t order)
 {
     struct guard *guard = lu->guard;

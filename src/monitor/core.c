@@ -9,8 +9,8 @@
 #include <sched.h>
 #include <sys/resource.h>
 
-/* The period is no multiple of a timer tick, or the samples would always meet it or always miss it.
- */
+/* The period is not a multiple of the timer tick. If it were, the samples would always meet the
+ * tick or always miss it. */
 static const double check_period_seconds = 1.047e-3;
 static const double sample_period_seconds = 10e-3;
 

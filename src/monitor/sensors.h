@@ -1,5 +1,5 @@
-/* A host's energy, temperature and throttling, from /sys below a root: ""
- * for this host. What is missing, unreadable or absurd is unknown, and never an error. */
+/* A host's energy, temperature and throttling, from /sys below a root: "" for this host. What is
+ * missing, unreadable or absurd is unknown, and never an error. */
 #ifndef SHAKEDOWN_MONITOR_SENSORS_H
 #define SHAKEDOWN_MONITOR_SENSORS_H
 

@@ -36,9 +36,10 @@ double peak_samples_mean(const struct peak_samples *samples, double seconds);
 
 /* ---- A trial ---- */
 
-/* Pure. If the sustained peak allows a score that the burst does not, other work disturbed the
- * burst, and this makes it unknown. A sustained peak below the score stays as evidence: on a socket
- * at its power limit, a wrong score can be well below the burst. */
+/* Pure. The burst is the peak that was measured before the solve. If the sustained peak allows a
+ * score that the burst does not, other work disturbed the burst, and this makes it unknown. A
+ * sustained peak below the score stays as evidence: on a socket at its power limit, a wrong score
+ * can be well below the burst. */
 void drop_disturbed_burst(struct trial_record *trial);
 
 #endif

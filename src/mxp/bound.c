@@ -1,11 +1,12 @@
-/* How far x0 may miss. Refinement repairs a faulty factorisation, so only this can show one. */
+/* The bound on the first residual. Refinement repairs a faulty factorisation, so only this bound
+ * can reveal one. */
 #include "mxp.h"
 
 #include <math.h>
 
 /* b - A x0 is the error of L U times x0. Roundings add up as a random walk, in proportion to the
- * shifted diagonal: those of the operands whatever N is, and those of the FP32 sums with the root
- * of their number. */
+ * shifted diagonal. The operands' share does not depend on N, and that of the FP32 sums grows with
+ * the square root of their number. */
 double first_residual_bound(struct first_residual_case solve)
 {
     static const double operand_roundoffs[PRECISION_COUNT] = {

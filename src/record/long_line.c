@@ -2,8 +2,8 @@
 
 #include "base.h"
 
-/* No name holds a NUL, and a quotation mark in a name is escaped, so no record has this by chance.
- */
+/* No record has this text by chance: no name holds a NUL, and a quotation mark in a name is
+ * escaped. */
 static const char place[] = "[\"\\u0000\"]";
 
 json_t *item_list_place(void)

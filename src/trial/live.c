@@ -63,7 +63,7 @@ static bool is_due(void *context)
 {
     struct live *live = context;
     live->asked = clock_seconds() - live->start;
-    if (halt_is_heard()) /* for good, since the halt closes first, and work has been dropped */
+    if (halt_is_heard()) /* for good: work was dropped, and halt_close comes first */
         live->due = INFINITY;
     return live->asked >= live->due;
 }

@@ -67,8 +67,9 @@ static double flops_done(const struct stopwatch *watch)
     return watch->last.update_flops - watch->first.update_flops;
 }
 
-/* Look-ahead does work of the timed steps before they are timed, and work of later steps in its
- * stead. That is less, as the matrix shrinks, so a deeper look-ahead would seem faster. */
+/* Look-ahead does some work of the timed steps before the clock starts, and some work of later
+ * steps while it runs. The later work is less, since the matrix shrinks. Without this correction a
+ * deeper look-ahead would seem faster. */
 static double share_done(const struct stopwatch *watch, double due)
 {
     double sums[] = {flops_done(watch), due};

@@ -264,8 +264,8 @@ static void handle_message(const struct watchdog_message *message)
     }
 }
 
-/* Open MPI's ob1 looks at every rank in a probe for any sender, so a large job probes less often.
- */
+/* In a probe for any sender, Open MPI's ob1 looks at every rank. A large job therefore probes less
+ * often. */
 static void receive_if_due(void)
 {
     const double seconds_per_rank = 2e-6;

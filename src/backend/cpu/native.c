@@ -29,7 +29,7 @@ static struct strip strip_of(const struct operation *operation, struct span colu
                           length(columns)};
 }
 
-/* That strip once it is prepared. */
+/* The same strip as gemm takes it, once it is prepared. */
 static struct strip gemm_strip_of(const struct operation *operation, struct span columns)
 {
     struct strip u = strip_of(operation, columns);
@@ -59,8 +59,8 @@ static void prepare_strip(void *context, int thread, struct span columns)
 }
 
 /* A lone thread crosses a band from strip to strip, and each strip must come from memory again. So
- * its chunks take turns to prefetch the parts of the next. A band has at least half of band_rows.
- */
+ * each of its chunks prefetches a part of the next strip. A band has at least half of band_rows
+ * rows. */
 static struct view part_of_next_strip(const struct operation *operation, struct span rows,
                                       struct span columns)
 {

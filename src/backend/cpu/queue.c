@@ -206,8 +206,8 @@ void queue_finish(struct queue *queue, const struct step *step)
         atomic_store(&queue->turns[step->slot], CLOSED);
 }
 
-/* The leader may be kept from steps that remain. Without this, the watchdog would then take it for
- * one whose threads hang. */
+/* The leader may be barred from the steps that remain. It must still see the others' progress, or
+ * the watchdog would think that the rank's threads hang. */
 static bool barred_jobs_moved(struct queue *queue)
 {
     int64_t seen = queue->barred_steps_seen;
@@ -235,7 +235,7 @@ bool queue_step(struct queue *queue, int thread)
 
 /* ---- Posting a job ---- */
 
-/* The part of a job's rows between two cuts. Those move down to keep micro-panels whole. */
+/* The part of a job's rows between two cuts. Each cut moves down to the next whole micro-panel. */
 static struct span rows_from_cut(const struct queue *queue, struct span rows, int64_t cut)
 {
     return span(rows.begin + round_up(max64(cut - rows.begin, 0), MR),

@@ -14,7 +14,7 @@
 struct job {
     struct span rows; /* of the local matrix */
     int64_t columns;
-    /* A chunk may be lower, and then ends a multiple of MR rows after rows.begin. */
+    /* A chunk may have fewer rows, and then ends a multiple of MR rows after rows.begin. */
     int64_t chunk_rows, strip_columns;
     bool urgent;
     /* Either function may be NULL. Each call must be short, and adds its time to the team's
@@ -47,12 +47,13 @@ bool queue_finished(const struct queue *queue, int index);
 /* From now on, jobs finish without being done. */
 void queue_abandon(struct queue *queue);
 
-/* Any thread: prepares one strip or works on one chunk, urgent jobs first and then the oldest. For
- * the leader it also returns true if the others have got on with a job that spares it, or with a
- * first touch. */
+/* Any thread: prepares one strip or works on one chunk, urgent jobs first and then the oldest. It
+ * returns whether it found work. For the leader it also returns true if other threads have made
+ * progress on a job that the leader may not work on. */
 bool queue_step(struct queue *queue, int thread);
 
-/* queue_step is queue_take, a call of the job, and queue_finish. A model calls the two itself. */
+/* queue_step is queue_take, a call of the job, and queue_finish. The model of a large host in
+ * tests/node calls the two itself. */
 struct step {
     int slot;
     bool prepares;

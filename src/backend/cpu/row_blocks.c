@@ -2,9 +2,10 @@
 
 #include <math.h>
 
-/* Two things are remote. The huge page at a block's edge is, by half on average, which is a share
- * page / (16 columns height) of the matrix. And the nodes with a block less than others help those,
- * which is about nodes height / (4 rows) of the updates. This height makes the sum least. */
+/* Remote accesses have two sources. The huge page at a block's edge is half remote on average,
+ * which makes a share page / (16 columns height) of the matrix. And a node with one block fewer
+ * than the others helps them, with a share of about nodes height / (4 rows) of the updates. This
+ * height minimises the sum of the two shares. */
 static int64_t best_height(int64_t page_bytes, struct device_shape shape, int nodes)
 {
     enum { MIN_ROWS = 256 }; /* lower blocks would cut up the chunks */

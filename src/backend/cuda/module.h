@@ -228,7 +228,8 @@ static inline struct span band(int64_t begin, int64_t width, int64_t end)
 
 void enqueue_task(cudaStream_t stream, struct gpu_task task);
 void enqueue_bytes(cudaStream_t stream, const void *from, void *to, int64_t bytes);
-/* Between the host and the device; and within the device, of the rows that both views have. */
+/* enqueue_copy copies between the host and the device. enqueue_device_copy copies within the
+ * device, and only the rows that both views have. */
 void enqueue_copy(cudaStream_t stream, struct view from, struct view to);
 void enqueue_device_copy(cudaStream_t stream, struct view from, struct view to);
 void enqueue_transpose(struct gpu_stream stream, struct view from, struct view to);
@@ -293,8 +294,8 @@ void enqueue_inversion(struct device *device, int slot, const struct update *upd
 struct view a12_of(const struct device *device, int slot, const struct update *update);
 struct view enqueue_u12(const struct device *device, int slot, const struct update *update);
 
-/* panel.c. unpadded_panel is the mirror of L21, transposed, with a diagonal block right above it.
- */
+/* panel.c. unpadded_panel gives the mirror of L21, transposed, with room for a diagonal block
+ * directly above it. */
 struct view unpadded_panel(const struct device *device, struct packed_panel l21);
 bool reserve_workspace(struct device *device, struct view panel_transposed);
 void cuda_getrf(struct device *device, int slot, struct getrf_args panel);

@@ -26,9 +26,9 @@ struct gpu_module {
     const char *(*description)(void);
 };
 
-/* These tell a module from another build, even of the same version. The sizes do not show a change
- * in the order or the meaning of the tables' entries or operands, so raise the revision for that.
- */
+/* These tell a module from that of another build, even of the same version. The sizes do not show a
+ * change in the order or the meaning of the tables' entries or operands. Raise the revision after
+ * such a change. */
 #define GPU_CONTRACT_SIZES                                                                         \
     (sizeof(struct gpu_module) + sizeof(struct backend) + sizeof(struct offload) +                 \
      sizeof(struct update) + sizeof(struct rank_record) + sizeof(struct gpu_offer) +               \

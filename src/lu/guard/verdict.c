@@ -1,4 +1,4 @@
-/* From the checks that failed on each rank to one fault. */
+/* Turns the checks that failed on all ranks into one fault. */
 #include "guard.h"
 
 #include "comm/stop.h"
