@@ -1,17 +1,10 @@
 #include "internal.h"
 
+#include "base/array.h"
+
 void list_append(struct list *list, int64_t value)
 {
-    /* The room is the count rounded up to a power of two. */
-    bool full = (list->count & (list->count - 1)) == 0;
-    if (full) {
-        int64_t *values = allocate(2 * list->count, sizeof *values);
-        if (list->count > 0)
-            memcpy(values, list->values, (size_t)list->count * sizeof *values);
-        free(list->values);
-        list->values = values;
-    }
-    list->values[list->count++] = value;
+    *APPEND(list->values, list->count) = value;
 }
 
 void list_free(struct list *list)

@@ -38,7 +38,7 @@ struct site {
 
 struct sites {
     struct site *list; /* by offset; the caller frees it */
-    int64_t count, room;
+    int64_t count;
     int64_t unread_bytes; /* left alone, because they may be data */
 };
 

@@ -2,6 +2,8 @@
  * decoding starts afresh at each function, and whatever does not read as code is left alone. */
 #include "audit.h"
 
+#include "base/array.h"
+
 #if defined(HAVE_ZYDIS) && defined(__x86_64__)
 
 #include <Zydis/Zydis.h>
@@ -59,18 +61,10 @@ struct scan {
 static void add_site(struct scan *scan, int64_t offset, int64_t function, enum isa isa)
 {
     struct sites *sites = &scan->sites;
-    if (sites->count == sites->room) {
-        sites->room = max64(2 * sites->room, 256);
-        struct site *list = allocate(sites->room, sizeof *list);
-        if (sites->count > 0)
-            memcpy(list, sites->list, (size_t)sites->count * sizeof *list);
-        free(sites->list);
-        sites->list = list;
-    }
-    sites->list[sites->count++] = (struct site){.offset = (uint32_t)offset,
-                                                .function = (uint32_t)function,
-                                                .first_byte = scan->code[offset],
-                                                .isa = (uint8_t)isa};
+    *APPEND(sites->list, sites->count) = (struct site){.offset = (uint32_t)offset,
+                                                       .function = (uint32_t)function,
+                                                       .first_byte = scan->code[offset],
+                                                       .isa = (uint8_t)isa};
 }
 
 /* The zeros with which linkers fill gaps, whose number may be odd. */

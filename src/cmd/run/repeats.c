@@ -1,5 +1,7 @@
 #include "repeats.h"
 
+#include "base/array.h"
+
 #include <inttypes.h>
 
 bool class_is_unsettled(const struct class_history *history)
@@ -12,7 +14,7 @@ bool first_trial_stands(const struct class_history *history)
     return history->digests == 1 || history->right.digest == history->seen[0].digest;
 }
 
-/* It adds an empty one for a new class. */
+/* A class that has not been seen before gets an empty history. */
 static struct class_history *history_of(struct repeats *repeats, uint64_t x_class)
 {
     struct text name = text_printf("%" PRIx64, x_class);
@@ -22,16 +24,10 @@ static struct class_history *history_of(struct repeats *repeats, uint64_t x_clas
     if (place)
         return &repeats->classes[json_integer_value(place)];
 
-    if (repeats->count == repeats->capacity) {
-        repeats->capacity = max64(2 * repeats->capacity, 1);
-        struct class_history *classes = allocate(repeats->capacity, sizeof *classes);
-        for (int64_t i = 0; i < repeats->count; i++)
-            classes[i] = repeats->classes[i];
-        free(repeats->classes);
-        repeats->classes = classes;
-    }
     set_field(repeats->places, name.text, json_integer(repeats->count));
-    return &repeats->classes[repeats->count++];
+    struct class_history *history = APPEND(repeats->classes, repeats->count);
+    *history = (struct class_history){0};
+    return history;
 }
 
 static bool repeats_an_uncompared_trial(struct repeats *repeats, const struct trial_spec *spec)

@@ -35,7 +35,7 @@ struct class_history {
 struct repeats {
     json_t *places; /* in `classes`, by the class's name */
     struct class_history *classes;
-    int64_t count, capacity;
+    int64_t count;
     int64_t retested;   /* repeats_next_retest has passed over this many classes */
     json_t *uncompared; /* its keys are the trials that had an x and no class */
 };

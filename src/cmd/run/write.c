@@ -1,6 +1,7 @@
 /* What rank 0 of `run` writes, from the opening to the summary. */
 #include "run.h"
 
+#include "base/array.h"
 #include "base/hash.h"
 #include "isa/output.h"
 #include "job/detail.h"
@@ -58,16 +59,9 @@ static void write_unfinished(struct run *run, const struct trial_record *record)
 
 static void keep_rate(struct run *run, int64_t index, const struct trial_record *record)
 {
-    if ((run->rate_count & (run->rate_count - 1)) == 0) {
-        struct repeat_sample *rates = allocate(max64(2 * run->rate_count, 1), sizeof *rates);
-        for (int64_t i = 0; i < run->rate_count; i++)
-            rates[i] = run->rates[i];
-        free(run->rates);
-        run->rates = rates;
-    }
     struct text label = problem_label(&record->spec);
     bool counts = record->status == TRIAL_PASSED || record->status == TRIAL_UNCHECKED;
-    run->rates[run->rate_count++] =
+    *APPEND(run->rates, run->rate_count) =
         (struct repeat_sample){hash_bytes(FIRST_HASH, label.text, strlen(label.text)), index,
                                counts ? record->gflops : NAN};
 }

@@ -19,12 +19,6 @@ void json_exit_without_memory(void)
     json_set_alloc_funcs(malloc_or_exit, free);
 }
 
-void *grown(void *items, int64_t count, size_t size)
-{
-    bool is_full = (count & (count - 1)) == 0;
-    return is_full ? or_exit(reallocarray(items, (size_t)max64(2 * count, 1), size)) : items;
-}
-
 void buffer_add(struct buffer *buffer, const char *bytes, size_t count)
 {
     if (buffer->count + count >= buffer->room) {

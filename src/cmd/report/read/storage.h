@@ -3,16 +3,13 @@
 #define SHAKEDOWN_CMD_REPORT_READ_STORAGE_H
 
 #include "base.h"
+#include "base/array.h"
 
 #include <jansson.h>
 
 /* Makes Jansson end the process in the same way. Otherwise a lack of memory would look like a bad
  * line, or silently drop a name. */
 void json_exit_without_memory(void);
-
-/* Adds an item to an array that starts as NULL, and gives the item's address. */
-#define APPEND(items, count) ((items) = grown(items, count, sizeof *(items)), &(items)[(count)++])
-void *grown(void *items, int64_t count, size_t size);
 
 /* Bytes that end in a NUL once some have been added. free() them. */
 struct buffer {
