@@ -141,6 +141,12 @@ struct text unused_variables(char *const *environment, const struct options *opt
 /* The name of a given option that has no effect on a GPU, and so keeps `auto` off it; or NULL. */
 const char *options_cpu_only(const struct options *options);
 
+/* Whether --backend is left out, or lists `auto`. */
+bool options_ask_auto_backend(const struct options *options);
+
+/* Whether GPUs are to be used if there are any: --backend lists cuda, or `auto` may mean it. */
+bool options_want_gpus(const struct options *options);
+
 /* What --backend auto means. Where it stays BACKEND_AUTO, the processor decides. */
 enum backend_kind options_auto_backend(const struct options *options, bool auto_is_cuda);
 

@@ -62,6 +62,12 @@ struct tally {
     int64_t passed, failed, unchecked, skipped;
 };
 
+/* Whether the trial ran to its end and gave no wrong result, so that its rate counts. */
+static inline bool trial_has_score(const struct trial_record *record)
+{
+    return record->status == TRIAL_PASSED || record->status == TRIAL_UNCHECKED;
+}
+
 /* A trial that the guard stopped has failed; one that a signal stopped is left to
  * print_cut_summary. */
 void tally_add(struct tally *tally, const struct trial_record *record);
@@ -151,7 +157,6 @@ void print_progress(struct progress *progress, const struct trial_progress *repo
 /* ---- The results file ---- */
 
 /* One record with its newline, which the caller frees; NULL if memory ran out. */
-char *setup_json_line(const struct setup_record *setup);
 char *trial_json_line(const struct trial_record *record, struct trial_memory memory);
 char *progress_json_line(const struct trial_progress *report);
 char *fault_json_line(const struct fault *fault);

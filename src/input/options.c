@@ -431,6 +431,17 @@ const char *options_cpu_only(const struct options *options)
                                                                : NULL;
 }
 
+bool options_ask_auto_backend(const struct options *options)
+{
+    return options->backends.count == 0 || list_has(options->backends, BACKEND_AUTO);
+}
+
+bool options_want_gpus(const struct options *options)
+{
+    return list_has(options->backends, BACKEND_CUDA) ||
+           (options_ask_auto_backend(options) && !options_cpu_only(options));
+}
+
 enum backend_kind options_auto_backend(const struct options *options, bool auto_is_cuda)
 {
     if (options->blas)

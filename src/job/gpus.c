@@ -109,11 +109,6 @@ static struct text idle_warning(const struct gpu_assignment *assignment, int hos
                        offer->count, first);
 }
 
-static bool asks_mixed(const struct options *options)
-{
-    return options->precisions.count > 0 && is_mixed(list_largest(options->precisions));
-}
-
 /* The variables for FP32 have no bearing on an FP64 solve. */
 static struct text override_warning(const struct gpu_offer *offer, bool mixed)
 {
@@ -197,10 +192,10 @@ static bool look_for_gpus(struct launch *launch, const struct options *options, 
 {
     struct gpus *gpus = &launch->gpus;
     struct gpu_offer offer;
-    int seen = gpus->seen = gpu_survey(&offer, &gpus->absence);
-    if (hosts_all_ok(&launch->hosts, seen, &gpus->absence)) {
+    gpus->seen = gpu_survey(&offer, &gpus->absence);
+    if (hosts_all_ok(&launch->hosts, gpus->seen, &gpus->absence)) {
         struct gpu_assignment assignment = assign_gpus(launch, &offer);
-        bool mixed = asks_mixed(options),
+        bool mixed = has_mixed(options->precisions),
              fast = mixed || are_faster_than_cpus(launch, &assignment, slow);
         gpus->taken = (by_name || (fast && (options->may_share_gpus ||
                                             is_unshared(launch, &assignment, &gpus->absence)))) &&
@@ -208,16 +203,14 @@ static bool look_for_gpus(struct launch *launch, const struct options *options, 
         free(assignment.offers);
         free(assignment.choices);
     }
-    comm_allreduce(&seen, 1, MPI_INT, MPI_MAX, launch->world);
-    return seen;
+    return !comm_all(!gpus->seen, launch->world);
 }
 
 /* Why CUDA sees no GPU matters only where there is one. */
 static bool any_host_has_gpu(const struct launch *launch)
 {
-    int found = launch->hosts.local_rank == 0 && count_nvidia_gpus("") > 0;
-    comm_allreduce(&found, 1, MPI_INT, MPI_MAX, launch->world);
-    return found;
+    bool found = launch->hosts.local_rank == 0 && count_nvidia_gpus("") > 0;
+    return !comm_all(!found, launch->world);
 }
 
 static void settle_auto(struct launch *launch, const struct options *options, bool seen,
@@ -277,11 +270,9 @@ bool gpus_open(struct launch *launch, const struct options *options, struct gpu_
     gpus->method = options->gpu;
 
     bool by_name = list_has(options->backends, BACKEND_CUDA);
-    bool automatic = options->backends.count == 0 || list_has(options->backends, BACKEND_AUTO);
-    bool wanted = by_name || (automatic && !options_cpu_only(options));
     struct text slow = {""};
-    bool seen = wanted && look_for_gpus(launch, options, by_name, hooks, &slow);
-    if (automatic)
+    bool seen = options_want_gpus(options) && look_for_gpus(launch, options, by_name, hooks, &slow);
+    if (options_ask_auto_backend(options))
         settle_auto(launch, options, seen, &slow);
     if (!gpus->taken)
         gpus->warnings[GPUS_OPTION_UNUSED] = unused_options_warning(options);

@@ -10,7 +10,7 @@ void levels_add(struct levels *table, int64_t index, const struct trial_record *
         table->samples = allocate(sweep_count(table->sweep), sizeof *table->samples);
     const struct observation *seen = &record->observed;
     table->samples[index] =
-        (struct level_sample){record->status == TRIAL_PASSED || record->status == TRIAL_UNCHECKED,
+        (struct level_sample){trial_has_score(record),
                               {[LEVEL_GFLOPS] = record->gflops,
                                [LEVEL_GHZ] = seen->clock.ghz,
                                [LEVEL_LOWEST_GHZ] = seen->clock.lowest_ghz,

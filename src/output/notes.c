@@ -91,8 +91,8 @@ void print_fault(FILE *stream, const struct fault *fault)
         text_append(&line, ", phase %s", fault->phase);
     if (fault->step >= 0)
         text_append(&line, ", step %" PRId64, fault->step);
-    note_printf(stream, "error: %s:%s: %s", fault_is_wrong_result(fault) ? "guard" : "watchdog",
-                line.text, fault->detail.text);
+    error_printf(stream, "%s:%s: %s", fault_is_wrong_result(fault) ? "guard" : "watchdog",
+                 line.text, fault->detail.text);
 }
 
 /* ---- A dry run ---- */

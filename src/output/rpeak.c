@@ -1,6 +1,7 @@
 #include "output/rpeak.h"
 
 #include "base/units.h"
+#include "output.h"
 
 #include <inttypes.h>
 
@@ -51,7 +52,7 @@ void print_rpeak_note(FILE *stream, struct rpeak rpeak, const struct trial_recor
         return;
     struct text line = rpeak_text(rpeak, record->gflops, (int64_t)spec->p * spec->q,
                                   spec->backend == BACKEND_CUDA);
-    if (*line.text && (record->status == TRIAL_PASSED || record->status == TRIAL_UNCHECKED))
+    if (*line.text && trial_has_score(record))
         note_printf(stream, "efficiency%s: %s",
                     record->status == TRIAL_UNCHECKED ? ", unchecked" : "", line.text);
 }

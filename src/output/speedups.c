@@ -23,12 +23,12 @@ void speedups_offer(struct speedups *table, int64_t n, bool on_gpu, struct speed
 
 struct speedup_trial speedup_trial_of(const struct trial_record *record)
 {
-    bool counts = record->status == TRIAL_PASSED || record->status == TRIAL_UNCHECKED;
-    struct speedup_trial trial = {.backend = counts ? backend_names[record->spec.backend] : NULL,
-                                  .seconds = record->seconds,
-                                  .gflops = 1e-9 * linpack_flops(record->spec.n) / record->seconds,
-                                  .isa = record->isa,
-                                  .precision = record->spec.precision};
+    struct speedup_trial trial = {
+        .backend = trial_has_score(record) ? backend_names[record->spec.backend] : NULL,
+        .seconds = record->seconds,
+        .gflops = 1e-9 * linpack_flops(record->spec.n) / record->seconds,
+        .isa = record->isa,
+        .precision = record->spec.precision};
     for (int rank = 0; rank < record->rank_count; rank++)
         trial.threads += record->ranks[rank].threads;
     return trial;

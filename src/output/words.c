@@ -1,6 +1,8 @@
 /* Short names for trials and GPUs, and words for a shell. */
 #include "output.h"
 
+#include "base/peers.h"
+
 #include <ctype.h>
 #include <inttypes.h>
 
@@ -40,28 +42,20 @@ struct text gpu_settings_line(const struct gpu_method *method)
     return line;
 }
 
-static int by_name(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 struct text gpu_models_text(const char *names, size_t stride, int count)
 {
-    const char **sorted = allocate(count, sizeof *sorted);
-    for (int i = 0; i < count; i++)
-        sorted[i] = names + (size_t)i * stride;
-    qsort(sorted, (size_t)count, sizeof *sorted, by_name);
-
+    int *order = peers_sorted(names, stride, count, compare_strings);
     struct text words = {""};
     for (int first = 0, end = 0; first < count; first = end) {
-        while (end < count && strcmp(sorted[end], sorted[first]) == 0)
+        const char *name = names + (size_t)order[first] * stride;
+        while (end < count && strcmp(names + (size_t)order[end] * stride, name) == 0)
             end++;
         if (end - first == count)
-            words = text_printf("%s", sorted[first]);
+            words = text_printf("%s", name);
         else
-            text_append(&words, "%s%d x %s", first > 0 ? " + " : "", end - first, sorted[first]);
+            text_append(&words, "%s%d x %s", first > 0 ? " + " : "", end - first, name);
     }
-    free(sorted);
+    free(order);
     return words;
 }
 

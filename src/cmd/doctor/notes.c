@@ -190,9 +190,10 @@ void print_doctor_warnings(FILE *stream, const struct doctor_results *results)
         if (list.count > 1)
             text_append(&others, " and %d more", list.count - 1);
         if (list.count > 0)
-            note_printf(stream, "warning: %s on host %s%s: %s; %s", finding_words[kind].title,
-                        results->hosts[list.hosts[0]].record.name, others.text,
-                        results->hosts[list.hosts[0]].findings[kind], finding_words[kind].remedy);
+            warning_printf(stream, "%s on host %s%s: %s; %s", finding_words[kind].title,
+                           results->hosts[list.hosts[0]].record.name, others.text,
+                           results->hosts[list.hosts[0]].findings[kind],
+                           finding_words[kind].remedy);
         free(list.hosts);
     }
 }

@@ -116,7 +116,7 @@ static void note_mixed_parts(FILE *stream, const struct mixed_parts *parts)
                 "the usual %" PRId64 " iteration%s",
                 seconds_text(parts->generate_seconds, false).text,
                 seconds_text(refinement_seconds(parts), false).text, parts->iterations,
-                parts->iterations == 1 ? "" : "s");
+                plural(parts->iterations));
 }
 
 static void note_projection(FILE *stream, const struct previewed *previewed, struct rpeak rpeak)

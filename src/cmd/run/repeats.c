@@ -103,7 +103,7 @@ static struct x_comparison agreed(struct class_history *history, struct seen_x e
 struct x_comparison repeats_compare(struct repeats *repeats, int64_t number, int64_t index,
                                     struct trial_record *record)
 {
-    if (record->status != TRIAL_PASSED && record->status != TRIAL_UNCHECKED)
+    if (!trial_has_score(record))
         return (struct x_comparison){0};
     if (!record->x_class)
         return (struct x_comparison){.is_uncompared =

@@ -185,9 +185,8 @@ static void run_trials(struct run *run)
         run->schedule = schedule_open(&run->sweep, run->options->duration_seconds);
         session->context = run;
         session->on_fatal_fault = run_write_after_fault; /* only rank 0 knows the sweep */
-    }
-    if (session->launch.rank == 0)
         session_show_progress(session, &run->progress);
+    }
     while (!session_stop_requested(session) && run_next_trial(run))
         continue;
     session->on_fatal_fault = NULL;

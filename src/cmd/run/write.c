@@ -60,10 +60,9 @@ static void write_unfinished(struct run *run, const struct trial_record *record)
 static void keep_rate(struct run *run, int64_t index, const struct trial_record *record)
 {
     struct text label = problem_label(&record->spec);
-    bool counts = record->status == TRIAL_PASSED || record->status == TRIAL_UNCHECKED;
     *APPEND(run->rates, run->rate_count) =
         (struct repeat_sample){hash_bytes(FIRST_HASH, label.text, strlen(label.text)), index,
-                               counts ? record->gflops : NAN};
+                               trial_has_score(record) ? record->gflops : NAN};
 }
 
 /* The trial with the highest rate, which is the sweep's score in that precision; "" unless there

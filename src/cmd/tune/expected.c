@@ -155,9 +155,7 @@ void plan_like_baseline(struct launch *launch, const struct options *options,
     comm_broadcast(&own, sizeof own, 0, launch->world);
     if (options->hosts == 0 || host.cores == 0 || host.memory_bytes == 0)
         return;
-    bool is_auto = options->backends.count == 0 || list_has(options->backends, BACKEND_AUTO);
-    bool on_gpus = host.gpus > 0 && (list_has(options->backends, BACKEND_CUDA) ||
-                                     (is_auto && !options_cpu_only(options)));
+    bool on_gpus = host.gpus > 0 && options_want_gpus(options);
     host.ranks = own.ranks > 1 ? own.ranks : on_gpus ? host.gpus : host.ranks;
     if (!options->placement.smt)
         host.threads = (int)min64(host.threads, host.cores);
