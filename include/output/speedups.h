@@ -37,7 +37,6 @@ struct speedups {
 
 /* Keeps the trial if it is the fastest so far of its side at that N and precision. */
 void speedups_offer(struct speedups *table, int64_t n, bool on_gpu, struct speedup_trial trial);
-void speedups_add(struct speedups *table, const struct trial_record *record);
 void speedups_free(struct speedups *table);
 
 /* Whether the CPUs are known to have had less than all their cores and their best kernel. */

@@ -19,6 +19,19 @@ void choose_variant(struct sweep *sweep)
     sweep->alignment = 8;
 }
 
+struct trial_spec usual_trial(void)
+{
+    struct sweep sweep = {.sizes = list_of(0),
+                          .blocks = list_of(0),
+                          .rows = list_of(0),
+                          .columns = list_of(0),
+                          .backends = list_of(BACKEND_AUTO)};
+    choose_variant(&sweep);
+    struct trial_spec spec = sweep_trial(&sweep, 0);
+    sweep_free(&sweep);
+    return spec;
+}
+
 static int64_t cuda_count(const struct sweep *sweep)
 {
     int64_t count = 0;

@@ -3,19 +3,6 @@
 
 #include <inttypes.h>
 
-struct trial_spec usual_trial(void)
-{
-    struct sweep sweep = {.sizes = list_of(0),
-                          .blocks = list_of(0),
-                          .rows = list_of(0),
-                          .columns = list_of(0),
-                          .backends = list_of(BACKEND_AUTO)};
-    choose_variant(&sweep);
-    struct trial_spec spec = sweep_trial(&sweep, 0);
-    sweep_free(&sweep);
-    return spec;
-}
-
 static void write_value(FILE *stream, int64_t value, const char *label)
 {
     fprintf(stream, "%-12" PRId64 " %s\n", value, label);

@@ -149,11 +149,6 @@ struct long_line setup_line(const struct setup_record *setup)
          {setup->ranks, setup->gpus ? gpu_json : NULL, .source = setup->gpus}}};
 }
 
-char *setup_json_line(const struct setup_record *setup)
-{
-    return whole_line(setup_line(setup));
-}
-
 static json_t *listed_rank_json(const struct item_list *ranks, int64_t rank)
 {
     return rank_json(ranks->source, (int)rank);

@@ -114,18 +114,6 @@ static struct text gpu_need(struct trial_memory memory)
     return line;
 }
 
-struct text level_label(const struct trial_spec *spec)
-{
-    struct text level = {""};
-    if (spec->ceiling != NO_CEILING)
-        text_append(&level, " isa=%s", isa_names[spec->ceiling]);
-    if (spec->shm != SHM_AUTO)
-        text_append(&level, " shm=%s", shm_names[spec->shm]);
-    if (spec->shm == SHM_WINDOW && spec->shm_isa != ISA_UNKNOWN)
-        text_append(&level, " shm-isa=%s", isa_names[spec->shm_isa]);
-    return level;
-}
-
 void print_planned_trial(FILE *stream, int64_t number, const struct trial_spec *spec,
                          struct trial_memory memory)
 {

@@ -34,12 +34,6 @@ struct speedup_trial speedup_trial_of(const struct trial_record *record)
     return trial;
 }
 
-void speedups_add(struct speedups *table, const struct trial_record *record)
-{
-    speedups_offer(table, record->spec.n, record->spec.backend == BACKEND_CUDA,
-                   speedup_trial_of(record));
-}
-
 void speedups_free(struct speedups *table)
 {
     free(table->rows);

@@ -33,6 +33,24 @@ struct text problem_label(const struct trial_spec *spec)
                        &variant_code(&spec->variant).text[1], backend_names[spec->backend]);
 }
 
+struct text level_label(const struct trial_spec *spec)
+{
+    struct text level = {""};
+    if (spec->ceiling != NO_CEILING)
+        text_append(&level, " isa=%s", isa_names[spec->ceiling]);
+    if (spec->shm != SHM_AUTO)
+        text_append(&level, " shm=%s", shm_names[spec->shm]);
+    if (spec->shm == SHM_WINDOW && spec->shm_isa != ISA_UNKNOWN)
+        text_append(&level, " shm-isa=%s", isa_names[spec->shm_isa]);
+    return level;
+}
+
+struct text in_precision(enum precision precision)
+{
+    return is_mixed(precision) ? text_printf(" in %s", precision_names[precision])
+                               : (struct text){""};
+}
+
 struct text gpu_settings_line(const struct gpu_method *method)
 {
     struct text line = {""};
@@ -74,10 +92,4 @@ void write_shell_word(FILE *stream, const char *word)
             fputc(*word, stream);
     }
     fputs(mark, stream);
-}
-
-struct text in_precision(enum precision precision)
-{
-    return is_mixed(precision) ? text_printf(" in %s", precision_names[precision])
-                               : (struct text){""};
 }

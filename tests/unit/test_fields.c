@@ -58,7 +58,7 @@ static json_t *full_setup(void)
                                  .ceiling.isa = ISA_AVX};
     for (int i = 0; i < LAYER_COUNT; i++)
         setup.ceiling.layers[i].status = LAYER_ENFORCED;
-    return parsed(setup_json_line(&setup));
+    return parsed(whole_line(setup_line(&setup)));
 }
 
 static json_t *full_records(void)

@@ -37,7 +37,8 @@ static const char *table_of(struct speedups table, const struct result *results,
     table.max_sizes = 3;
     for (int i = 0; i < count; i++) {
         struct trial_record record = record_of(results[i]);
-        speedups_add(&table, &record);
+        speedups_offer(&table, record.spec.n, record.spec.backend == BACKEND_CUDA,
+                       speedup_trial_of(&record));
     }
     print_speedups(stream, &table);
     speedups_free(&table);

@@ -1,5 +1,6 @@
 /* What the reports make of records, above all of those that a healthy run never yields. */
 #include "output.h"
+#include "output/lines.h"
 
 #include <jansson.h>
 #include <math.h>
@@ -188,7 +189,7 @@ static void any_bytes_are_kept(void **state)
                                  .environment = (char *[]){"OMP_\376=\375", "no value", NULL},
                                  .host_count = 1,
                                  .hosts = &host};
-    json_t *record = parse_line(setup_json_line(&setup));
+    json_t *record = parse_line(whole_line(setup_line(&setup)));
     const char *valid = NULL;
     const char *invalid = NULL;
     const char *name = NULL;

@@ -1,4 +1,5 @@
 /* Rpeak, the launch's time zone, and the report's figures for a submission. */
+#include "output/lines.h"
 #include "report_support.h"
 
 /* ---- Made-up files, in which ' stands for " ---- */
@@ -310,7 +311,7 @@ static void report_in_zone(const char *zone)
                                  .command_line = none,
                                  .environment = none,
                                  .rpeak_gflops = 400};
-    char *line = line_with_launch(setup_json_line(&setup), "a"), *file = NULL;
+    char *line = line_with_launch(whole_line(setup_line(&setup)), "a"), *file = NULL;
     assert_true(asprintf(&file, "%s%s", line,
                          SOLVE("a", 9000, 4, "passed", 100,
                                SOUND ",'seconds':3600,'started':'2026-10-25T00:00:00Z',"
