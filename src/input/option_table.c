@@ -456,11 +456,20 @@ const struct option_row option_rows[] = {
      .commands = SOLVERS},
     {"quiet", NULL, "leave out notes and progress", FLAG(quiet)},
     {"help", NULL, "show this help", .question = ASKS_HELP},
-    {"version", NULL, "show the version, and the commit, compiler and flags", .question = ASKS_VERSION},
+    {"version", NULL, "show the version, and the commit, compiler and flags",
+     .question = ASKS_VERSION},
 };
 
 const int option_count = COUNT_OF(option_rows);
 _Static_assert(COUNT_OF(option_rows) <= MAX_OPTIONS, "the parser has room for MAX_OPTIONS");
+
+int row_named(const char *name)
+{
+    int i = 0;
+    while (strcmp(option_rows[i].name, name) != 0)
+        i++;
+    return i;
+}
 
 bool command_takes(enum command command, const struct option_row *row)
 {

@@ -39,7 +39,12 @@ struct option_row {
 extern const struct option_row option_rows[];
 extern const int option_count;
 
+/* The index of a row that must exist. */
+int row_named(const char *name);
+
 bool command_takes(enum command command, const struct option_row *row);
+
+/* Whether the command takes only one value for an option of which others take a list. */
 bool takes_single(enum command command, const struct option_row *row);
 
 /* After a failure, `error` says what was expected. */

@@ -1,18 +1,11 @@
 /* Where the options' values come from: the command line, and then the environment. */
-#include "option_table.h"
+#include "given.h"
 
 #include <ctype.h>
 #include <getopt.h>
 #include <math.h>
-#include <strings.h>
 
-enum { SPELLING_SIZE = 40 };
-
-/* An option's value, and how the user named it: -n, --size or SHAKEDOWN_SIZE. */
-struct given_option {
-    const char *text;
-    char spelling[SPELLING_SIZE];
-};
+/* ---- The command line ---- */
 
 /* getopt_long's code for a row's long form; the short form's is its letter. */
 enum { OPERAND = 1, FIRST_LONG_CODE = 256 };
@@ -122,6 +115,8 @@ static bool read_command_line(int argc, char *const *argv, struct given_option *
     return true;
 }
 
+/* ---- The environment ---- */
+
 static void spell_variable(const struct option_row *row, char name[SPELLING_SIZE])
 {
     snprintf(name, SPELLING_SIZE, VARIABLE_PREFIX "%s", row->name);
@@ -138,7 +133,7 @@ static int find_n(const struct given_option *settings, int first)
     return -1;
 }
 
-static const char *find_variable(char *const *environment, const char *name)
+const char *find_variable(char *const *environment, const char *name)
 {
     for (; *environment; environment++)
         if (starts_with(*environment, name) && (*environment)[strlen(name)] == '=')
@@ -159,6 +154,8 @@ static void read_environment(char *const *environment, enum command command,
         settings[i].text = text && *text ? text : NULL;
     }
 }
+
+/* ---- The values ---- */
 
 static bool apply_settings(const struct given_option *settings, struct options *options,
                            struct text *error)
@@ -194,135 +191,6 @@ static void list_given(const struct given_option *settings, struct options *opti
     }
 }
 
-static int row_named(const char *name)
-{
-    int i = 0;
-    while (strcmp(option_rows[i].name, name) != 0)
-        i++;
-    return i;
-}
-
-static bool is_variable(const struct given_option *setting)
-{
-    return setting->text && starts_with(setting->spelling, VARIABLE_PREFIX);
-}
-
-static void warn(struct options *options, struct text warning)
-{
-    options->warnings[options->warning_count++] = warning;
-}
-
-/* `run` takes --baseline, and `accept` --hosts, only in a dry run. A site may have set the variable
- * for another command, so a real run passes over it, whatever it holds. */
-static void drop_planning_variable(struct given_option *settings, struct options *options)
-{
-    int dry_run = row_named("dry-run");
-    if (settings[dry_run].text)
-        option_set(&option_rows[dry_run], settings[dry_run].text, options, &(struct text){""});
-    struct given_option *setting =
-        options->command == COMMAND_RUN      ? &settings[row_named("baseline")]
-        : options->command == COMMAND_ACCEPT ? &settings[row_named("hosts")]
-                                             : NULL;
-    if (options->dry_run || !setting || !is_variable(setting))
-        return;
-    warn(options, text_printf("%s has no effect on %s without --dry-run", setting->spelling,
-                              command_rows[options->command].name));
-    setting->text = NULL;
-}
-
-/* A site may have set the variable for `run`. `check` keeps to its one line of output. */
-static void drop_precision_variable(char *const *environment, struct given_option *settings,
-                                    struct options *options)
-{
-    const char *text = find_variable(environment, VARIABLE_PREFIX "PRECISION");
-    bool is_fp64_only = options->command == COMMAND_TUNE || options->command == COMMAND_DOCTOR;
-    if (is_fp64_only && text && *text && strcasecmp(text, precision_names[PRECISION_FP64]) != 0)
-        warn(options,
-             text_printf(VARIABLE_PREFIX "PRECISION has no effect on %s, which works in fp64",
-                         command_rows[options->command].name));
-
-    struct given_option *setting = &settings[row_named("precision")];
-    if (options->command != COMMAND_ACCEPT || !is_variable(setting) || !strchr(setting->text, ','))
-        return;
-    warn(options, text_printf("%s has no effect on accept, which takes one precision and not a "
-                              "list; it runs in fp64",
-                              setting->spelling));
-    setting->text = NULL;
-}
-
-/* For an option that is only for FP64. A site may have set either variable for other runs, so only
- * a command line that contradicts itself is refused. */
-static bool needs_fp64(struct given_option *settings, const char *name, const char *why,
-                       struct options *options, struct text *error)
-{
-    struct given_option *setting = &settings[row_named(name)];
-    const struct given_option *precision = &settings[row_named("precision")];
-    if (!has_mixed(options->precisions))
-        return true;
-    if (has_fp64(options->precisions)) {
-        warn(options,
-             text_printf("%s acts only on the trials in fp64: %s", setting->spelling, why));
-        return true;
-    }
-    if (!is_variable(setting) && !is_variable(precision))
-        return fail(error, "%s cannot go with --precision %s: %s", setting->spelling,
-                    precision->text, why);
-    warn(options, text_printf("%s has no effect with %s %s: %s", setting->spelling,
-                              precision->spelling, precision->text, why));
-    setting->text = NULL;
-    return true;
-}
-
-static bool settle_precision(struct given_option *settings, struct options *options,
-                             struct text *error)
-{
-    /* sbatch passes on a variable that was set for `run`, and the status would not show it. */
-    const struct given_option *setting = &settings[row_named("precision")];
-    if (options->command == COMMAND_ACCEPT && is_variable(setting) &&
-        has_mixed(options->precisions))
-        warn(options, text_printf("%s is set, so the hosts are tested in %s and not in fp64, and "
-                                  "any floors are taken as rates in %s",
-                                  setting->spelling, setting->text, setting->text));
-    bool ok = (!options->guard || needs_fp64(settings, "guard",
-                                             "the guard cannot work in mixed precision, where a "
-                                             "trial is judged by its first residual",
-                                             options, error)) &&
-              (options->rpeak_gflops == 0 ||
-               needs_fp64(settings, "rpeak",
-                          "Rpeak is the peak in FP64, of which a mixed-precision rate is no share",
-                          options, error));
-    if (!has_fp64(options->precisions)) {
-        options->guard = false;
-        options->rpeak_gflops = 0;
-    }
-    return ok;
-}
-
-static bool planning_has_dry_run(const struct options *options, struct text *error)
-{
-    if (options->hosts > 0 && !options->dry_run)
-        return fail(error,
-                    "--hosts (SHAKEDOWN_HOSTS) is for --dry-run; the hosts of a real run are "
-                    "those on which the launcher starts it");
-    return options->command != COMMAND_RUN || !options->baseline || options->dry_run ||
-           fail(error, "run takes --baseline only with --dry-run, to estimate the duration; accept "
-                       "and check judge hosts against a baseline");
-}
-
-static bool preview_stands_alone(const struct given_option *settings, const struct options *options,
-                                 struct text *error)
-{
-    const char *preview = settings[row_named("preview")].spelling;
-    if (options->preview_seconds > 0 && options->guard)
-        return fail(error,
-                    "%s cannot go with %s: a preview leaves out steps, so the guard has nothing "
-                    "that it could check",
-                    preview, settings[row_named("guard")].spelling);
-    return options->preview_seconds == 0 || options->duration_seconds == 0 ||
-           fail(error, "%s cannot go with %s: a preview has its own time; --repeat K repeats it",
-                preview, settings[row_named("duration")].spelling);
-}
-
 /* Only N is large enough to be typed in groups of digits. */
 static struct text grouping_warning(const struct given_option *sizes)
 {
@@ -338,36 +206,6 @@ static struct text grouping_warning(const struct given_option *sizes)
                            sizes->spelling, quoted_part(value, bytes).text);
     }
     return (struct text){""};
-}
-
-/* A site may set the variable for all its jobs, so that only gets a warning, from the command. */
-static bool detail_has_file(const struct given_option *settings, const struct options *options,
-                            struct text *error)
-{
-    for (int i = 0; !options->json && i < option_count; i++)
-        if (strcmp(settings[i].spelling, "--json-detail") == 0)
-            return fail(error, "--json-detail says what --json keeps, but no --json FILE is given");
-    return true;
-}
-
-static bool settle_shm(struct options *options, struct text *error)
-{
-    if (options->shm_isas.count == 0)
-        return true;
-    if (options->shm == SHM_AUTO)
-        options->shm = SHM_WINDOW;
-    return options->shm == SHM_WINDOW ||
-           fail(error, "only --shm window has copies for --shm-isa to choose, but --shm is %s",
-                shm_names[options->shm]);
-}
-
-static bool transfer_suits_shm(const struct options *options, struct text *error)
-{
-    return options->gpu.transfer != GPU_TRANSFER_DIRECT || options->shm != SHM_WINDOW ||
-           fail(error,
-                "--gpu-transfer direct cannot go with %s, because the window carries only "
-                "the host's memory",
-                options->shm_isas.count > 0 ? "--shm-isa" : "--shm window");
 }
 
 bool options_parse(char *const *argv, char *const *environment, struct options *options,
@@ -390,18 +228,15 @@ bool options_parse(char *const *argv, char *const *environment, struct options *
     if (options->question)
         return true;
     read_environment(environment, options->command, settings);
-    drop_planning_variable(settings, options);
-    drop_precision_variable(environment, settings, options);
+    drop_stray_variables(environment, settings, options);
     options->isa_given = settings[row_named("isa")].text != NULL;
     options->baseline_is_variable = is_variable(&settings[row_named("baseline")]);
     options->dry_run_is_variable = is_variable(&settings[row_named("dry-run")]);
-    if (!apply_settings(settings, options, error) || !settle_precision(settings, options, error))
+    if (!apply_settings(settings, options, error) || !settle_options(settings, options, error))
         return false;
     list_given(settings, options);
     options->grouped_sizes = grouping_warning(&settings[row_named("size")]);
-    return planning_has_dry_run(options, error) && preview_stands_alone(settings, options, error) &&
-           detail_has_file(settings, options, error) && settle_shm(options, error) &&
-           transfer_suits_shm(options, error);
+    return true;
 }
 
 void options_free(struct options *options)
@@ -412,6 +247,8 @@ void options_free(struct options *options)
         if (option_rows[i].type == OPTION_LIST)
             list_free((struct list *)((char *)options + option_rows[i].offset));
 }
+
+/* ---- What the options ask for ---- */
 
 bool threads_are_given(const struct options *options)
 {
