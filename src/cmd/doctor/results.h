@@ -147,17 +147,34 @@ struct doctor_results gather_host_results(const struct host_results *mine,
 void gather_health(const struct health *start, const struct launch *launch,
                    struct doctor_results *results);
 
-/* ---- findings.c: pure. doc/reference/doctor.md lists the thresholds. ---- */
-
-/* A load below this many CPUs is taken to be the operating system's own. */
-#define NOTABLE_BUSY_CPUS 0.5
+/* ---- results.c: pure ---- */
 
 /* Results with nothing measured. */
 struct host_results host_results_blank(void);
 struct gpu_results gpu_results_blank(void);
 
+void doctor_results_free(struct doctor_results *results);
+
 /* Sorts the GPUs by host, and gives each host the metrics of its best links. */
 void summarise_results(struct doctor_results *results);
+
+/* If the host already has a finding of that kind, the text is appended to it. */
+PRINTF_LIKE(3)
+void add_finding(struct host_results *host, enum finding_kind kind, const char *format, ...);
+void finding_drop(struct host_results *host, enum finding_kind kind);
+
+/* The first of a host's findings that is a wrong result, or NULL. */
+const char *first_wrong_finding(const struct host_results *host);
+
+static inline const char *setting_text(const struct host_results *host, enum host_setting setting)
+{
+    return *host->settings.values[setting] ? host->settings.values[setting] : "unknown";
+}
+
+/* ---- findings.c: pure. doc/reference/doctor.md lists the thresholds. ---- */
+
+/* A load below this many CPUs is taken to be the operating system's own. */
+#define NOTABLE_BUSY_CPUS 0.5
 
 /* Summarises the results, and fills the findings. */
 void derive_findings(struct doctor_results *results);
@@ -167,20 +184,13 @@ void derive_findings(struct doctor_results *results);
 void find_in_failed_test(struct doctor_results *results, enum gpu_test which,
                          const struct failed_test *test, bool always_wrong);
 
-/* If the host already has a finding of that kind, the text is appended to it. */
-PRINTF_LIKE(3)
-void add_finding(struct host_results *host, enum finding_kind kind, const char *format, ...);
+/* ---- peer_findings.c: pure, on summarised results ---- */
 
 /* Hosts are peers if this is the same. */
 struct text hardware_text(const struct doctor_results *results, const struct host_results *host);
 
-/* Leaves out one host's finding. */
-void finding_drop(struct host_results *host, enum finding_kind kind);
-
-void doctor_results_free(struct doctor_results *results);
-
-/* The first of a host's findings that is a wrong result, or NULL. */
-const char *first_wrong_finding(const struct host_results *host);
+/* Compares the hosts, their GPUs and their links with each other, and judges their health. */
+void find_beside_peers(struct doctor_results *results);
 
 /* ---- health_findings.c: pure, on results whose health was gathered ---- */
 
