@@ -59,14 +59,12 @@ void outputs_append(struct outputs *outputs, char *record);
 /* The same for a line that is written as it comes. Returns its size. */
 int64_t outputs_append_long(struct outputs *outputs, struct long_line line);
 
-/* outputs_append for another thread, while the main one leaves the results alone. It never polls,
- * and has the line sent to the file's server. Returns its size. */
-int64_t outputs_append_blocking(struct outputs *outputs, char *record);
+/* outputs_append for another thread, while the main one leaves the results alone. It calls no MPI,
+ * and has the line sent to the file's server. While it waits for the lock or puts records back, it
+ * calls `heartbeat`. It returns the line's size. */
+int64_t outputs_append_blocking(struct outputs *outputs, char *record, void (*heartbeat)(void));
 
-/* Runs a task that waits for such a thread, with the patience of outputs_append. */
-void outputs_await_results(const struct outputs *outputs, void (*task)(void *context),
-                           void *context);
-
+/* Whether there is a results file that can still be written. */
 bool outputs_take_results(const struct outputs *outputs);
 
 /* Whether the next result would still be kept somewhere. */

@@ -198,22 +198,16 @@ void outputs_append(struct outputs *outputs, char *record)
     outputs_append_long(outputs, (struct long_line){.text = record});
 }
 
-int64_t outputs_append_blocking(struct outputs *outputs, char *record)
+int64_t outputs_append_blocking(struct outputs *outputs, char *record, void (*heartbeat)(void))
 {
     struct long_line line = {.text = line_with_launch(record, outputs->results.launch_id)};
-    struct appending job = {&outputs->results, &line, NULL, 0};
+    struct appending job = {&outputs->results, &line, heartbeat, 0};
     if (outputs_take_results(outputs)) {
         append_record(&job);
         destination_send(&outputs->results);
     }
     long_line_free(&line);
     return job.bytes;
-}
-
-void outputs_await_results(const struct outputs *outputs, void (*task)(void *context),
-                           void *context)
-{
-    write_to(outputs, &outputs->results, task, context);
 }
 
 bool outputs_take_results(const struct outputs *outputs)

@@ -1,8 +1,11 @@
 #include "job/progress_writer.h"
 
+#include "comm.h"
 #include "job/detail.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
+#include <time.h>
 
 struct progress_writer {
     struct outputs *outputs;
@@ -20,11 +23,20 @@ struct progress_writer {
 
 static pthread_mutex_t results_lock = PTHREAD_MUTEX_INITIALIZER;
 
+/* The thread may call no MPI, so it leaves its heartbeats here for the main thread to pass on. */
+static atomic_bool has_heartbeat;
+
+static void leave_heartbeat(void)
+{
+    atomic_store(&has_heartbeat, true);
+}
+
 static void write_record(struct outputs *outputs, const struct trial_progress *report)
 {
     pthread_mutex_lock(&results_lock);
     if (outputs->detail.chosen != DETAIL_HOSTS || detail_has_room(outputs, false))
-        outputs->detail.spent_bytes += outputs_append_blocking(outputs, progress_json_line(report));
+        outputs->detail.spent_bytes +=
+            outputs_append_blocking(outputs, progress_json_line(report), leave_heartbeat);
     pthread_mutex_unlock(&results_lock);
 }
 
@@ -85,10 +97,16 @@ void progress_writer_post(void *context, const struct trial_progress *report)
     pthread_cond_signal(&writer->changed);
 }
 
-static void join(void *context)
+/* A pipe may rightly make the thread wait for hours. On a disk the rank answers the watchdog only
+ * while the thread shows life, so that a file system that hangs still ends the job. */
+static void join(const struct progress_writer *writer)
 {
-    const struct progress_writer *writer = context;
-    pthread_join(writer->thread, NULL);
+    bool is_on_disk = destination_is_on_disk(&writer->outputs->results);
+    while (pthread_tryjoin_np(writer->thread, NULL) != 0) {
+        if (!is_on_disk || atomic_exchange(&has_heartbeat, false))
+            comm_heartbeat();
+        nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
+    }
 }
 
 void progress_writer_close(struct progress_writer *writer)
@@ -98,7 +116,7 @@ void progress_writer_close(struct progress_writer *writer)
         writer->closing = true;
         pthread_mutex_unlock(&writer->lock);
         pthread_cond_signal(&writer->changed);
-        outputs_await_results(writer->outputs, join, writer);
+        join(writer);
     }
     free(writer);
 }

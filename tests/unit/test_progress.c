@@ -1,4 +1,5 @@
 /* A solve's progress: its sums, its projection, and its lines and records. */
+#include "comm.h"
 #include "job/progress_writer.h"
 #include "made_up_root.h"
 #include "measures.h"
@@ -8,6 +9,8 @@
 #include "trial/work.h"
 
 #include <fcntl.h>
+#include <signal.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -371,6 +374,48 @@ static void a_full_pipe_holds_up_no_report_and_gets_the_latest(void **state)
     close(ends[1]);
 }
 
+static pid_t lock_holder;
+static int heartbeats;
+
+static void end_holder_at_the_third(const struct rank_status *status)
+{
+    (void)status;
+    if (++heartbeats == 3)
+        kill(lock_holder, SIGKILL);
+}
+
+/* Without heartbeats, the watchdog would take rank 0 for hung while another launch has the lock. */
+static void waiting_for_the_lock_of_the_results_is_no_hang(void **state)
+{
+    (void)state;
+    int ends[2];
+    assert_int_equal(pipe(ends), 0);
+    struct outputs outputs;
+    struct text path = text_printf("%s/locked.json", root);
+    open_outputs(&outputs, path.text);
+    lock_holder = fork();
+    assert_true(lock_holder >= 0);
+    if (lock_holder == 0) {
+        if (destination_try_lock(&outputs.results) && write(ends[1], "", 1) == 1)
+            sleep(2 * LOCK_PATIENCE_SECONDS);
+        _exit(1);
+    }
+    close(ends[1]);
+    assert_int_equal(read(ends[0], &(char){0}, 1), 1);
+    close(ends[0]);
+
+    comm_set_watchdog_hook(end_holder_at_the_third);
+    struct progress_writer *writer = progress_writer_open(&outputs, NULL);
+    struct trial_progress report = made_up_report();
+    progress_writer_post(writer, &report);
+    progress_writer_close(writer);
+    comm_set_watchdog_hook(NULL);
+    waitpid(lock_holder, NULL, 0);
+    assert_true(heartbeats >= 3);
+    assert_in_range(destination_bytes(&outputs.results), 300, 600);
+    outputs_close(&outputs, EXIT_PASSED);
+}
+
 static void records_keep_within_the_allowance(void **state)
 {
     (void)state;
@@ -409,6 +454,7 @@ int main(void)
         cmocka_unit_test(the_line_gives_what_is_known),
         cmocka_unit_test(only_a_mixed_trials_line_and_record_name_a_precision),
         cmocka_unit_test(a_full_pipe_holds_up_no_report_and_gets_the_latest),
+        cmocka_unit_test(waiting_for_the_lock_of_the_results_is_no_hang),
         cmocka_unit_test(records_keep_within_the_allowance),
     };
     return cmocka_run_group_tests(tests, make_empty_root, remove_root);
