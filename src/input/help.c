@@ -5,7 +5,7 @@ static void write_row(FILE *stream, enum command command, const struct option_ro
 {
     const char *value = takes_single(command, row) ? row->single : row->value;
     struct text usage = text_printf("--%s %s", row->name, value ? value : "");
-    const char *help = command == COMMAND_CHECK && row->check_help ? row->check_help : row->help;
+    const char *help = row->help_of[command] ? row->help_of[command] : row->help;
     if (row->letter)
         fprintf(stream, "  -%c, %-16s %s\n", row->letter, usage.text, help);
     else

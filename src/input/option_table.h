@@ -20,11 +20,11 @@ struct option_row {
     const char *value; /* as the help calls it; NULL for a flag */
     const char *help;
     enum option_type type;
-    unsigned commands;      /* a bit for each that takes it; 0: all that run under MPI */
-    const char *check_help; /* in place of `help`, if the option means something else to check */
-    unsigned lists;         /* of those, the ones that take a LIST; 0: all */
-    const char *single;     /* what the help of the others calls their one value */
-    size_t offset;          /* of its field */
+    unsigned commands;  /* a bit for each command that takes it; 0: all that run under MPI */
+    unsigned lists;     /* a bit for each command that takes a list, if there is a `single` */
+    const char *single; /* what the help of the other commands calls their one value */
+    const char *help_of[COMMAND_COUNT]; /* in place of `help`, where the meaning differs */
+    size_t offset;                      /* of its field */
     union {
         bool (*real)(const char *text, double *field, struct text *error);
         bool (*list)(const char *text, struct list *field, struct text *error);
