@@ -35,6 +35,12 @@ int planned_threads(const struct launch *launch, const struct options *options, 
 double planned_host_bytes(const struct launch *launch, const struct options *options,
                           const struct trial_spec *spec, int64_t grid_ranks);
 
+/* False if no hardware at all could run the spec's precision on its back end, under its ceiling and
+ * --kernel. A plan cannot ask more, since the real hosts may differ from this one. The back end
+ * must not be `auto`. */
+bool some_host_has_precision(const struct options *options, const struct trial_spec *spec,
+                             struct text *cause);
+
 /* The functions below are for rank 0. */
 
 /* The sweep's own warnings, and those of grids that do not suit the ranks or the hosts. */

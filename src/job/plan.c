@@ -74,6 +74,22 @@ double planned_host_bytes(const struct launch *launch, const struct options *opt
            grid_memory(spec, planned_threads(launch, options, grid_ranks)).rank_bytes;
 }
 
+/* On CPUs, the only kernel for 16 bits is the native one for BF16, which needs AVX-512. */
+bool some_host_has_precision(const struct options *options, const struct trial_spec *spec,
+                             struct text *cause)
+{
+    bool is_native = spec->backend == BACKEND_NATIVE;
+    enum isa widest = spec->ceiling == NO_CEILING ? ISA_COUNT : spec->ceiling;
+    if (is_native && options->kernel != ISA_UNKNOWN)
+        widest = (enum isa)min64(widest, options->kernel);
+    if (spec->backend == BACKEND_CUDA || !has_16_bits(spec->precision) ||
+        (is_native && spec->precision == PRECISION_BF16 && widest >= ISA_AVX512))
+        return true;
+    return fail(cause, "there is no %s on the %s back end%s%s", precision_names[spec->precision],
+                backend_names[spec->backend], widest == ISA_COUNT ? "" : " at ",
+                widest == ISA_COUNT ? "" : isa_names[widest]);
+}
+
 /* ---- Warnings ---- */
 
 /* `places` are ranks or hosts. */

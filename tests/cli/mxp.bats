@@ -98,6 +98,19 @@ solves() {
     has 1 "^# +fp32 +[a-z]+ +$(solves 'select(.precision).n') .* $(trials .n) " out
 }
 
+@test "a dry run warns of BF16 below AVX-512, whichever option narrows the kernel" {
+    local plan=(--dry-run --hosts 4 -n 1000 --precision "fp32,bf16") option
+    local warning='^# warning: no host can run trial 2, since there is no bf16 on the'
+    for option in --kernel --isa; do
+        alone 0 "${plan[@]}" --backend native "$option" avx2
+        has 1 "$warning native back end at avx2$" err
+        alone 0 "${plan[@]}" --backend native "$option" avx512
+        has 0 'no host can run' err
+    done
+    alone 0 "${plan[@]}" --backend blas --kernel avx512
+    has 1 "$warning blas back end$" err
+}
+
 @test "a baseline in FP64 gives a mixed plan its hosts, but no rate" {
     made_up_baseline
     alone 0 --dry-run --hosts 512 -m 85% --baseline fleet.json --backend native --precision fp16

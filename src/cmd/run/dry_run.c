@@ -84,23 +84,16 @@ static void warn_of_known_hosts(const struct run *run, double gpu_bytes)
 
 /* ---- The trials ---- */
 
-/* The real hosts may differ from this one, so this tells only of what no host has. */
-static void warn_of_precisions(const struct sweep *sweep)
+static void warn_of_precisions(const struct options *options, const struct sweep *sweep)
 {
     for (int64_t i = 0, trials = sweep_count(sweep); i < trials; i++) {
         struct trial_spec spec = planned_trial(sweep, i);
-        bool has_bf16 = spec.backend == BACKEND_NATIVE &&
-                        (spec.ceiling == NO_CEILING || spec.ceiling == ISA_AVX512);
-        if (spec.backend == BACKEND_CUDA || !has_16_bits(spec.precision) ||
-            (spec.precision == PRECISION_BF16 && has_bf16))
-            continue;
-        warning_printf(stderr,
-                       "no host can run trial %" PRId64
-                       ", since there is no %s on the %s back end%s%s",
-                       i + 1, precision_names[spec.precision], backend_names[spec.backend],
-                       spec.ceiling == NO_CEILING ? "" : " at ",
-                       spec.ceiling == NO_CEILING ? "" : isa_names[spec.ceiling]);
-        return;
+        struct text cause;
+        if (!some_host_has_precision(options, &spec, &cause)) {
+            warning_printf(stderr, "no host can run trial %" PRId64 ", since %s", i + 1,
+                           cause.text);
+            return;
+        }
     }
 }
 
@@ -129,7 +122,7 @@ static void list_trials(struct run *run)
         }
     }
     print_planned_total(stream, trials, ranks, max);
-    warn_of_precisions(sweep);
+    warn_of_precisions(options, sweep);
     if (options->hosts > 0)
         write_planned_hosts(stream, launch, options, ranks, host_bytes);
     if (plans_for_baseline(launch))
