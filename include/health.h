@@ -36,7 +36,7 @@ void health_read(const char *root, struct health *health);
 
 /* ---- Judging. These are pure. Each gives clauses with "; " between them, or "". ---- */
 
-/* With nothing to compare: what is surely unwell, and what may be so by design. */
+/* These judge one reading by itself. A fault is surely wrong, and a doubt may be by design. */
 struct text health_faults(const struct health *now);
 struct text health_doubts(const struct health *now);
 
@@ -44,8 +44,8 @@ struct text health_doubts(const struct health *now);
  * the same kind. It leaves out `parts`. */
 struct text health_losses(const struct health *now, const struct health *before, bool is_own);
 
-/* What has gone wrong between two readings of one run, and what has only grown a little or may be
- * another host's fault. */
+/* These compare two readings of one run. The first gives what has gone wrong. The second gives
+ * error counts that have grown only a little, and what may be another host's fault. */
 struct text health_worsened(const struct health *start, const struct health *now);
 struct text health_remarks(const struct health *start, const struct health *now);
 

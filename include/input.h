@@ -24,7 +24,7 @@ bool list_has(struct list list, int64_t value);
 /* The list must not be empty. */
 int64_t list_largest(struct list list);
 
-/* Of a list of enum precision, in which nothing stands for FP64. */
+/* These take a list of enum precision. An empty list means FP64. */
 enum precision first_precision(struct list precisions);
 bool has_fp64(struct list precisions);
 bool has_mixed(struct list precisions);
@@ -70,11 +70,12 @@ extern const char *const json_detail_names[DETAIL_COUNT];
 
 enum { MAX_OPTIONS = 64, MAX_OPTION_WARNINGS = 4 };
 
-/* An empty list, a NULL or a 0 was not given. Strings point into argv or the environment. */
+/* An empty list, a NULL or a 0 means that the option was not given. Strings point into argv or the
+ * environment. */
 struct options {
     char *const *command_line; /* ends with NULL */
-    /* Every option that was given, there or by a variable, until a NULL name. A flag has no value,
-     * and is left out if it is off. */
+    /* Every option that was given, on the command line or by a variable. A NULL name ends them. A
+     * flag has no value, and is left out if it is off. */
     struct named_value {
         const char *name, *value;
     } given[MAX_OPTIONS + 1];
@@ -110,13 +111,15 @@ struct options {
     double min_efficiency; /* a fraction */
     const char *json, *output, *checkpoint, *baseline, *power, *title;
     enum json_detail json_detail;
-    bool json_detail_given;    /* even as ranks; without `json`, only by its variable */
-    bool baseline_is_variable; /* and so must not get a dry run of `run` refused */
-    bool dry_run_is_variable;  /* and so must not give `accept` the status 0 */
+    bool json_detail_given; /* even as ranks */
+    /* These came from SHAKEDOWN_ variables, which a site may have set for other jobs. So a bad
+     * baseline gets only a warning, and a dry run of `accept` does not end with status 0. */
+    bool baseline_is_variable, dry_run_is_variable;
     struct text warnings[MAX_OPTION_WARNINGS]; /* of what was given and cannot act */
     int warning_count;
     bool guard, isa_audit, dry_run, quiet, hosts_only;
-    bool may_share_gpus; /* no option: `accept` sets it, for `auto` to take even too few GPUs */
+    /* No option sets this. `accept` does, so that `auto` takes GPUs even if they are too few. */
+    bool may_share_gpus;
 };
 
 #define VARIABLE_PREFIX "SHAKEDOWN_"
@@ -134,8 +137,8 @@ bool threads_are_given(const struct options *options);
 /* Whether -m was given. */
 bool options_ask_memory(const struct options *options);
 
-/* A warning that names other Linpacks' variables in `environment`, for a rank that runs so many
- * threads; or "". */
+/* A warning that names the variables in `environment` that only other Linpacks read; or "". A
+ * variable that asks for the `threads` that the rank runs anyway is left out. */
 struct text unused_variables(char *const *environment, const struct options *options, int threads);
 
 /* The name of a given option that has no effect on a GPU, and so keeps `auto` off it; or NULL. */
@@ -165,7 +168,8 @@ struct level {
     enum isa ceiling, shm_isa;
 };
 
-/* What was left open is chosen for each precision as if it ran alone. A 0 leaves the sweep's. */
+/* Sizes that the user left open are chosen for each precision as if it ran alone. Where a member is
+ * 0, the sweep's value holds. */
 struct precision_choice {
     int64_t n, nb, gpu_block, swap_threshold;
 };
@@ -189,7 +193,7 @@ struct sweep {
     struct list precisions; /* empty means FP64 */
     int64_t gpu_block; /* if not 0, the NB of trials on cuda, where `blocks` was chosen for CPUs */
     int gpu_rows;      /* likewise, the P of the one grid */
-    struct precision_choice of_precision[PRECISION_COUNT]; /* the members above have the first's */
+    struct precision_choice of_precision[PRECISION_COUNT]; /* for all but the first precision */
     struct gpu_method gpu;
     bool guard;
     enum shm shm;
@@ -250,8 +254,8 @@ int64_t usual_block(const struct processors *processors, const struct trial_spec
 
 /* ---- HPL.dat ---- */
 
-/* The 31 lines of one trial, within netlib's limits. Readers ignore whatever is written after.
- * Line 2 names the command that wrote it. */
+/* Writes the 31 lines of an HPL.dat for one trial, within netlib's limits. Line 2 names `command`
+ * as the writer. The caller may add lines, which readers ignore. */
 void hpl_dat_write(FILE *stream, const struct trial_spec *spec, const char *command);
 
 #endif

@@ -8,16 +8,16 @@
 #include "isa/record.h"
 #include "trial.h"
 
-/* Before MPI starts, and before a BLAS is loaded. It holds the libraries under the ceiling, and may
- * start the process anew to do so. isa_check reports its errors. */
+/* Call it before MPI starts, and before a BLAS is loaded. It holds the libraries under the ceiling,
+ * and may start the process anew to do so. isa_check reports its errors. */
 void isa_hold(const struct options *own);
 
-/* Before a BLAS is loaded. False unless all ranks were given the same levels and --isa-hold, every
- * host has those levels, and the user's settings allow them. */
+/* Call it before a BLAS is loaded. It returns false unless all ranks were given the same levels and
+ * --isa-hold, every host has those levels, and the user's settings allow them. */
 bool isa_check(const struct hosts *hosts, const struct options *options, struct text *error);
 
-/* Once the back ends are loaded. It reads every layer back into `ceiling`, and starts the audit if
- * the options ask for it. */
+/* Call it once the back ends are loaded. It reads every layer back into `ceiling`, and starts the
+ * audit if the options ask for it. */
 bool isa_open(const struct hosts *hosts, const struct options *options,
               struct ceiling_record *ceiling, struct text *error);
 
@@ -25,12 +25,13 @@ bool isa_open(const struct hosts *hosts, const struct options *options,
 struct trial_record isa_run_trial(const struct ceiling_record *ceiling, MPI_Comm comm,
                                   const struct trial_spec *spec, struct worker *worker);
 
-/* Needs an audit. It gives what all ranks of `comm` have run since the last call. `asked_for` is
- * the address of a function that may exceed the ceiling, or 0. */
+/* Call it only during an audit. It gives the instructions above the ceiling that the ranks of
+ * `comm` have run since the last call. `asked_for` is the address of a function that may exceed the
+ * ceiling, or 0. */
 void audit_collect(uintptr_t asked_for, const char *host, struct audit_record *record,
                    MPI_Comm comm);
 
-/* Local, whether or not it was opened. */
+/* Local. Call it whether or not isa_open was called. */
 void isa_close(const struct ceiling_record *ceiling);
 
 #endif

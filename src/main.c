@@ -1,4 +1,4 @@
-/* Options, MPI, one command. */
+/* Parses the options, starts MPI if the command needs it, and runs the command. */
 #include "cmd.h"
 #include "comm.h"
 #include "comm/library.h"
@@ -69,7 +69,7 @@ static enum exit_status run_under_mpi(struct options *own)
     return status;
 }
 
-/* Of a launcher's ranks, only the first acts. But each has a host of its own to check. */
+/* Under a launcher only the first process acts, except in `check`, where each has its own host. */
 static enum exit_status run_without_mpi(struct options *options, bool parsed,
                                         const struct text *error)
 {

@@ -28,13 +28,14 @@ struct text sysfs_value(const char *directory, const char *name, const char *key
 /* The whole number that the line starts with, or NaN. */
 double number_of(struct text line);
 
-/* That value as a number. ABSENT if it is none, as for a limit "max", or `name` or `key` is NULL.
- */
 enum { ABSENT = -1 };
+
+/* sysfs_value as a whole number. It is ABSENT if the value is no number, such as the limit "max",
+ * or if `name` or `key` is NULL. */
 int64_t sysfs_field(const char *directory, const char *name, const char *key);
 
-/* Whether both lead to one regular file, by whatever links. Devices and pipes hold nothing that
- * could be lost, so they never count. `path` may be NULL. */
+/* Whether two paths, or a descriptor and a path, lead to one regular file, by whatever links.
+ * Devices and pipes hold nothing that could be lost, so they never count. `path` may be NULL. */
 bool same_file(const char *path, const char *other_path);
 bool is_stored_at(int descriptor, const char *path);
 

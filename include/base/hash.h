@@ -6,9 +6,10 @@
 
 #define FIRST_HASH UINT64_C(0xcbf29ce484222325)
 
+/* `before` is FIRST_HASH, or the hash of the bytes that came before these. */
 uint64_t hash_bytes(uint64_t before, const void *data, size_t bytes);
 
-/* Of the running program's build. */
+/* A hash of the running program's build id. */
 uint64_t hash_build(void);
 
 #endif

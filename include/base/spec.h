@@ -5,9 +5,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Narrowest first, in one order for all architectures, since ranks and files may mix them. A
- * processor has those up to its widest that kernel_for gives. A ceiling is one of x86-64's,
- * ISA_SSE42 and above. */
+/* The instruction sets, narrowest first. All architectures share one order, since ranks and files
+ * may mix them. A processor can run each level up to its widest for which kernel_for has a kernel.
+ * Only the levels of x86-64, from ISA_SSE42 up, can be a ceiling. */
 enum isa { ISA_UNKNOWN = -1, ISA_C, ISA_NEON, ISA_SSE42, ISA_AVX, ISA_AVX2, ISA_AVX512, ISA_COUNT };
 extern const char *const isa_names[ISA_COUNT];
 
@@ -18,8 +18,8 @@ const char *ceiling_name(enum isa ceiling);
 enum backend_kind { BACKEND_AUTO, BACKEND_NATIVE, BACKEND_BLAS, BACKEND_CUDA, BACKEND_COUNT };
 extern const char *const backend_names[BACKEND_COUNT];
 
-/* In what the update multiplies. All but FP64 are the mixed-precision benchmark, HPL-MxP, which
- * stores and sums in FP32. */
+/* The precision in which the update multiplies. All but FP64 are the mixed-precision benchmark,
+ * HPL-MxP, which stores and sums in FP32. */
 enum precision { PRECISION_FP64, PRECISION_FP32, PRECISION_BF16, PRECISION_FP16, PRECISION_COUNT };
 extern const char *const precision_names[PRECISION_COUNT];
 
@@ -73,8 +73,8 @@ enum gpu_panel {
 };
 extern const char *const gpu_panel_names[GPU_PANEL_COUNT];
 
-/* Whether MPI is given a GPU's memory, or a copy of it on the host. A trial stages under `auto`, so
- * a launch that has tried the direct way names it. */
+/* Whether MPI is given a GPU's memory, or a copy of it on the host. A trial takes `auto` to mean
+ * `staged`, so a launch sets `direct` once it has chosen that. */
 enum gpu_transfer {
     GPU_TRANSFER_AUTO,
     GPU_TRANSFER_DIRECT,
@@ -112,7 +112,7 @@ struct gpu_method {
 
 struct gpu_method gpu_usual_method(void);
 
-/* Whether the choice allows that panel. It may still not suit the grid or the size. */
+/* Whether the method allows that panel. The panel may still not suit the grid or the size. */
 static inline bool gpu_allows_panel(const struct gpu_method *gpu, enum gpu_panel panel)
 {
     return gpu->panel == GPU_PANEL_AUTO ? !gpu->failed_panels[panel] : gpu->panel == panel;
@@ -146,7 +146,7 @@ static inline bool has_16_bits(enum precision precision)
     return precision == PRECISION_FP16 || precision == PRECISION_BF16;
 }
 
-/* Of one entry of the stored matrix. */
+/* The size of one entry of the stored matrix. */
 static inline int64_t entry_bytes(enum precision precision)
 {
     return is_mixed(precision) ? sizeof(float) : sizeof(double);

@@ -11,8 +11,9 @@
 
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 
-/* Plain data, so it can be returned, and sent between ranks. What does not fit is dropped. One that
- * a function returns lives to the end of the expression: printf("%s", bytes_text(1e9).text). */
+/* Plain data, so it can be returned, and sent between ranks. What does not fit is dropped. A text
+ * that a function returns lives to the end of the expression, so it can be used as in printf("%s",
+ * bytes_text(1e9).text). */
 struct text {
     char text[2048];
 };
@@ -22,7 +23,7 @@ PRINTF_LIKE(2) void text_append(struct text *text, const char *format, ...);
 __attribute__((format(printf, 1, 0))) struct text text_vprintf(const char *format,
                                                                va_list arguments);
 
-/* Into a field of `size` bytes, as much as fits. */
+/* Copies as much of the text as fits into a field of `size` bytes. */
 void text_copy(char *to, size_t size, struct text text);
 
 /* Appends a blank and a column of a table, which is "-" if the value is not finite. */

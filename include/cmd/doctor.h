@@ -31,8 +31,8 @@ bool doctor_choose_sizes(const struct launch *launch, int64_t n, struct doctor_s
  *
  * All ranks get the same status. It is EXIT_WRONG if any self-test was wrong; otherwise
  * EXIT_CUT_SHORT after a request to stop, or EXIT_REFUSED if memory ran out, which has been
- * reported. Rank 0 may pass `summaries`, with room for each host. Their `wrong` leaves
- * out the tests at start-up, whose outcome the launch has. */
+ * reported. Rank 0 may pass `summaries`, with room for each host. Their `wrong` leaves out the
+ * GPUs' tests at start-up, which are in launch->gpus.failed_tests. */
 enum exit_status doctor_run_checks(struct session *session, struct doctor_sizes sizes,
                                    struct doctor_summary *summaries);
 

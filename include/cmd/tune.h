@@ -17,7 +17,8 @@ struct trial_estimate estimate_trial(struct session *session, struct trial_spec 
  * it writes one line. Whatever stands in the way only makes the estimate unknown. */
 void estimate_sweep(struct session *session, const struct sweep *sweep, int64_t needed_ranks);
 
-/* The same line, for an estimate from elsewhere. It gives `cause` if `seconds` is NaN. */
+/* Prints the line of estimate_sweep, for an estimate from elsewhere. It gives `cause` if `seconds`
+ * is NaN. */
 void print_estimate(FILE *stream, double seconds, const struct text *cause);
 
 #endif

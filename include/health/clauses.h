@@ -12,8 +12,8 @@ struct shortfalls {
     struct text faults, doubts;
 };
 
-/* What a host is compared with is its own past if `peer` is NULL, and else the host of that name.
- * This gives "was STATE" or "is STATE on PEER". */
+/* A host is compared with the host named `peer` or, if that is NULL, with its own past. This gives
+ * "is STATE on PEER" or "was STATE". */
 struct text state_elsewhere(const char *peer, struct text state);
 
 /* Adds "WHAT has changed from BEFORE to NOW", if both are known and they differ. */

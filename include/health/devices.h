@@ -38,8 +38,8 @@ struct card {
     char pci[PCI_NAME_SIZE];
     char model[12]; /* the vendor's and the device's ids, as in "15b3:101b" */
     enum card_kind kind;
-    /* The least on the path from the processor: as it runs, and as its parts could. A GPU slows its
-     * link when idle, so it has no megatransfers. */
+    /* The lowest width and speed on the path from the processor, as the links run now and at their
+     * best. A GPU slows its link when idle, so its speeds are left unknown. */
     int lanes, max_lanes, megatransfers, max_megatransfers;
     char firmware[24], board[24], guid[20]; /* of an RDMA adapter */
 };

@@ -5,8 +5,8 @@
 #include "backend/gpu_state.h"
 #include "health/devices.h"
 
-/* NVML has no other root, so below a made-up one there are no GPUs. NVML's width of a PCIe link is
- * kept only where `devices` has none. */
+/* NVML cannot be given another root, so it is asked only if `root` is "". NVML's width of a PCIe
+ * link is kept only where `devices` has none. */
 void gpus_read(const char *root, const struct devices *devices, struct gpu_states *gpus);
 
 /* The part of gpus_read that adds the XIDs which the kernel has logged lately. */

@@ -22,7 +22,7 @@ struct dmi_words {
 };
 extern const struct dmi_words dmi_words[DMI_FIELDS];
 
-/* The two name the slots differently. Only root can read SMBIOS. */
+/* SMBIOS and EDAC name the slots differently. Only root can read SMBIOS. */
 enum module_source { MODULES_UNKNOWN, MODULES_SMBIOS, MODULES_EDAC, MODULE_SOURCES };
 
 struct memory_module {

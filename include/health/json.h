@@ -4,7 +4,8 @@
 #include "health.h"
 #include "record/json.h"
 
-/* The `health` of a doctor record, and its reading back. What that lacks or garbles is unknown. */
+/* These write and read the `health` of a doctor record. A member that is missing or malformed is
+ * read as unknown. */
 json_t *health_json(const struct health *health);
 void health_from_json(const json_t *object, struct health *health);
 

@@ -14,7 +14,7 @@ struct processors {
     int64_t hosts;
 };
 
-/* For so many like hosts, on each of which `cores` work. `core_gflops` is nominal. */
+/* Describes so many like hosts, on each of which `cores` are at work. `core_gflops` is nominal. */
 struct processors processors_of(enum isa isa, double core_gflops, int sockets, int64_t cores,
                                 int64_t hosts);
 
@@ -32,8 +32,8 @@ double relative_time(const struct processors *processors, const struct trial_spe
  * the swap and the broadcast that the next panel waits for. The update spends 2 N^2 flops on it. */
 double column_latency_seconds(int hosts);
 
-/* The share of its attainable rate that the network's latency is predicted to leave a solve of
- * order n on so many hosts, of CPUs or of GPUs. */
+/* The share of its attainable rate that a solve of order n on so many hosts is predicted to reach,
+ * given the network's latency. It holds for CPUs and for GPUs. */
 double expected_share(int64_t n, int hosts, double attainable_gflops);
 
 /* A grid is too thin if Q is more than this many times P. */

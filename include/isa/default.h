@@ -4,11 +4,12 @@
 
 #include "isa.h"
 
-/* Before isa_hold. It goes by this process's MKL_ENABLE_INSTRUCTIONS and its processor. */
+/* Call it before isa_hold. It sets the ceiling from this process's MKL_ENABLE_INSTRUCTIONS, if that
+ * is below the processor's level. */
 void isa_default_own(struct options *own);
 
-/* Every rank calls it, and the options of all get the narrowest level of any. False on a rank that
- * would run above that. */
+/* Every rank calls it, and all get the narrowest such level of any rank. It returns false on a rank
+ * that has already started without being held to that level. */
 bool isa_default_shared(struct options *options, MPI_Comm world, struct text *error);
 
 /* Rank 0 says what became of the variable. `notes` is NULL if only a warning is wanted. */

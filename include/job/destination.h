@@ -60,10 +60,11 @@ bool destination_is_intact(const struct destination *file);
  * is still open. */
 bool destination_reopen(struct destination *file, const char *path);
 
-/* The last resort if that fails. False if the old file is gone too. */
+/* If destination_reopen fails, this goes on in the old file, with a warning. It returns false if
+ * that file is gone too. */
 bool destination_stay(struct destination *file);
 
-/* These do not wait. The first is false only if another process has the lock. */
+/* These do not wait. destination_try_lock returns false only if another process has the lock. */
 bool destination_try_lock(const struct destination *file);
 void destination_unlock(const struct destination *file);
 
@@ -72,22 +73,23 @@ void destination_unlock(const struct destination *file);
 bool destination_await_lock(const struct destination *file, double seconds,
                             void (*heartbeat)(void));
 
-/* The lock's holder shows its progress by calling this once a second, with 1, 2, 3 and so on. Those
- * that wait then have at least this patience. */
+/* The lock's holder shows its progress by calling this once a second, with 1, 2, 3 and so on. Each
+ * renewal makes the others wait up to LOCK_PATIENCE_SECONDS more. */
 void destination_renew_lock(const struct destination *file, int64_t renewals);
 enum { LOCK_PATIENCE_SECONDS = 5 };
 
-/* It takes one write, unless that falls short. */
+/* It makes a single write, and further ones only if that was short. */
 bool destination_write(struct destination *file, const char *bytes, size_t count);
 void destination_add_to_copy(struct destination *file, const char *bytes, size_t count);
 
-/* Takes `open_bytes` off the copy. */
+/* Removes an unfinished long line, `open_bytes`, from the end of the copy. */
 void destination_cut_copy(struct destination *file);
 
 /* Has a network file system send what it holds back, so that it outlives this host. */
 void destination_send(const struct destination *file);
 
-/* A network file system may report a failed write only at these two, which pass that on. */
+/* A network file system may report a failed write only when a descriptor is closed. Both of these
+ * report such a failure, and destination_confirm leaves the file open. */
 void destination_confirm(struct destination *file);
 void destination_close(struct destination *file);
 

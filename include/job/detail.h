@@ -9,8 +9,8 @@
  * large launch that has not chosen. */
 void detail_open(struct outputs *outputs, const struct options *options, int hosts, int64_t ranks);
 
-/* Whether the launch's allowance has room for more than the least. Part of it is kept for what is
- * `urgent`. */
+/* Under --json-detail hosts, the records of solves have an allowance of bytes that grows with time.
+ * This says whether any is left. Part of it is kept for records that are `urgent`. */
 bool detail_has_room(const struct outputs *outputs, bool urgent);
 
 /* outputs_append_long, for a line that counts against the allowance. */

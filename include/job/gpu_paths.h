@@ -6,13 +6,14 @@
 #include "job/launch.h"
 
 /* Every rank calls these, and all get the same answer: false if a path that the options force
- * cannot be had. The first chooses the transfer without sending a message from a GPU. The second
- * tests what has been chosen. */
+ * cannot be had. gpu_paths_choose chooses the transfer without sending a message from a GPU.
+ * gpu_paths_test then tests the transfer and the panels. */
 bool gpu_paths_choose(struct launch *launch, const struct options *options, struct text *error);
 bool gpu_paths_test(struct launch *launch, const struct options *options, struct text *error);
 
-/* Any thread may call these. While a path is being tested, the first says how to avoid it, for
- * whoever ends the job; otherwise it is "". The second is whether that test is past its limit. */
+/* Any thread may call these. While a path is being tested, the advice says how to avoid that path,
+ * and whoever ends the job prints it. At other times it is "". The test is late once it has passed
+ * its time limit. */
 const char *gpu_paths_advice(void);
 bool gpu_paths_test_is_late(void);
 

@@ -44,9 +44,8 @@ struct gpus {
 
 struct launch;
 
-/* Every rank calls this. False if the options name cuda and some rank has no
- * GPU, except in a dry run, or if they force a transfer that MPI lacks. Call gpus_close either way.
- */
+/* Every rank calls this. It returns false if the options force a transfer that MPI lacks or,
+ * outside a dry run, if they name cuda and some rank has no GPU. Call gpus_close either way. */
 bool gpus_open(struct launch *launch, const struct options *options, struct gpu_hooks hooks,
                struct text *error);
 void gpus_close(struct gpus *gpus);

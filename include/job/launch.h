@@ -71,7 +71,7 @@ bool launch_follow_gpu(struct launch *launch, const char *pci, struct text *erro
 /* Local. A warning if this rank's CPUs or memory are still far from that GPU, or "". */
 struct text launch_far_warning(const struct launch *launch, const char *pci);
 
-/* Rank 0 alone. What is amiss with the threads' places. */
+/* Rank 0 alone. Warns of threads that are not pinned, share CPUs or exceed a CPU quota. */
 void launch_write_warnings(const struct launch *launch);
 
 /* Local. False if srun started tasks that MPI did not connect. */
@@ -84,7 +84,7 @@ bool launch_read_memory(const struct launch *launch, struct host_memory *memory,
 /* What this host needs of that memory, if each rank needs its own `bytes`. */
 double launch_memory_demand(const struct launch *launch, double bytes);
 
-/* Hands out rank 0's next spec; false, once rank 0 says that there is no `more`. */
+/* Broadcasts rank 0's `spec`, with `auto` resolved, and returns rank 0's `more`. */
 bool launch_share_spec(const struct launch *launch, bool more, struct trial_spec *spec);
 
 /* ---- fit.c ---- */
@@ -102,7 +102,7 @@ bool launch_part_fits(const struct launch *launch, MPI_Comm comm, bool on_one_gp
 bool launch_build_sweep(const struct launch *launch, const struct options *options,
                         struct sweep *sweep, struct text *error);
 
-/* Pure, and as cheap on a large grid as on a small one. */
+/* Pure. The memory that the trial takes on its whole grid. The cost does not grow with the grid. */
 struct trial_memory grid_memory(const struct trial_spec *spec, int threads);
 
 #endif

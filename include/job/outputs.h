@@ -31,8 +31,9 @@ struct outputs {
     double (*clock)(void); /* clock_seconds, unless a test makes up a day */
 };
 
-/* Every process calls this first. If a standard stream is closed, the next file or MPI's socket
- * would get its number, and with it the warnings. Using such a stream goes on failing. */
+/* Every process calls this first. If a standard stream were left closed, the next file or MPI's
+ * socket would get its number, and the warnings would go there. So this fills the number with a
+ * descriptor on which every read and write fails. */
 void outputs_hold_standard_streams(void);
 
 /* Opens both or neither: after a refusal no file has been created, emptied or changed. */
@@ -70,8 +71,8 @@ bool outputs_take_results(const struct outputs *outputs);
 /* Whether the next result would still be kept somewhere. */
 bool outputs_alive(const struct outputs *outputs);
 
-/* Writes the `end` record. Its status is returned: `status`, or at least EXIT_CUT_SHORT if anything
- * was lost. */
+/* Writes the `end` record, and returns the status in it: `status`, or at least EXIT_CUT_SHORT if
+ * anything was lost. */
 enum exit_status outputs_close(struct outputs *outputs, enum exit_status status);
 
 #endif

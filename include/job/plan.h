@@ -11,7 +11,8 @@ static inline bool plans_for_baseline(const struct launch *launch)
     return launch->baseline_host.ranks > 0;
 }
 
-/* The baseline's, or else this one with the ranks that it has now and without its GPUs. */
+/* The host that is planned for: the baseline's, or else this host with the ranks that it has now
+ * and without its GPUs. */
 struct planned_host planned_host(const struct launch *launch);
 
 /* The ranks that a grid is chosen for. */

@@ -19,8 +19,8 @@ void progress_writer_post(void *context, const struct trial_progress *report);
 /* Waits until all has been written, as outputs_append would. It does nothing with NULL. */
 void progress_writer_close(struct progress_writer *writer);
 
-/* Any thread, in order to end the job: waits for the record that is being written, if any, and
- * allows no more. */
+/* Any thread calls this before it ends the job. It waits for the record that is being written, if
+ * any, and allows no more. */
 void progress_writer_end_records(void);
 
 #endif

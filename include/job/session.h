@@ -59,10 +59,10 @@ bool session_open_outputs(struct session *session, struct output_request request
 /* Rank 0 alone. Appends the setup record, which points into the session. */
 struct setup_record session_write_setup(struct session *session, const char *input);
 
-/* Rank 0 alone. What became of the variables that were set for other Linpacks. */
+/* Rank 0 alone. Says which variables of other Linpacks acted here, and which did not. */
 void session_write_variables(const struct session *session);
 
-/* Rank 0 alone. What is amiss with a launch whose largest trial has `grid_ranks`. */
+/* Rank 0 alone. Warns of what is amiss with a launch whose largest trial has `grid_ranks`. */
 void session_write_warnings(const struct session *session, int64_t grid_ranks);
 
 /* Rank 0 alone. Writes the setup record, the warnings and the notes on the launch, for a command
@@ -79,7 +79,7 @@ void session_show_progress(struct session *session, struct progress *progress);
 struct trial_record session_run_trial(struct session *session, MPI_Comm comm,
                                       const struct trial_spec *spec);
 
-/* Rank 0 alone. The `fault` record and the error line; nothing for FAULT_NONE. */
+/* Rank 0 alone. Writes the `fault` record and the error line; nothing for FAULT_NONE. */
 void session_write_fault(struct session *session, const struct fault *fault);
 
 /* Whether any rank has had a signal. Once true, it stays so. */

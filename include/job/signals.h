@@ -2,7 +2,7 @@
 #ifndef SHAKEDOWN_JOB_SIGNALS_H
 #define SHAKEDOWN_JOB_SIGNALS_H
 
-/* Keeps them pending until signals_catch, even if the process starts anew in between. */
+/* Between these two calls the signals stay pending, even if the process starts anew. */
 void signals_hold(void);
 void signals_catch(void);
 

@@ -8,8 +8,7 @@ struct build_record {
     const char *compiler, *flags;
 };
 
-/* Only the program itself has it, so that a commit relinks no test. Elsewhere its address is NULL.
- */
+/* Only the program links it, so that a commit relinks no test. In a test its address is NULL. */
 extern const struct build_record this_build __attribute__((weak));
 
 #endif

@@ -67,18 +67,17 @@ struct host_table {
     struct host_row rows[];
 };
 
-/* The table may be NULL, and may move. */
+/* Returns the table with the row added. Start with NULL. */
 struct host_table *host_table_add(struct host_table *table, const struct host_row *row);
 
-/* Of a whole solve that has ranks, under the name of its first host. */
+/* One row for a whole solve, under the name of its first host. The record must have its ranks. */
 struct host_row row_of_solve(const struct trial_record *record);
 
 /* A row for each host of a trial that has ranks, in the order of their first ranks. */
 struct host_table *table_of_hosts(const struct trial_record *record);
 
-/* Sets `host_columns` and `hosts`, which are null unless `is_wanted`. The list takes over the
- * table.
- */
+/* Sets `host_columns` and `hosts`, which are null unless `is_wanted`. The list that it returns owns
+ * the table. */
 struct item_list set_host_table(json_t *object, struct host_table *table, bool is_wanted);
 
 /* ---- outliers.c ---- */

@@ -17,7 +17,8 @@ struct text rpeak_part_text(struct rpeak rpeak, int64_t ranks, bool on_gpus);
 /* Why such a share of Rpeak is hard to believe, and what to check; or "". */
 const char *rpeak_doubt(double share);
 
-/* "81.2% of Rpeak, 100.0 GFLOP/s", and then either of the above. It is "" without a peak. */
+/* "81.2% of Rpeak, 100.0 GFLOP/s", and then what rpeak_part_text or rpeak_doubt says. It is ""
+ * without a peak. */
 struct text rpeak_text(struct rpeak rpeak, double gflops, int64_t ranks, bool on_gpus);
 
 /* It prints nothing without a peak, or for a trial that failed or has no rate. Nor does it in mixed

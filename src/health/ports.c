@@ -42,15 +42,16 @@ static int count_up(const struct devices *devices, const struct port *like, bool
     return count;
 }
 
-/* A cable may be in another port than the other's, so only a want of ports this fast counts. */
+/* Two hosts may have their cables in different ports. So a host lacks a port only if it has fewer
+ * that are up and at least this fast. */
 static bool lacks_one_like(const struct devices *now, const struct devices *other,
                            const struct port *like)
 {
     return like->state == PORT_UP && count_up(now, like, true) < count_up(other, like, false);
 }
 
-/* Beside a faster network, an Ethernet port of up to 10 Gb/s is for management, and 1 Gb/s will do.
- */
+/* Beside a faster network, an Ethernet port of up to 10 Gb/s is taken to be for management. For
+ * that, 1 Gb/s is enough. */
 static bool has_enough_for_management(const struct devices *now, const struct devices *other,
                                       const struct port *like)
 {

@@ -104,8 +104,7 @@ static int64_t rows_within_host(int ranks, int64_t hosts)
 }
 
 /* One process row exchanges no pivots and no rows, but every rank must get the whole of each panel.
- * doc/internals/predictions.md has the figures behind these rules and those for NB and the variant.
- */
+ * doc/internals/predictions.md has the figures behind the GPUs' grid, NB and variant. */
 static int64_t gpu_rows(const struct sweep *sweep, int ranks)
 {
     int longest_row = sweep->gpu.transfer == GPU_TRANSFER_DIRECT ? 8 : 6;

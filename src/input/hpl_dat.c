@@ -12,9 +12,9 @@ struct hpl_dat_reader {
     struct lines lines;
     struct sweep *sweep;
     struct text *error;
-    /* The labels in a row that have named another line than their own. */
+    /* How many labels in a row have named a line other than the one they are on. */
     int stray_labels;
-    int stray_value_labels; /* those not on a count's line, which people do label "N count" */
+    int stray_value_labels; /* without those on a count's line, which may say "N count" */
     struct text first_stray;
 };
 

@@ -170,8 +170,8 @@ static bool note_and_restore(uint8_t *instruction)
             segment->unloaded ? NULL : site_at(segment, instruction - segment->code);
         if (site) {
             site->ran = true;
-            audit_make_writable(instruction,
-                                1); /* MPI's memory hooks protect pages of libc again */
+            /* MPI's memory hooks may have made a page of libc read-only again. */
+            audit_make_writable(instruction, 1);
             *instruction = site->first_byte;
             return true;
         }

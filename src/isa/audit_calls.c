@@ -1,7 +1,6 @@
 /* Finds which libraries call a function that has wide instructions. A breakpoint traps only once,
  * so it would show only the first caller. But each library calls another through an entry of its
- * own in its global offset table, and that entry is led through a few instructions that set a flag.
- */
+ * own in its global offset table, and that entry is pointed at a stub which sets a flag. */
 #include "audit.h"
 
 #include <stddef.h>
@@ -83,7 +82,7 @@ static const struct site *wide_site(const struct segment *caller, const struct c
 /* ---- Setting the flag ---- */
 
 /* The code is never freed, since a library may have kept its address. r11 is free at a call. */
-static void lead_through_flag(struct call *call)
+static void redirect_to_stub(struct call *call)
 {
     enum { ADDRESS_AT = 6, STUB_BYTES = 32, BLOCK_BYTES = 4096 };
     static const char code[] = "\xf3\x0f\x1e\xfa"  /* endbr64 */
@@ -118,7 +117,7 @@ static void watch_calls(struct segment *segment, const struct segment *all, enum
         const struct segment *callee = NULL;
         has_changed(call);
         if (call->seen == call->target && wide_site(segment, call, all, ceiling, &callee))
-            lead_through_flag(call);
+            redirect_to_stub(call);
     }
 }
 

@@ -98,7 +98,8 @@ void audit_note_caller(const struct segment *segment, const struct site *site, c
 
 static void note_unwatched(const struct segment *segment, struct audit_record *record)
 {
-    /* Less is only a table, or a function whose start MPI's memory hooks have overwritten. */
+    /* A smaller part is only a table, or a function whose start MPI's memory hooks have
+     * overwritten. */
     enum { NOTABLE_BYTES = 4096 };
     int64_t bytes = segment->writable ? segment->sites.unread_bytes : segment->bytes;
     record->unwatched_bytes += bytes;

@@ -1,6 +1,5 @@
-/* Rows alone do not bound a file, since solves can be as short as the user likes. So under
- * --json-detail hosts the records of solves also have an allowance of bytes, which grows with time.
- */
+/* One row for each host does not bound a file's size, since solves can be as short as the user
+ * likes. That is why there is an allowance of bytes too. */
 #include "job/detail.h"
 
 void detail_open(struct outputs *outputs, const struct options *options, int hosts, int64_t ranks)

@@ -143,7 +143,7 @@ static struct failed_test *conclude(struct launch *launch, enum gpu_test test,
     return &launch->gpus.failed_tests[test];
 }
 
-/* The failure of a forced path is an error, and no warning as well. */
+/* The failure of a forced path is an error. The cause is cleared to avoid a warning too. */
 static bool refuse(const char *option, const char *path, struct text *cause, struct text *error)
 {
     fail(error, "%s %s failed its test at start-up: %s", option, path, cause->text);

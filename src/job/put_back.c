@@ -85,7 +85,7 @@ bool put_back_records(struct destination *file,
                       bool (*write)(struct destination *, const char *line, void (*)(void)),
                       void (*heartbeat)(void))
 {
-    /* It is taken out, or a write that needs its room would close it. */
+    /* The copy is detached while it is read, because a write to a full disk would close it. */
     FILE *copy = file->copy;
     file->copy = NULL;
     json_t *counts = count_own_records(file, heartbeat);

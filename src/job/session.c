@@ -33,9 +33,9 @@ static void take_over_outputs(struct session *session)
                             session->writing && *session->results_file ? session->results_file
                                                                        : NULL);
     session->outputs.no_polling = true;
+    /* During the GPUs' tests, the setup record is still waiting for their outcome. */
     if (session->launch.rank == 0 && session->writing && *gpu_paths_advice())
-        session_write_setup(session,
-                            session->options->file); /* which was waiting for the tests' outcome */
+        session_write_setup(session, session->options->file);
 }
 
 static void write_advice(void)
@@ -127,7 +127,7 @@ bool session_open(struct session *session, const struct options *options, struct
     if (!launch_place(launch, options->placement, error))
         return false;
     stop_open(launch->world, launch->hosts.name);
-    /* Now, because loading a BLAS overrides some of them. */
+    /* The variables are read now, because loading a BLAS overrides some of them. */
     session->unused_variables = comm_first_text(
         unused_variables(environ, options, launch->placement.threads), launch->world);
     running = session;

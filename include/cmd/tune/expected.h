@@ -6,7 +6,7 @@
 #include "cmd/report/baseline.h"
 #include "job/plan.h"
 
-/* Best last. */
+/* What a rate was measured on. A later basis is a better one. */
 enum rate_basis { BASIS_NONE, BASIS_GPU, BASIS_HOST, BASIS_SYSTEM };
 
 struct known_rate {
@@ -34,7 +34,7 @@ struct known_hosts known_hosts_of(const struct baseline *baseline);
 void plan_like_baseline(struct launch *launch, const struct options *options,
                         const struct known_hosts *known);
 
-/* Rank 0 alone, if the plan is for the baseline's hosts. */
+/* Rank 0 alone, if the plan is for the baseline's hosts. Warns if it leaves out other kinds. */
 void warn_of_other_kinds(const struct known_hosts *known);
 
 /* The time that one thread takes for an entry of the matrix, to generate it and to check x, outside

@@ -6,8 +6,8 @@
 
 #include <math.h>
 
-/* A link is slow below these shares of the like hosts' median, and of what its own host suggests.
- */
+/* A link is slow below a share of its median on like hosts or, if there are none, below a smaller
+ * share of the other links of its own host. */
 static const double min_share_of_peers = 0.7, min_share_alone = 1.0 / 3;
 
 struct host_gpus host_gpus(const struct doctor_results *results, const struct host_results *host)

@@ -113,8 +113,8 @@ struct gpu_results {
     char wrong[NAME_SIZE];        /* or "" */
     double metrics[METRIC_COUNT]; /* from HOST_METRICS on */
 
-    /* A host's GPUs are numbered by PCI address. Of the ranks on one, only the first has a number.
-     */
+    /* A host's GPUs are numbered by PCI address. If ranks share a GPU, all but the first have
+     * NO_GPU_NUMBER. */
     int number;
     struct gpu_link from[MAX_GPUS]; /* the links to it, by the sender's number */
 };
@@ -131,8 +131,7 @@ struct doctor_results {
     struct host_health *health; /* by host number, or NULL */
 };
 
-/* ---- host_info.c: what is learned without putting the hosts to work. Every rank calls these. ----
- */
+/* ---- host_info.c: what is learned without putting the hosts to work, on every rank ---- */
 
 /* Reads this rank's host. Only the result on the host's first rank is complete. Call it before any
  * team has run, because spinning threads would be taken for load. */

@@ -32,8 +32,8 @@ static struct doctor_results gather(struct check_state *state)
     return results;
 }
 
-/* Only rank 0 can tell which links between GPUs are slow. Each rank learns those that lead to it.
- */
+/* Only rank 0 can tell which links between GPUs are slow. It tells each rank of the slow links that
+ * lead to that rank's GPU. */
 static uint32_t slow_senders(const struct launch *launch, struct doctor_results *results)
 {
     uint32_t *all = allocate(results->gpu_count, sizeof *all), mine;

@@ -201,7 +201,8 @@ static void write_expectation(const struct run *run, struct layout layout,
                 basis_text(&run->known, fastest->rate, divide_up(ranks, layout.ranks)).text);
 }
 
-/* Returns false to leave the estimate to samples, as it was before a variable named a baseline. */
+/* Returns false to leave the estimate to samples. That happens without a baseline, and if one from
+ * SHAKEDOWN_BASELINE cannot tell. */
 static bool estimate_by_baseline(const struct run *run)
 {
     struct layout layout =

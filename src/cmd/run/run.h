@@ -55,7 +55,8 @@ void run_write_trial(struct run *run, int64_t index, const struct trial_record *
 void run_write_preview(struct run *run, const struct trial_record *record,
                        const struct preview *preview, double seconds);
 
-/* Call one of these, once. The first is a session's on_fatal_fault, with the run as its context. */
+/* Call one of these, once. run_write_after_fault is the session's on_fatal_fault, with the run as
+ * its context. */
 enum exit_status run_write_after_fault(void *context, const struct fault *fault);
 enum exit_status run_write_closing(struct run *run);
 

@@ -102,8 +102,8 @@ static void write_repeated(struct run *run)
     free(repeated);
 }
 
-/* Its result cannot be taken out of the text, but it can be taken out of the count and the tables.
- * `report` reads this line. */
+/* A trial's result cannot be taken out of the text, but it can be taken out of the count and the
+ * tables. `report` reads this line. */
 static void withdraw(struct run *run, const struct first_trial *first, const char *why)
 {
     struct tally *tally = &run->session.tally;

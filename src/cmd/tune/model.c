@@ -57,8 +57,7 @@ static double on_line(struct sample_point low, struct sample_point high, double 
     return high.seconds_per_flop + b * (1 / order - 1 / high.order);
 }
 
-/* Extends the line beyond `high`. It keeps a and b from being negative, as noise could make them.
- */
+/* Extends the line beyond `high`. Noise could make a or b negative, so both are clamped at 0. */
 static double beyond(struct sample_point low, struct sample_point high, double order)
 {
     if (low.order >= high.order)

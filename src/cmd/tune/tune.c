@@ -116,8 +116,8 @@ static void search(struct tuner *tuner)
                          options->quiet ? NULL : write_parameter_result);
 }
 
-/* The outcome is printed even if the file is lost. A device has no name to put in the launch line.
- */
+/* The outcome is printed even if the file is lost. If the file is a device, the launch line names
+ * HPL.dat instead. */
 static bool write_file(struct tuner *tuner, struct text *error)
 {
     const struct launch *launch = &tuner->session.launch;

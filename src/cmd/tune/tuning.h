@@ -124,8 +124,7 @@ struct tuning tune(const struct space *space, const struct sampler *sampler, dou
 double sweep_seconds(const struct sweep *sweep, const struct sampler *sampler,
                      double budget_seconds, struct text *cause);
 
-/* The same for one trial. `of_solve` gets the part of that time which is not generation or check.
- */
+/* The same for one trial. `of_solve` gets the time without generation and the check. */
 double one_trial_seconds(const struct trial_spec *spec, const struct sampler *sampler,
                          double budget_seconds, double *of_solve, struct text *cause);
 

@@ -101,8 +101,7 @@ static int64_t message_bytes(const struct host_test *host, int from, int to)
     return min64(host->requests[from].bytes, host->requests[to].bytes);
 }
 
-/* Word i of a message is i + 1 times this. It is odd, so no two words are the same and none is 0.
- */
+/* Word i of a message is i + 1 times this odd factor, so all words differ and none is 0. */
 static uint64_t factor_of(int sender)
 {
     return test_column(sender) | 1;
