@@ -3,7 +3,6 @@
 #include "base/files.h"
 #include "comm/direct_test.h"
 #include "comm/library.h"
-#include "comm/stop.h"
 #include "job/crash.h"
 #include "trial/self_test.h"
 

@@ -8,7 +8,6 @@
 #include "job/plan.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 /* ---- Everything that can refuse the run ---- */
 
