@@ -11,6 +11,9 @@ struct text rate_text(double gflops);                /* "12.35 TFLOP/s" */
 /* "12 s", or to four digits "11.65 s"; from two minutes on, "15 min 20 s" or "2 h 5 min". */
 struct text seconds_text(double seconds, bool to_four_digits);
 
+/* The share as a percentage, to be shown with one decimal. An unfinished solve never reads 100%. */
+double percent_done(double share);
+
 /* The figures of a column or a chart share one unit, so that the eye can compare them. */
 struct unit {
     const char *name; /* "TFLOP/s", "Hours" */

@@ -25,6 +25,11 @@ struct text amount_text(double value)
     return figure_text(value, value > 0 ? (int)fmin(fmax(3 - floor(log10(value)), 0), 9) : 0);
 }
 
+double percent_done(double share)
+{
+    return share > 0.999 ? 99.9 : 100 * share;
+}
+
 struct unit rate_unit(double gflops)
 {
     static const struct unit units[] = {

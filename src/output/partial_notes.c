@@ -2,6 +2,7 @@
  * score. */
 #include "output.h"
 
+#include "base/units.h"
 #include "record/ranks.h"
 
 #include <math.h>
@@ -48,6 +49,7 @@ void print_partial_notes(FILE *stream, const struct trial_record *record)
     if (isfinite(record->partial.seconds))
         text_append(&time, " in %.1f s", record->partial.seconds);
     struct cluster_state cluster = cluster_state_of(record);
-    note_printf(stream, "partial, with no score: %.1f%% done%s%s", 100 * record->partial.share_done,
-                time.text, cluster_state_text(&cluster).text);
+    note_printf(stream, "partial, with no score: %.1f%% done%s%s",
+                percent_done(record->partial.share_done), time.text,
+                cluster_state_text(&cluster).text);
 }

@@ -1,6 +1,7 @@
 /* Progress through a long trial: a record for each report, and a line for about twenty of them. */
 #include "output.h"
 
+#include "base/units.h"
 #include "output/fields.h"
 
 #include <inttypes.h>
@@ -53,7 +54,8 @@ void print_progress(struct progress *progress, const struct trial_progress *repo
     note_printf(progress->stream,
                 "progress: trial %" PRId64 "%s, %.1f%% done, %.1f GFLOP/s, about %s left; at %s, "
                 "recently %.1f, projected %.1f%s%s",
-                progress->trial, total.text, 100 * report->share_done, mean_gflops_of(report),
+                progress->trial, total.text, percent_done(report->share_done),
+                mean_gflops_of(report),
                 duration_text(report->projected_seconds - report->seconds).text,
                 time_of_day(report->time).text, report->recent_gflops, projected_gflops_of(report),
                 cluster_state_text(&report->cluster).text, mixed.text);

@@ -126,6 +126,12 @@ static void a_stopped_trial_has_a_note_but_no_rate(void **state)
     fclose(stream);
     assert_string_equal(written, "# partial, with no score: 26.0% done in 4680.0 s; slowest host "
                                  "b, at 90.0% of the median; CPUs 2.40 GHz\n");
+
+    record.partial.share_done = 1; /* as when the refinement is stopped */
+    stream = capture();
+    print_partial_notes(stream, &record);
+    fclose(stream);
+    assert_non_null(strstr(written, ": 99.9% done in "));
 }
 
 /* ---- Sums over a tree ---- */
