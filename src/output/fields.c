@@ -1,6 +1,6 @@
 /* The table of a trial's fields, in the order in which they are written. Each FIELD is a row: the
  * key, the value and, if `report` reads it back, one of SAVED, SAVED_IN_RANK and READ_AS.
- * doc/reference/results.md has the steps for adding a field. */
+ * doc/internals/results.md has the steps for adding a field. */
 #include "output/fields.h"
 
 #include "isa/output.h"
