@@ -3,7 +3,7 @@
 # These check the browser's page, installing, packaging, shared files and the repository's own tools.
 # They run with ALL=1, and with CHANGED=1 if they or the inputs listed here have changed.
 OCCASIONAL := accept-inputs accept-mxp-rare blame bundle check-rare checkpoint-hosts cuda-build \
-    cuda-libraries flags gpu-check gpu-check-limits gpu-check-paths gpu-paths gpu-tools install \
+    cuda-libraries flags gpu-check gpu-check-limits gpu-check-paths gpu-paths gpu-tools guides install \
     json-detail mxp-levels page peak peers plan-rare plumbing progress repeats-rare shared-files \
     spare
 INPUTS_accept-inputs := src/cmd/accept src/cmd/tune src/job/plan.c run/accept.sbatch
@@ -23,6 +23,8 @@ INPUTS_gpu-paths := 'src/job/gpu*' src/job/crash.c src/job/session.c src/comm sr
     src/backend/cuda src/cmd/accept src/cmd/doctor tests/gpu
 INPUTS_gpu-check-paths := $(INPUTS_gpu-check) src/job/gpu_paths.c tests/replay/inputs.c
 INPUTS_gpu-tools := 'run/gpu-probe.c' run/gpu-tools.h run/cusolver-solve.c
+INPUTS_guides := doc/guides run/accept.sbatch setup/install setup/manual-page src/cmd src/input \
+    tests/cli/guides
 INPUTS_install := Makefile 'setup/install*' setup/dist setup/manual-page setup/completion.bash \
     tests/cli/install.bash run/slurm-check run/shakedown.nhc
 INPUTS_json-detail := src/cmd/accept src/cmd/report src/job src/output doc/results.schema.json
