@@ -1,7 +1,7 @@
 /* The share of the peak that builds of the kernels reach on one core. Each piece of an update is
  * timed against an FMA probe straight after it, so the host's drift cancels.
  *
- *   bench-kernels KERNELS.so...      doc/reference/performance.md describes the method. */
+ *   bench-kernels KERNELS.so...      doc/internals/performance.md describes the method. */
 #include "base/order.h"
 #include "kernel.h"
 #include "machine.h"

@@ -1,4 +1,4 @@
-# `make bench-kernels`; doc/reference/performance.md describes it. BEFORE names other builds of kernels.so, and
+# `make bench-kernels`; doc/internals/performance.md describes it. BEFORE names other builds of kernels.so, and
 # FP32=1 measures the FP32 kernels, which that file has too.
 
 .PHONY: bench-kernels

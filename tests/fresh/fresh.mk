@@ -1,4 +1,4 @@
-# `make test-fresh` and `make test-bundle`; doc/reference/building.md describes them.
+# `make test-fresh` and `make test-bundle`; doc/internals/testing.md describes them.
 
 .PHONY: test-fresh test-bundle
 

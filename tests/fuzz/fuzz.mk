@@ -1,4 +1,4 @@
-# `make fuzz`; doc/reference/building.md describes it. tests/unit/test_fuzz.c runs the same targets.
+# `make fuzz`; doc/internals/testing.md describes it. tests/unit/test_fuzz.c runs the same targets.
 
 FUZZ_CC ?= clang
 FUZZ_SECONDS ?= 60

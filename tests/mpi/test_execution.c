@@ -214,7 +214,7 @@ static void nothing_relies_on_buffering_or_long_messages(void **state)
     messages.synchronous = false;
 }
 
-/* The model of doc/reference/performance.md: what the average rank sends. */
+/* The model of doc/internals/performance.md: what the average rank sends. */
 static void require_modelled_traffic(struct trial_spec spec)
 {
     double n = (double)spec.n, nb = (double)spec.nb, p = spec.p, q = spec.q;
