@@ -15,6 +15,7 @@ source "$BATS_TEST_DIRNAME/ceiling.bash"
     across "2 2" 0 "${round_robin[@]}" "${wired[@]}" --watchdog 0 --min-gflops 1e-9 \
         --min-efficiency 1%
     same "$(verdict .min_efficiency)" 0.01
+    same "$(verdict '.system.judged_efficiency > 0.01')" true
     same "$(jq -r .kind results.json | uniq | xargs)" \
         "setup progress doctor progress trial progress trial verdict end"
     same "$(trials '"\(.stage):\(.n):\([.ranks[].host[4:]] | join(""))"' | xargs -n 1 | sort | xargs)" \

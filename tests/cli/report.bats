@@ -544,3 +544,22 @@ print(sys.argv[2][:-1], ",", key, "[", ",".join([item] * 1000000), "]" * key.cou
     has 15001 '"trial"' out.csv
     has 10002 ',"host",".*,"(alone|update)",' out.csv
 }
+
+@test "the efficiency that was judged stands beside its floor" {
+    "$top/tests/made-up-results" accept 4 |
+        jq -c 'if .kind == "verdict" then .min_efficiency = 0.7 else . end' >old.json
+    # with FLOOR: the verdict, with that floor and a judged efficiency.
+    with() {
+        jq -c "if .kind == \"verdict\" then .min_efficiency = $1 | .system.judged_efficiency = 0.6996
+            else . end" old.json >new.json
+        alone 0 report new.json
+    }
+    with 0.7
+    same "$(grep -A 1 '^  Efficiency floor' out | xargs)" "Efficiency floor 70% Judged efficiency 69.96%"
+    has 1 '^The floor is held against the judged efficiency' out
+    with null
+    has 0 '[Jj]udged efficiency' out
+    alone 0 report old.json
+    has 1 '^  Efficiency floor +70%' out
+    has 0 '[Jj]udged efficiency' out
+}

@@ -305,6 +305,8 @@ static void a_noisy_system_just_above_its_floor_passes_unless_it_fades(void **st
         assert_int_equal(accept_made_up(), run == 7 ? EXIT_LIMIT_MISSED : EXIT_PASSED);
     }
     assert_verdict_says("is below the floor of 2730 (median of its last 15 solves of ");
+    assert_true(judged_efficiency(&made_up.verdict) * made_up.verdict.system.sum_median_gflops <
+                2730);
 }
 
 static enum exit_status accept_at_28_percent(const char *words)
@@ -346,6 +348,10 @@ static void a_good_last_solve_does_not_hide_a_low_efficiency(void **state)
     assert_verdict_says("# system: 3680.00 GFLOP/s");
     assert_verdict_says("# summary: 1.840 TFLOP/s on 4 hosts, at an efficiency of 46.0%;");
     assert_verdict_says("# caution: the system reached only 46.0% of the sum");
+    json_t *record = verdict_json(&made_up.verdict), *system = json_object_get(record, "system");
+    assert_near(json_number_value(json_object_get(system, "efficiency")), 0.92);
+    assert_near(json_number_value(json_object_get(system, "judged_efficiency")), 0.46);
+    json_decref(record);
 }
 
 /* ---- Remarks ---- */

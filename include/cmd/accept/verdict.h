@@ -250,6 +250,10 @@ double system_floor_gflops(const struct verdict *verdict);
  * best. */
 double judged_system_gflops(const struct verdict *verdict);
 
+/* The figure that --min-efficiency is held against: that rate over the sum of the hosts' medians.
+ * If the system has lately fallen below a floor, the median of its recent solves counts instead. */
+double judged_efficiency(const struct verdict *verdict);
+
 /* Says how far the system is below its baseline, if by more than the tolerance. Otherwise it is
  * "". */
 struct text system_shortfall_text(const struct verdict *verdict);

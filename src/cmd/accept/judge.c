@@ -214,6 +214,23 @@ double judged_system_gflops(const struct verdict *verdict)
     return score->rates.count < TRIES ? score->gflops : score->median_gflops;
 }
 
+static bool slowed_down_lately(const struct verdict *verdict)
+{
+    const struct score *score = &verdict->system.score;
+    return score->grade == SLOW_LATELY && score->recent_gflops < judged_system_gflops(verdict);
+}
+
+static double gflops_against_floors(const struct verdict *verdict)
+{
+    return slowed_down_lately(verdict) ? verdict->system.score.recent_gflops
+                                       : judged_system_gflops(verdict);
+}
+
+double judged_efficiency(const struct verdict *verdict)
+{
+    return gflops_against_floors(verdict) / verdict->system.sum_median_gflops;
+}
+
 struct text system_shortfall_text(const struct verdict *verdict)
 {
     double gflops = judged_system_gflops(verdict), past = verdict->system.score.past.gflops;
@@ -296,16 +313,13 @@ static void add_reasons_for_floors(struct verdict *verdict)
     const struct criteria *criteria = &verdict->criteria;
     const struct score *score = &verdict->system.score;
     int64_t solves = score->rates.count;
-    double gflops = judged_system_gflops(verdict);
+    double gflops = gflops_against_floors(verdict), efficiency = judged_efficiency(verdict);
     struct text basis = {""};
-    if (solves >= TRIES)
-        basis = text_printf(" (median of %" PRId64 " solves)", solves);
-    if (score->grade == SLOW_LATELY && score->recent_gflops < gflops) {
-        gflops = score->recent_gflops;
+    if (slowed_down_lately(verdict))
         basis =
             text_printf(" (median of its last %d solves of %" PRId64 ")", RECENT_SOLVES, solves);
-    }
-    double efficiency = gflops / verdict->system.sum_median_gflops;
+    else if (solves >= TRIES)
+        basis = text_printf(" (median of %" PRId64 " solves)", solves);
     bool too_slow = gflops < criteria->min_gflops;
     bool inefficient = efficiency < criteria->min_efficiency;
     add_reason_if(verdict, too_slow, EXIT_LIMIT_MISSED,

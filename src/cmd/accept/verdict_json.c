@@ -84,8 +84,9 @@ static json_t *judged_host_json(const struct item_list *hosts, int64_t place)
     return object;
 }
 
-static json_t *system_json(const struct system_verdict *system)
+static json_t *system_json(const struct verdict *verdict)
 {
+    const struct system_verdict *system = &verdict->system;
     if (system->hosts == 0)
         return json_null();
     json_t *object = json_object();
@@ -95,6 +96,7 @@ static json_t *system_json(const struct system_verdict *system)
     set_field(object, "efficiency", number_json(system->score.gflops / system->sum_gflops));
     set_drift(object, &system->score);
     set_for_baselines(object, &system->score);
+    set_field(object, "judged_efficiency", number_json(judged_efficiency(verdict)));
     return object;
 }
 
@@ -140,7 +142,7 @@ json_t *verdict_json(const struct verdict *verdict)
     set_field(object, "min_gflops", positive_json(verdict->criteria.min_gflops));
     set_field(object, "min_host_gflops", positive_json(verdict->criteria.min_host_gflops));
     set_field(object, "min_efficiency", positive_json(verdict->criteria.min_efficiency));
-    set_field(object, "system", system_json(&verdict->system));
+    set_field(object, "system", system_json(verdict));
     set_field(object, "system_settings", text_or_null(verdict->file.settings.text));
     set_field(object, "x_comparison", text_json(x_comparison_text(verdict).text));
     set_field(object, "burn_in_seconds", number_json(verdict->burn_in_seconds));

@@ -230,10 +230,10 @@ struct saved_launch {
     const char *verdict_reason, *exclude, *x_comparison, **cautions, **remarks;
     int64_t caution_count, remark_count;
     double tolerance, min_gflops, min_host_gflops, min_efficiency; /* NaN if not given */
-    double judged_gflops, sum_gflops, rate_drift, burn_in_seconds; /* of the system */
+    double system_gflops, sum_gflops, rate_drift, burn_in_seconds; /* of the system */
     const char *baseline, **missing_hosts, **drains;
     int64_t missing_count, drain_count;
-    double baseline_gflops; /* of the system */
+    double baseline_gflops, judged_efficiency; /* of the system */
 
     /* From launch_summarise. */
     int64_t solve_count; /* the trials, with all that `solves` records stand for */

@@ -116,8 +116,8 @@ static void choose_trials(struct saved_launch *launch)
         if (trial_scores(trial))
             launch->by_size[launch->score_count++] = trial;
         /* A verdict goes by the last solves of the hosts that are left, not by the fastest. */
-        bool may_be_best = (launch->verdict == NO_VERDICT && isnan(launch->judged_gflops)) ||
-                           trial->gflops == launch->judged_gflops;
+        bool may_be_best = (launch->verdict == NO_VERDICT && isnan(launch->system_gflops)) ||
+                           trial->gflops == launch->system_gflops;
         if (trial_scores(trial) && may_be_best)
             offer_score(launch, trial);
         if (is(trial->stage, "host"))

@@ -1,5 +1,6 @@
 /* Each host's own solves over several launches, and whether their rate fell.
- * doc/reference/report.md has the rules. All of it points into the results. */
+ * doc/reference/report.md and doc/internals/report.md have the rules. All of it points into the
+ * results. */
 #ifndef SHAKEDOWN_CMD_REPORT_READ_TRENDS_H
 #define SHAKEDOWN_CMD_REPORT_READ_TRENDS_H
 

@@ -206,8 +206,9 @@ void read_standing(struct results_reader *reader, const struct parsed_record *pa
     read_criteria(reader, record);
 
     const json_t *system = field_of(reader, record, "system", JSON_OBJECT);
-    launch->judged_gflops = field_amount(reader, system, "gflops");
+    launch->system_gflops = field_amount(reader, system, "gflops");
     launch->sum_gflops = field_amount(reader, system, "sum_gflops");
+    launch->judged_efficiency = field_amount(reader, system, "judged_efficiency");
     launch->baseline_gflops = field_amount(reader, system, "baseline_gflops");
     launch->rate_drift = field_number(reader, system, "rate_drift");
     launch->burn_in_seconds = field_amount(reader, record, "burn_in_seconds");

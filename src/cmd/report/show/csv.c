@@ -214,7 +214,7 @@ static void write_verdict(FILE *stream, const struct saved_launch *launch)
     row.cells[CSV_STATUS].text = launch->verdict == VERDICT_ACCEPTED ? "accepted" : "not accepted";
     row.cells[CSV_REASON].text = launch->verdict_reason;
     row.cells[CSV_PRECISION].text = launch->precision;
-    row.cells[CSV_EFFICIENCY].number = launch->judged_gflops / launch->sum_gflops;
+    row.cells[CSV_EFFICIENCY].number = launch->system_gflops / launch->sum_gflops;
     row.cells[CSV_MIN_GFLOPS].number = launch->min_gflops;
     row.cells[CSV_MIN_HOST_GFLOPS].number = launch->min_host_gflops;
     row.cells[CSV_MIN_EFFICIENCY].number = launch->min_efficiency;

@@ -4,7 +4,7 @@
 
 static double efficiency_of(const struct saved_launch *launch)
 {
-    return launch->judged_gflops / launch->sum_gflops;
+    return launch->system_gflops / launch->sum_gflops;
 }
 
 /* A floor that the user gave takes the place of ours. */
@@ -116,6 +116,7 @@ void put_criteria(const struct document *document, const struct saved_launch *la
     static const char none[] = "not given";
     if (!launch->has_criteria)
         return;
+    bool has_judged = !isnan(launch->min_efficiency + launch->judged_efficiency);
     put_markup(document, "<dl>");
     put_figure(document, "Host floor",
                isnan(launch->min_host_gflops) ? none : floor_text(launch->min_host_gflops).text);
@@ -125,9 +126,16 @@ void put_criteria(const struct document *document, const struct saved_launch *la
         put_figure(document, "Efficiency floor",
                    isnan(launch->min_efficiency) ? none : limit_text(launch->min_efficiency).text);
     }
+    if (has_judged) /* It has the digits of the verdict's reason. */
+        put_figure(document, "Judged efficiency",
+                   text_printf("%s%%", figure_text(100 * launch->judged_efficiency, 2).text).text);
     if (!isnan(launch->tolerance))
         put_figure(document, "Tolerance", limit_text(launch->tolerance).text);
     put_markup(document, "</dl>\n");
+    if (has_judged)
+        put_note(document,
+                 "The floor is held against the judged efficiency, which goes by the medians of "
+                 "the solves, whereas the efficiency above goes by the best of the last three.");
     if (launch->baseline)
         put_element(document, "p", "The baseline was %s.", launch->baseline);
     else if (isnan(launch->min_host_gflops) && launch->verdict == VERDICT_ACCEPTED)
