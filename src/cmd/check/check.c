@@ -56,7 +56,7 @@ static bool on_cpus(struct check *check, enum task task, const char *activity)
 static bool find_gpus(struct check *check)
 {
     const struct gpu_offer *offer = &cpu_report(check)->offer;
-    if (wants_gpus(check->options) && !on_cpus(check, TASK_FIND_GPUS, "looking for GPUs"))
+    if (options_want_gpus(check->options) && !on_cpus(check, TASK_FIND_GPUS, "looking for GPUs"))
         return false;
     for (int i = 0; i < offer->count; i++)
         if (offer->gpus[i].busy)

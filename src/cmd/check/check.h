@@ -61,9 +61,6 @@ void publish(struct check *check, const char *activity);
 
 /* ---- inventory.c ---- */
 
-/* Whether the options leave the GPUs to be tested. */
-bool wants_gpus(const struct options *options);
-
 /* Once the CPUs' tester is open: fills the verdict, the past and the solvers, and finds what the
  * host has lost. False if the check cannot go on. */
 bool survey_host(struct check *check);

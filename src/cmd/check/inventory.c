@@ -11,13 +11,6 @@
 
 /* ---- What solves ---- */
 
-bool wants_gpus(const struct options *options)
-{
-    bool is_automatic = options->backends.count == 0 || list_has(options->backends, BACKEND_AUTO);
-    return list_has(options->backends, BACKEND_CUDA) ||
-           (is_automatic && !options_cpu_only(options));
-}
-
 static enum isa kernel_isa(const struct session *session)
 {
     return isa_under_ceiling(session->worker.isa, session->launch.ceiling.isa);

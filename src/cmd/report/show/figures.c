@@ -16,10 +16,9 @@ struct text percent_text(double share)
                                  : unknown;
 }
 
-/* A solve that is not finished never reads 100%. */
 struct text done_text(double share)
 {
-    return percent_text(fmin(share, 0.999));
+    return percent_text(percent_done(share) / 100);
 }
 
 struct text change_text(double value, double base)
