@@ -126,3 +126,16 @@ solves() {
     has 1 '^# expected rate, not a result: 2\.[5-9].. PFLOP/s' out
     has 1 '^# launch: mpirun -np 1024 .* -n 9[34][0-9]{5} -b .* --precision bf16$' out
 }
+
+@test "accept's plan for a baseline's hosts warns of a precision that none of them can have" {
+    made_up_baseline
+    plan_in() {
+        jq -c --arg precision "$1" 'if .kind == "verdict" then . + {kind: "mxp_verdict", $precision} else . end' \
+            fleet.json >mixed.json
+        alone 0 accept --dry-run --hosts 512 --baseline mixed.json --backend native --precision "$1"
+    }
+    plan_in fp16
+    has 1 '^# warning: no host can run these solves, since there is no fp16 on the native back end$' err
+    plan_in bf16
+    has 0 'no host can run' err
+}

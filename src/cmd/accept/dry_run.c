@@ -37,6 +37,14 @@ static void warn_of_memory(const struct sizes *sizes)
         warning_printf(stderr, "%s", cause.text);
 }
 
+/* The hosts of a baseline are not at hand, so the precision has not been tested on them. */
+static void warn_of_precision(const struct options *options, const struct trial_spec *spec)
+{
+    struct text cause;
+    if (!some_host_has_precision(options, spec, &cause))
+        warning_printf(stderr, "no host can run these solves, since %s", cause.text);
+}
+
 static void note_rpeak(FILE *stream, const struct acceptance *acceptance,
                        const struct stage_plan *plan)
 {
@@ -59,6 +67,7 @@ static void write_plan(struct acceptance *acceptance, struct pace pace, const st
 {
     struct outputs *outputs = &acceptance->session.outputs;
     struct stage_plan plan = stage_plan_of(&acceptance->sizes, pace);
+    warn_of_precision(acceptance->session.options, &plan.solves->spec);
     print_stage_plan(outputs->stream, &acceptance->sizes, &plan, rates);
     note_rpeak(outputs->stream, acceptance, &plan);
     for (int i = 0; i < plan.count; i++) {
