@@ -22,7 +22,7 @@ INPUTS_gpu-check-limits := $(INPUTS_gpu-check)
 INPUTS_gpu-paths := 'src/job/gpu*' src/job/crash.c src/job/session.c src/comm src/lu src/trial \
     src/backend/cuda src/cmd/accept src/cmd/doctor tests/gpu
 INPUTS_gpu-check-paths := $(INPUTS_gpu-check) src/job/gpu_paths.c tests/replay/inputs.c
-INPUTS_gpu-tools := 'run/gpu-probe.c' run/gpu-tools.h run/cusolver-solve.c
+INPUTS_gpu-tools := run/gpu-probe run/gpu-tools.h run/cusolver-solve.c
 INPUTS_guides := doc/guides run/accept.sbatch setup/install setup/manual-page src/cmd src/input \
     tests/cli/guides
 INPUTS_install := Makefile 'setup/install*' setup/dist setup/manual-page setup/completion.bash \

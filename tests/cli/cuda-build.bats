@@ -7,11 +7,11 @@ source "$BATS_TEST_DIRNAME/support.bash"
 setup() {
     cd "$BATS_TEST_TMPDIR" && cd -P . || return
     unset "${!CUDA_@}" "${!NVCC@}" MAKEFLAGS MAKELEVEL BUILD CFLAGS LDLIBS SANITIZED
-    mkdir -p src/backend/cuda run
+    mkdir -p src/backend/cuda run/gpu-probe
     cp -R "$top"/{Makefile,setup} .
     cp {"$top",.}/src/backend/cuda/module.mk
     install -D -m 644 {"$top",.}/include/output/build.h
-    echo 'int main(void) { return 42; }' | tee src/main.c run/{cusolver-solve,gpu-probe}.c >/dev/null
+    echo 'int main(void) { return 42; }' | tee src/main.c run/{cusolver-solve,gpu-probe/main}.c >/dev/null
     # An empty file for each source that the module names.
     grep -oE 'src/[a-z_/]+\.cu?\b' src/backend/cuda/module.mk | xargs -n 1 install -D -m 644 /dev/null
     cat >src/backend/cuda/module.c <<'END'
@@ -183,7 +183,7 @@ builds_without() {
     toolkit
     echo 'static int unused;' >>src/backend/cuda/module.c
     builds_without 2 'did not compile or link' CFLAGS=-Werror
-    echo broken >run/gpu-probe.c
+    echo broken >run/gpu-probe/main.c
     exits 2 make NVCC=nvcc
     has 1 '^Built without gpu-probe: ' err
     compiler cuda/bin release=10.2

@@ -19,8 +19,8 @@ TYPED_SIMULATION_SOURCES := $(addprefix tests/gpu/,cublas_routines.c kernel.c le
 SIMULATION_SOURCES := $(filter-out %/nvml.c,$(wildcard tests/gpu/*.c))
 SIMULATION_OBJECTS := $(call objects,$(SIMULATION_SOURCES)) \
     $(call fp32_objects,$(TYPED_SIMULATION_SOURCES))
-GPU_TOOL_SOURCES := $(wildcard run/cusolver-solve.c run/gpu-probe.c)
-GPU_TOOLS := $(GPU_TOOL_SOURCES:run/%.c=%)
+GPU_TOOL_SOURCES := $(wildcard run/cusolver-solve.c run/gpu-probe/*.c)
+GPU_TOOLS := $(basename $(notdir $(wildcard run/cusolver-solve.c run/gpu-probe)))
 ALL_SOURCES += $(MODULE_SOURCES) $(wildcard tests/gpu/*.c) $(GPU_TOOL_SOURCES)
 GPU_SETTINGS = $(firstword $(TOOLKIT)) $(CUDA_ARCHITECTURES) $(MODULE_SOURCES)
 
@@ -65,9 +65,12 @@ $(call objects,$(GPU_TOOL_SOURCES)): $(BUILD)/%.o: %.c $(BUILD)/settings
 	@mkdir -p $(@D)
 	$(compile) -MMD -MP -c $< -o $@ $(or_go_on)
 
-$(GPU_TOOLS:%=$(BUILD)/%): $(BUILD)/%: $(BUILD)/run/%.o $(BUILD)/libshakedown.a
-	$(MPICC) $(CFLAGS) $(LINK_FLAGS) $(CUDA_LDFLAGS) $^ -lcublas -lcusolver -lcudart $(LIBRARIES) \
-	    -o $@ $(or_go_on)
+$(foreach tool,$(GPU_TOOLS),$(eval $(BUILD)/$(tool) $(BUILD)/tests/mpi/$(tool): \
+    $(call objects,$(filter run/$(tool)%,$(GPU_TOOL_SOURCES)))))
+
+$(GPU_TOOLS:%=$(BUILD)/%): $(BUILD)/libshakedown.a
+	$(MPICC) $(CFLAGS) $(LINK_FLAGS) $(CUDA_LDFLAGS) $(filter %.o,$^) $(filter %.a,$^) \
+	    -lcublas -lcusolver -lcudart $(LIBRARIES) -o $@ $(or_go_on)
 
 # ---- The simulation ----
 
@@ -86,7 +89,7 @@ $(SIMULATING_PROGRAMS): private SIMULATION_FLAGS := -rdynamic -Wl,-rpath,'$$ORIG
 $(SIMULATED)/shakedown: $(BUILD)/src/main.o $(BUILD)/libshakedown.a
 	$(link_test)
 
-$(GPU_TOOLS:%=$(SIMULATED)/%): $(SIMULATED)/%: $(BUILD)/run/%.o $(BUILD)/libshakedown.a
+$(GPU_TOOLS:%=$(SIMULATED)/%): $(BUILD)/libshakedown.a
 	$(link_test)
 
 $(BUILD)/tests/module/%.o: %.c $(BUILD)/settings
