@@ -48,7 +48,7 @@ struct first_residual_case {
     double x_inf, b_inf;
 };
 
-/* Pure: the largest first residual that rounding explains. */
+/* Pure: the largest first residual that rounding explains. doc/internals/guard.md derives it. */
 double first_residual_bound(struct first_residual_case solve);
 
 #endif

@@ -1,5 +1,5 @@
 /* How long a solve that is under way will take, and when to report on it. All of it is pure.
- * doc/reference/progress.md gives the model's errors. */
+ * doc/internals/projections.md gives the model's errors. */
 #ifndef SHAKEDOWN_TRIAL_LIVE_PROJECTION_H
 #define SHAKEDOWN_TRIAL_LIVE_PROJECTION_H
 

@@ -13,7 +13,8 @@ struct time_curve {
     double times[STEPS + 1];
 };
 
-/* These are between those of the replay's machines and of the logs in doc/reference/progress.md. */
+/* The constants lie between those of the replay's machines and those of the logs in
+ * doc/internals/projections.md. */
 static double usual_column_seconds(const struct trial_spec *spec, int64_t hosts, double m)
 {
     const double pivot_seconds = 12e-6, hop_seconds = 8e-6, rank_bytes_per_second = 20e9;

@@ -1,5 +1,5 @@
 /* The guard is algorithm-based fault tolerance (ABFT) that detects errors and does not correct
- * them. doc/reference/guard.md explains the method and derives the bounds.
+ * them. doc/internals/guard.md explains the method and derives the bounds.
  *
  * For each of its rows, a rank predicts the checksum, a weighted sum of its own columns. Every few
  * steps a scan computes the checksums afresh and compares them. Rows from other ranks are summed as
