@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The sustained peak in real solves, and run/bench, which times Shakedown beside its peers.
+# The sustained peak in real solves, and run/bench, which holds Shakedown to its targets.
 
 # shellcheck source=tests/cli/ceiling.bash
 source "$BATS_TEST_DIRNAME/ceiling.bash"
@@ -53,7 +53,7 @@ blas_has_peak_with() {
     blas_has_peak_with 'SkylakeX|Cooperlake|SapphireRapids'
 }
 
-@test "the benchmark compares Shakedown with each peer" {
+@test "the benchmark judges its targets" {
     [[ $TEST_MPI == open_mpi_* ]] || skip "the benchmark launches its peer with Open MPI's options"
     [[ -z ${OPENBLAS_CORETYPE-} ]] || skip "the benchmark would replace this machine's OPENBLAS_CORETYPE"
     needs_plain_build
@@ -63,8 +63,8 @@ blas_has_peak_with() {
     chmod +x fast
     BUILD=${program%/*} SHRINK=20 ROUNDS=1 BLOCKS=64 SEARCH_TRIES=1 XHPL=fast \
         LAPACK=$(jq -r '.blas_file | strings' results.json) exits 0 "$top/run/bench" 8000
-    has 1 '^  xhpl 8000 .*; first / this = 0.000 ' out
-    has 1 '^  vendor 8000 .*; first / this = [0-9]' out
+    has 1 '^  target: shakedown / xhpl at least 1.15: .*e-.*, MISSED$' out
+    has 1 '^  target: shakedown / vendor at least 1.15: [0-9]' out
     has 1 '^  the vendor kept [0-9.]+ of the [0-9]+ cores busy' out
 }
 
@@ -121,13 +121,13 @@ SH
     same "$(awk '/^xhpl 4000 .*try 1 / { print $3 }' tries | xargs)" "32 48 64"
 }
 
-@test "the benchmark compares mixed precision with its peers, and each side with its own peak" {
+@test "the benchmark holds mixed precision to its targets, each side against its own peak" {
     [[ $TEST_MPI == open_mpi_* ]] || skip "the benchmark launches with Open MPI's options"
     [[ -z ${OPENBLAS_CORETYPE-} ]] || skip "the benchmark would replace this machine's OPENBLAS_CORETYPE"
     needs_plain_build
     BUILD=${program%/*} SHRINK=40 ROUNDS=1 BLOCKS=64 MIXED_BLOCKS=96 SEARCH_TRIES=1 LARGEST_SEARCH=20000 \
         exits 0 "$top/run/bench" fp32 dsgesv mxp-memory
-    has 2 '^  (shakedown 20000 64|dsgesv 8000) .*; first / this = [0-9]' out
+    has 2 '^  target: fp32 / (fp64 at least 1.8|dsgesv at least 1.25): [0-9]' out
     has 2 '^  the LU alone: [1-9].* iterations: [12] ' out
     has 1 '^  N = 500 on [0-9x]+ in fp32: [0-9]+ MB resident' out
     has 1 '^  (N = 500 on [0-9x]+ in bf16: |not run: .*bf16)' out
