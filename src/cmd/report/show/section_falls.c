@@ -253,6 +253,7 @@ void put_falls(const struct document *document, const struct trends *trends)
     if (!*trend_hosts_text(trends, trend_host_fell).text)
         put_element(
             document, "p",
-            "No host by itself fell by %.0f%% or more, and by more than its noise explains.",
+            "No host by itself fell by %.0f%% or more, and by more than its noise explains. "
+            "With few runs, even a large fall can pass for noise, so look at the trends too.",
             100 * MIN_FALL);
 }
