@@ -16,6 +16,8 @@ struct made_up {
     int64_t max_nb;      /* that fits, if not 0 */
     int64_t stalled_n;   /* samples of this order take three times as long */
     int stall_percent;   /* of the samples lose a fifth of a second */
+    /* How many times as long other work makes a sample that starts now; may be NULL. */
+    double (*load)(const struct trial_spec *spec, double now);
     double column_latency_seconds;
     double tail_weight; /* what the last four panels cost besides, over their operations */
     bool tells_no_time;
@@ -73,6 +75,7 @@ static inline struct timing made_up_sample(void *context, const struct trial_spe
         normal += (double)between(&machine->seed, 0, 1000) / 1000;
     double factor = exp(machine->noise * normal + machine->drift * sin(machine->now / 5));
     factor *= spec->n == machine->stalled_n ? 3 : 1;
+    factor *= machine->load ? machine->load(spec, machine->now) : 1;
     double timed =
         factor * steps_seconds(machine, spec, steps ? span(1, 1 + steps) : span(0, spec->n));
     if (machine->stall_percent && between(&machine->seed, 1, 100) <= machine->stall_percent)

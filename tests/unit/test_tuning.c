@@ -1,4 +1,6 @@
 /* The search and its model, on made-up machines. */
+#include "../../src/cmd/tune/comparison.h"
+#include "job/launch.h"
 #include "made_up_sampler.h"
 #include "plan_support.h"
 
@@ -141,6 +143,7 @@ static void one_runs_time_finds_the_best_and_predicts_it(void **state)
         double seconds = solve_seconds(&machine, &tuning.best);
         assert_int_equal(tuning.end, TUNING_DONE);
         assert_true(tuning.changed && fabs(tuning.prediction.seconds / seconds - 1) < 0.03);
+        assert_true(fabs(1 + tuning.gain - solve_seconds(&machine, &space.start) / seconds) < 0.04);
         found += seconds < 1.02 * best_seconds(&machine, space.start);
     }
     assert_in_range(found, 90, SEEDS);
@@ -235,6 +238,74 @@ static void stalls_do_not_spoil_the_prediction(void **state)
         close += fabs(tuning.prediction.seconds / solve_seconds(&machine, &tuning.best) - 1) < 0.1;
     }
     assert_in_range(close, 85, SEEDS);
+}
+
+/* Five rounds of the start and of a finalist that has won before, and takes 1 s in each. */
+static double gain_confirmed_by(const double start_seconds[5])
+{
+    struct comparison comparison = {.count = 2, .candidates[1].proven = true};
+    for (int round = 0; round < 5; round++) {
+        comparison.candidates[0].logs[round] = log(start_seconds[round]);
+        comparison_end_round(&comparison);
+    }
+    assert_int_equal(comparison_winner(&comparison, true), 1);
+    return comparison_confirmed_gain(&comparison, 1);
+}
+
+static void rounds_that_a_load_slowed_confirm_no_gain(void **state)
+{
+    (void)state;
+    assert_true(fabs(gain_confirmed_by((double[]){1.05, 1.05, 1.05, 1.05, 1.05}) - 0.05) < 1e-9);
+    assert_true(fabs(gain_confirmed_by((double[]){2.1, 2.1, 1.05, 2.1, 2.1}) - 0.05) < 1e-9);
+    assert_true(gain_confirmed_by((double[]){2.1, 2.1, 0.99, 2.1, 2.1}) == 0);
+    assert_true(gain_confirmed_by((double[]){1.05, 4.2, 1.05, 4.2, 1.05}) == 0);
+}
+
+static double deeper_gains_5_percent(const struct trial_spec *spec)
+{
+    return spec->variant.depth == 2 ? 1 : 1.05;
+}
+
+static double load_start_seconds;
+
+static double load_that_hurts_shallow_most(const struct trial_spec *spec, double now)
+{
+    return now < load_start_seconds ? 1 : spec->variant.depth == 2 ? 1.2 : 2.1;
+}
+
+static void a_load_after_the_search_does_not_inflate_the_gain(void **state)
+{
+    (void)state;
+    struct space space = space_for("tune -n 20000 -b 256 -p 1", 2);
+    struct made_up idle = {.slowness = deeper_gains_5_percent};
+    assert_true(fabs(tune_on(&idle, &space, 600).gain - 0.05) < 0.001);
+    for (int percent = 50; percent < 100; percent++) {
+        load_start_seconds = idle.now * percent / 100;
+        struct made_up machine = {deeper_gains_5_percent, .load = load_that_hurts_shallow_most};
+        struct tuning tuning = tune_on(&machine, &space, 600);
+        assert_true(tuning.best.variant.depth == 2 && tuning.gain < 0.051);
+    }
+}
+
+static void assert_outcome(double gain, const char *said, const char *unsaid)
+{
+    struct tuning tuning = {TUNING_DONE,     space_for("tune -n 20000", 2).start,
+                            {60, 59, 61},    .compared = true,
+                            .changed = true, .gain = gain};
+    char text[1024] = "", *argv[] = {"shakedown", NULL};
+    options.command_line = argv;
+    FILE *stream = fmemopen(text, sizeof text, "w");
+    print_tuning(stream, &tuning, &(struct launch){.ranks = 2}, &options, "HPL.dat");
+    fclose(stream);
+    assert_non_null(strstr(text, said));
+    assert_null(strstr(text, unsaid));
+}
+
+static void a_change_has_a_gain_or_is_called_unconfirmed(void **state)
+{
+    (void)state;
+    assert_outcome(0.05, ", 5.0% above the starting settings\n", "not confirmed");
+    assert_outcome(0, "not confirmed", "above the starting settings");
 }
 
 static double nearly_flat(const struct trial_spec *spec)
@@ -431,6 +502,9 @@ int main(void)
         cmocka_unit_test(noise_does_not_pick_the_winner),
         cmocka_unit_test(heavy_noise_still_lets_a_large_gain_through),
         cmocka_unit_test(stalls_do_not_spoil_the_prediction),
+        cmocka_unit_test(rounds_that_a_load_slowed_confirm_no_gain),
+        cmocka_unit_test(a_load_after_the_search_does_not_inflate_the_gain),
+        cmocka_unit_test(a_change_has_a_gain_or_is_called_unconfirmed),
         cmocka_unit_test(the_start_wins_a_tie_and_the_search_then_ends_early),
         cmocka_unit_test(every_budget_is_kept_and_a_small_one_is_refused_with_advice),
         cmocka_unit_test(one_runs_time_will_do_for_a_small_system_whatever_the_latency),

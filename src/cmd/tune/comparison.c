@@ -94,6 +94,19 @@ bool comparison_is_clear(const struct comparison *comparison, int candidate, int
     return lead(comparison, candidate, other) > fmax(widening * noise_of(comparison).bound, tie);
 }
 
+double comparison_confirmed_gain(const struct comparison *comparison, int candidate)
+{
+    if (!comparison_is_clear(comparison, candidate, 0))
+        return 0;
+    double fastest = INFINITY, first_fastest = INFINITY;
+    for (int round = 0; round < comparison->candidates[candidate].rounds; round++) {
+        fastest = fmin(fastest, comparison->candidates[candidate].logs[round]);
+        first_fastest = fmin(first_fastest, comparison->candidates[0].logs[round]);
+    }
+    double confirmed = fmin(lead(comparison, candidate, 0), first_fastest - fastest);
+    return confirmed > tie ? expm1(confirmed) : 0;
+}
+
 int comparison_winner(const struct comparison *comparison, bool strict)
 {
     double error = noise_of(comparison).error;

@@ -9,8 +9,9 @@ enum { MAX_ROUNDS = 16 };
 
 struct candidate {
     struct trial_spec spec;
-    bool proven; /* it has clearly beaten the first before */
-    bool out;    /* it has been dropped */
+    bool proven;         /* it has clearly beaten the first before */
+    double earlier_gain; /* over the first, in the comparisons that made it a finalist */
+    bool out;            /* it has been dropped */
     int rounds;
     double logs[MAX_ROUNDS]; /* of its predicted seconds for one operation */
 };
@@ -29,6 +30,10 @@ double comparison_gain(const struct comparison *comparison, int candidate);
 
 /* Whether noise would fake its lead over `other` less than one time in 40. */
 bool comparison_is_clear(const struct comparison *comparison, int candidate, int other);
+
+/* The gain that may be claimed for the candidate, which is 0 unless its lead is clear. Other work
+ * only adds time, so it is at most the lead of its fastest round over the first candidate's. */
+double comparison_confirmed_gain(const struct comparison *comparison, int candidate);
 
 /* Each candidate in order replaces the best so far if it is probably faster or, if `strict`,
  * clearly so. */

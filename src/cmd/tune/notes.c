@@ -108,6 +108,9 @@ static void note_outcome(FILE *stream, const struct tuning *tuning)
         note_printf(stream, "these are the starting settings; no others were tried");
     else if (!tuning->changed)
         note_printf(stream, "nothing was shown to be faster than the starting settings");
+    else if (tuning->gain == 0 && tuning->end == TUNING_DONE)
+        note_printf(stream, "these settings led in the search, but their gain is not confirmed; "
+                            "compare whole runs");
     note_prediction(stream, tuning);
     struct text left_out = {""};
     for (enum parameter parameter = 0; parameter < PARAM_COUNT; parameter++)

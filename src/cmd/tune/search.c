@@ -153,9 +153,13 @@ static void record_winner(struct parameter_search *search, const struct comparis
     struct comparison *leaders = &search->leaders;
     if (winner > 0) {
         search->proven &= comparison_is_clear(comparison, winner, 0);
+        double speed_up = (1 + leaders->candidates[leaders->count - 1].earlier_gain) *
+                          (1 + comparison_gain(comparison, winner));
         leaders->count = (int)min64(leaders->count + 1, MAX_FINALISTS);
-        leaders->candidates[leaders->count - 1] = (struct candidate){
-            .spec = comparison->candidates[winner].spec, .proven = search->proven};
+        leaders->candidates[leaders->count - 1] =
+            (struct candidate){.spec = comparison->candidates[winner].spec,
+                               .proven = search->proven,
+                               .earlier_gain = speed_up - 1};
     }
     if (search->proven || !search->result.compared) {
         int kept = search->proven ? winner : 0;
@@ -183,13 +187,14 @@ static bool search_parameter(struct parameter_search *search, enum parameter par
     int winner = comparison_winner(&comparison, false);
     search->searched[parameter] = true;
     record_winner(search, &comparison, winner);
+    double confirmed = comparison_confirmed_gain(&comparison, winner);
+    double gain = confirmed > 0 ? confirmed : comparison_gain(&comparison, winner);
     if (search->on_result)
         search->on_result(search->costs.sampler->context,
                           &(struct parameter_result){parameter, comparison.count, comparison.rounds,
                                                      comparison.candidates[0].spec,
-                                                     comparison.candidates[winner].spec,
-                                                     comparison_gain(&comparison, winner),
-                                                     comparison_is_clear(&comparison, winner, 0)});
+                                                     comparison.candidates[winner].spec, gain,
+                                                     confirmed > 0});
     return winner > 0;
 }
 
@@ -223,7 +228,9 @@ static void run_final(struct parameter_search *search)
     int winner = comparison_winner(comparison, true);
     search->result.best = comparison->candidates[winner].spec;
     search->result.prediction = comparison_prediction(comparison, winner);
-    search->result.gain = comparison_gain(comparison, winner);
+    /* A load that lasts through the final may slow the start more than the winner. */
+    search->result.gain = fmin(comparison_confirmed_gain(comparison, winner),
+                               comparison->candidates[winner].earlier_gain);
     search->predicted = suffices;
 }
 
@@ -275,7 +282,7 @@ struct tuning tune(const struct space *space, const struct sampler *sampler, dou
         .longest_skipped_seconds = NAN,
         .leaders = {.count = 1, .candidates[0].spec = space->start},
         .proven = true,
-        .result = {.best = space->start, .prediction = {NAN, NAN, NAN}, .gain = NAN}};
+        .result = {.best = space->start, .prediction = {NAN, NAN, NAN}}};
     search.outcome = learn_pace(&search, budget_seconds);
     double opening_seconds = sampler->elapsed_seconds(sampler->context);
     search_parameters(&search);

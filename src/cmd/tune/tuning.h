@@ -106,7 +106,7 @@ struct tuning {
     struct predicted_time prediction;
     bool compared;              /* at least one parameter was searched */
     bool changed;               /* `best` is not the start */
-    double gain;                /* over the start; NaN unless the two met in the final */
+    double gain;                /* over the start; 0 unless the final confirmed it */
     bool left_out[PARAM_COUNT]; /* for lack of time */
     double needed_seconds;      /* a budget that would let more be searched; NaN if unknown */
 };
