@@ -166,7 +166,7 @@ endif
 JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 run:
-	@setup/dependencies install build blas run
+	@setup/dependencies install build blas run audit
 	@$(MAKE) --no-print-directory $(JOBS) all
 	@run/quick-solve
 

@@ -1,8 +1,10 @@
-# What Shakedown needs, from conda-forge, for users without root. Zydis, for --isa-audit, is not there.
+# What Shakedown needs, from conda-forge, for users without root.
+# conda-forge has no Zydis, so for --isa-audit the build compiles it from its source.
 #
 #     micromamba create -f setup/environment.yml    # or: conda env create -f ...
 #     micromamba activate shakedown
-#     make run
+#     git clone --recursive --branch v4.1.1 https://github.com/zyantific/zydis.git ~/zydis
+#     make run ZYDIS_SOURCE=~/zydis
 name: shakedown
 channels:
   - conda-forge
