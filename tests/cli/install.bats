@@ -64,11 +64,65 @@ options_of() {
     has 1 '\(status 1\): # error: .*--no-such-option' out
 }
 
+@test "the example epilog starts the script of its own prefix, whatever that is called" {
+    make_here install PREFIX="$PWD/it's a & b"
+    printf '#!/bin/sh\necho "$@"\n' >"it's a & b/share/shakedown/slurm-check"
+    exits 0 "it's a & b/share/shakedown/examples/slurm-epilog"
+    has 1 '^--baseline /etc/' out
+}
+
+@test "check-installation passes, and fails on a wide program, a breach by it, or a missing module" {
+    local check=copy/share/shakedown/check-installation programs=copy/libexec/shakedown
+    cp -a "$prefix" copy
+    exits 0 env SHAKEDOWN_JSON=results.json $check
+    has 1 '^ok: a solve with OpenBLAS' out
+    [ ! -e results.json ]
+    exits 2 $check gpu
+    rm -f $programs/shakedown-cuda.so
+    exits 1 $check cuda
+    has 1 '^FAILED: the GPU module' err
+
+    [[ $HOSTTYPE == x86_64 ]] || return 0
+    prints() { printf '#!/bin/sh\nprintf "%%s\\n" PASSED %s\n' "${*@Q}" >$programs/shakedown; }
+    prints '# ceiling sse4.2: program not enforced'
+    exits 1 $check
+    has 1 '^FAILED: no -march' err
+    local audited=('# ceiling sse4.2: program enforced' '# audit: BREACHED' '# breach: libmpi.so.40, f: 1')
+    prints "${audited[@]}"
+    exits 0 $check audit
+    has 1 '^note: .* libmpi.so.40$' out
+    prints "${audited[@]}" '# breach: shakedown, main: 1'
+    exits 1 $check audit
+    has 1 '^FAILED: --isa-audit' err
+}
+
+@test "a ZYDIS_SOURCE without Zydis or without Zycore is refused" {
+    mkdir -p zydis/include/Zydis
+    touch zydis/include/Zydis/Disassembler.h
+    for folder in absent zydis; do
+        run ! make_in "$top" BUILD="$PWD/build" NVCC= ZYDIS_SOURCE="$PWD/$folder"
+        [[ $output == *"ZYDIS_SOURCE=$PWD/$folder is not Zydis 4's source"* ]]
+    done
+}
+
+@test "Zydis is installed where it can be, and its absence stops no build" {
+    [[ $HOSTTYPE == x86_64 ]] || skip "the audit is for x86-64"
+    printf '#!/bin/sh\necho "$*" >>apt.log\nexit 100\n' | install -D /dev/stdin bin/apt-get
+    printf '#!/bin/sh\nexec "$@"\n' | install /dev/stdin bin/sudo
+    local without=(env -u ZYDIS -u ZYDIS_SOURCE "PATH=$PWD/bin:$PATH" MPICC=false)
+    exits 0 "${without[@]}" ZYDIS= "$top/setup/dependencies" install audit
+    exits 0 "${without[@]}" ZYDIS_SOURCE=zydis "$top/setup/dependencies" install audit
+    [ ! -e apt.log ]
+    exits 0 "${without[@]}" "$top/setup/dependencies" install audit
+    has 1 'install .* libzydis-dev libzycore-dev$' apt.log
+    has 1 '^Missing: Zydis, so the build will lack --isa-audit' err
+}
+
 @test "every link between the installed pages leads somewhere" {
     cd "$prefix/share/doc/shakedown"
     local page link links=0
     while IFS=: read -r page link; do
-        ls "$(dirname "$page")/${link#](}"
+        ls "$(dirname "$page")/${link#](}" >/dev/null
         ((++links))
     done < <(grep -roE --include='*.md' '\]\([^)#:]+[)#]' . | sed 's/.$//')
     ((links > 50))
@@ -76,7 +130,8 @@ options_of() {
 
 @test "install keeps to DESTDIR and to what was built, and uninstall takes only its own" {
     local root="$PWD/it's staged/opt/x" where=(DESTDIR="$PWD/it's staged" PREFIX=/opt/x)
-    mkdir -p "$root"/{libexec/shakedown,share/doc/shakedown}
+    mkdir -p "$root"/{libexec/shakedown,share/doc/shakedown/doc/guides}
+    touch "$root"/share/doc/shakedown/doc/{,guides/}older-page.md
     echo stale >"$root/libexec/shakedown/shakedown-cuda.so"
     touch "$root/share/doc/shakedown/notes" before
     chmod -R go+rX .
@@ -86,7 +141,8 @@ options_of() {
     [ ! "$build/settings" -nt before ]
     cmp "$program" "$root/bin/shakedown"
     run ! grep -sx stale "$root/libexec/shakedown/shakedown-cuda.so"
-    same "$(find "$root" ! -perm -o=r)" ""
+    same "$(find "$root" ! -perm -o=r -o -name older-page.md)" ""
+    has 1 '^exec /opt/x/share/shakedown/slurm-check ' "$root/share/shakedown/examples/slurm-epilog"
 
     make_here uninstall "${where[@]}"
     same "$(find "$root" ! -type d -o -name shakedown | sort)" \

@@ -24,6 +24,7 @@ setup_file() {
     done
     printf '%s\n' "HealthCheckProgram=$BATS_FILE_TMPDIR/health" HealthCheckInterval=1 \
         "Epilog=$BATS_FILE_TMPDIR/epilog" >>"$SLURM_CONF"
+    cp "$SLURM_CONF" "$BATS_FILE_TMPDIR/hooked.conf"
     scontrol reconfigure
     # This mount is the cluster's own. Ticks that stand still hide the load of other tests.
     cp /proc/stat "$BATS_FILE_TMPDIR/stat"
@@ -33,11 +34,29 @@ setup_file() {
 teardown_file() {
     is_test_cluster || return
     umount /proc/stat
-    cat "$BATS_FILE_TMPDIR/slurm.conf" >"$SLURM_CONF"
+    reconfigure <"$BATS_FILE_TMPDIR/slurm.conf"
+}
+
+# Takes the new slurm.conf from standard input.
+reconfigure() {
+    cat >"$SLURM_CONF"
     scontrol reconfigure
 }
 
+# example NAME: prints the installed example, with ./etc in the place of /etc.
+example() {
+    sed "s,/etc/,$PWD/etc/,g" "$hooks/examples/$1"
+}
+
+# Writes the baseline that the examples name, with rates that this host cannot reach.
+make_fast_baseline() {
+    alone 0 check "${quick[@]}" --json results.json
+    jq -c '(.. | objects | (.gflops, .median_gflops, .update_gflops) | numbers) *= 100' results.json |
+        install -D -m 644 /dev/stdin etc/shakedown/baseline.json
+}
+
 teardown() {
+    cmp -s "$BATS_FILE_TMPDIR/hooked.conf" "$SLURM_CONF" || reconfigure <"$BATS_FILE_TMPDIR/hooked.conf"
     scancel --user=root
     await no_job_is_left
     [[ $(node_state) == idle* ]] || scontrol update NodeName=node01 State=RESUME

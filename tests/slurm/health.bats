@@ -31,6 +31,23 @@ is_drained_as_slow() {
     is_drained_as_slow
 }
 
+@test "each part of the example slurm.conf drains a slow node, through the example script" {
+    make_fast_baseline
+    example slurm-epilog | sed "1a export SLURM_CONF=$SLURM_CONF SHAKEDOWN_BUDGET=4s" |
+        install -D /dev/stdin etc/slurm/shakedown
+    is_drained() { [[ $(node_state) == "drain shakedown: slow: "*" below the baseline"* ]]; }
+
+    example slurm.conf | grep -v ^HealthCheck | cat "$BATS_FILE_TMPDIR/slurm.conf" - | reconfigure
+    srun --quiet --mem=10 true
+    await is_drained
+    scontrol update NodeName=node01 State=RESUME
+    await node_is "idle none"
+
+    example slurm.conf | sed '/^Epilog/d; s/Interval=21600/Interval=5/' |
+        cat "$BATS_FILE_TMPDIR/slurm.conf" - | reconfigure
+    await is_drained
+}
+
 @test "a node with a job that sleeps is left alone, also in the epilog of another job" {
     start_sleeping_job
     health_check 1 "$program" check "${too_slow[@]}"
@@ -110,6 +127,7 @@ is_drained_as_slow() {
         results.json >baseline.json
     alone 3 "${accept[@]}" --baseline baseline.json --min-host-gflops 1e9
     sed -n 's/^# to drain: //p' out | sh -e
-    [[ $(node_state) == "drain shakedown: slow: "*"below the floor"*"$release"* ]] || ! node_state
+    [[ $(node_state) == "drain shakedown: slow: "*"below the floor"*"$release"* ]] ||
+        { node_state && false; }
     [ ! -e ran ]
 }

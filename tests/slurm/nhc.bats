@@ -26,6 +26,16 @@ configure() {
     await node_is "idle none"
 }
 
+@test "the example nhc.conf drains a node that is slower than its baseline" {
+    make_fast_baseline
+    configure true
+    # shellcheck disable=SC2094 # it reads the installed one
+    example nhc.conf >nhc.conf
+    exits 3 env SHAKEDOWN_BUDGET=4s "${nhc[@]}"
+    [[ $(node_state) == "drain NHC: shakedown: slow: "*" below the baseline"* ]] ||
+        { node_state && false; }
+}
+
 @test "a node with a job that sleeps is neither drained nor resumed, unless it last passed" {
     start_sleeping_job
     configure check_shakedown "${too_slow[@]}"
