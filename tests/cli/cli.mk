@@ -3,9 +3,9 @@
 # These check the browser's page, installing, packaging, shared files and the repository's own tools.
 # They run with ALL=1, and with CHANGED=1 if they or the inputs listed here have changed.
 OCCASIONAL := accept-inputs accept-mxp-rare blame bundle check-rare checkpoint-hosts cuda-build \
-    cuda-libraries flags gpu-check gpu-check-limits gpu-check-paths gpu-paths gpu-tools guides install \
-    json-detail mxp-levels page peak peers plan-rare plumbing progress repeats-rare shared-files \
-    spare
+    cuda-libraries flags gpu-check gpu-check-limits gpu-check-paths gpu-paths gpu-tools guides \
+    install json-detail mxp-levels page peak peers plan-rare plumbing progress recipes \
+    repeats-rare shared-files spare
 INPUTS_accept-inputs := src/cmd/accept src/cmd/tune src/job/plan.c run/accept.sbatch
 INPUTS_accept-mxp-rare := src/cmd/accept src/cmd/report/read src/mxp tests/cli/accept.bash \
     tests/data/faulty_rounds.c
@@ -26,7 +26,8 @@ INPUTS_gpu-tools := run/gpu-probe run/gpu-tools.h run/cusolver-solve.c
 INPUTS_guides := doc/guides run/accept.sbatch setup/install setup/manual-page src/cmd src/input \
     tests/cli/guides
 INPUTS_install := Makefile 'setup/install*' setup/dist setup/manual-page setup/completion.bash \
-    tests/cli/install.bash run/slurm-check run/shakedown.nhc
+    setup/check-installation setup/dependencies setup/zydis.mk tests/cli/install.bash 'run/slurm*' \
+    run/shakedown.nhc run/nhc.conf
 INPUTS_json-detail := src/cmd/accept src/cmd/report src/job src/output doc/results.schema.json
 INPUTS_mxp-levels := src/kernel src/backend/cpu src/backend/blas src/isa src/mxp src/trial
 INPUTS_page := src/cmd/report src/output tests/cli/report.bash tests/data/page-probe.html \
@@ -38,6 +39,7 @@ INPUTS_plan-rare := src/cmd/run src/cmd/tune src/cmd/accept src/cmd/report/best_
 INPUTS_plumbing := .ci/check-layers .ci/run .ci/unchanged Makefile setup/dependencies tests/run \
     'tests/support/*.bash' tests/support/time-starvation tests/cli/support.bash tests/cli/watchdog.bash
 INPUTS_progress := src/trial src/monitor src/comm src/job src/output/progress.c src/cmd/accept/batches.c
+INPUTS_recipes := include/base.h setup/spack 'setup/*.eb' doc/guides/install.md
 INPUTS_repeats-rare := src/cmd/run src/trial src/backend/blas tests/cli/repeats.bash
 INPUTS_shared-files := src/job/destination.c 'src/job/*_file.c' src/job/put_back.c src/job/outputs.c
 INPUTS_spare := src/input src/job/plan.c src/job/fit.c src/cmd/run
