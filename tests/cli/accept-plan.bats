@@ -37,6 +37,16 @@ source "$BATS_TEST_DIRNAME/accept.bash"
     has 1 'SHAKEDOWN_DRY_RUN is ignored' err
 }
 
+@test "a burn-in that cannot fit in the job gets a warning at the start" {
+    export SLURM_JOB_START_TIME=1000 SLURM_JOB_END_TIME=1001
+    alone 0 "${usual[@]}" --duration 1s
+    has 1 "^# warning: the job's time limit of 1 s is too short for a --duration of 1 s" err
+    alone 0 "${usual[@]}" --duration 2h --dry-run
+    has 0 "job's time limit" err
+    SLURM_JOB_END_TIME=4600 alone 0 "${usual[@]}" --duration 1s
+    has 0 "job's time limit" err
+}
+
 @test "the system solves a named file, and no other" {
     hpl_dat n=300 nb=24 q=1 pmap=1 depth=2 device=8
     alone 0 "${usual[@]}" HPL.dat --rpeak 1000

@@ -3,6 +3,7 @@
 #include "cmd.h"
 
 #include "acceptance.h"
+#include "base/units.h"
 #include "job/detail.h"
 #include "job/gpu_paths.h"
 #include "job/plan.h"
@@ -158,6 +159,13 @@ void write_option_notes(struct acceptance *acceptance)
     if (options->hosts_only && options->rpeak_gflops > 0)
         warning_printf(stderr, "--rpeak has no effect, because --hosts-only leaves out the "
                                "system's solve");
+    /* A launch that carries on needs only the rest of the burn-in. */
+    if (!*acceptance->progress.resumes && options->duration_seconds >= job_limit_seconds(options))
+        warning_printf(stderr,
+                       "the job's time limit of %s is too short for a --duration of %s, so the run "
+                       "will be cut short; give sbatch the --time that --dry-run suggests",
+                       seconds_text(job_limit_seconds(options), false).text,
+                       seconds_text(options->duration_seconds, false).text);
     if (!options->quiet)
         note_precision(acceptance->session.outputs.stream, verdict->criteria.precision);
     if (options->file && !options->quiet)

@@ -71,6 +71,9 @@ bool sizes_fit_file(const struct sizes *sizes, struct text *error);
 
 /* ---- time_limit.c ---- */
 
+/* The whole time limit of the Slurm job, or INFINITY. */
+double job_limit_seconds(const struct options *options);
+
 /* Sets `max_seconds` and `search_ends`. sizes_choose calls it. */
 void sizes_divide_time(struct sizes *sizes);
 

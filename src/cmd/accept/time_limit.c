@@ -10,20 +10,29 @@ static const double signal_seconds = 360;
 /* If the system's N follows from the hosts' rates, its solve may take a quarter of the job. */
 enum { PARTS_OF_JOB = 4 };
 
+static double job_time(const char *variable)
+{
+    return strtod(getenv_or_empty(variable), NULL);
+}
+
+/* The job that a dry run plans for is not the one that it may be running in. */
+double job_limit_seconds(const struct options *options)
+{
+    double start = job_time("SLURM_JOB_START_TIME"), end = job_time("SLURM_JOB_END_TIME");
+    return start > 0 && end > start && !options->dry_run ? end - start : INFINITY;
+}
+
 /* A burn-in needs time for a solve on the hosts and one on the system. Before it, the job needs
  * time for up to three on the system. The whole limit is divided, and not what is left of it, so
  * that a launch that carries on after a death gets the same N. */
 void sizes_divide_time(struct sizes *sizes)
 {
     double burn_in = sizes->options->duration_seconds;
-    double start = strtod(getenv_or_empty("SLURM_JOB_START_TIME"), NULL);
-    double end = strtod(getenv_or_empty("SLURM_JOB_END_TIME"), NULL);
-    /* The job that a dry run plans for is not the one that it may be running in. */
-    double limit = start > 0 && end > start && !sizes->options->dry_run ? end - start : INFINITY;
+    double limit = job_limit_seconds(sizes->options);
     double reserved = burn_in + fmin(signal_seconds, limit / 2);
     sizes->max_seconds =
         fmin(burn_in > 0 ? burn_in / 3 : INFINITY, fmax(limit - reserved, 0) / PARTS_OF_JOB);
-    double left = end - (double)time(NULL) - reserved;
+    double left = job_time("SLURM_JOB_END_TIME") - (double)time(NULL) - reserved;
     sizes->search_ends = isfinite(limit) && left > 0 ? clock_seconds() + left : INFINITY;
 }
 
