@@ -27,7 +27,7 @@ INPUTS_guides := doc/guides run/accept.sbatch setup/install setup/manual-page sr
     tests/cli/guides
 INPUTS_install := Makefile 'setup/install*' setup/dist setup/manual-page setup/completion.bash \
     setup/check-installation setup/dependencies setup/zydis.mk tests/cli/install.bash 'run/slurm*' \
-    run/shakedown.nhc run/nhc.conf
+    run/shakedown.nhc run/nhc.conf 'run/gpu-check*'
 INPUTS_json-detail := src/cmd/accept src/cmd/report src/job src/output doc/results.schema.json
 INPUTS_mxp-levels := src/kernel src/backend/cpu src/backend/blas src/isa src/mxp src/trial
 INPUTS_page := src/cmd/report src/output tests/cli/report.bash tests/data/page-probe.html \

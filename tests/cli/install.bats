@@ -64,6 +64,16 @@ options_of() {
     has 1 '\(status 1\): # error: .*--no-such-option' out
 }
 
+@test "gpu-check runs on the installed program, and writes to the current folder" {
+    ln -s "$prefix/share/shakedown/gpu-check" link
+    exits 0 env -u OUT BUILD=absent LARGEST_N=200 ./link cpu
+    has 1 '^cpu .* passed: ' out
+    [ -s gpu-check-logs/gpu-check.tar.gz ]
+    for tool in gpu-probe cusolver-solve; do
+        [[ ! -e $build/shakedown-cuda.so ]] || cmp {"$build","$prefix/libexec/shakedown"}/$tool
+    done
+}
+
 @test "the example epilog starts the script of its own prefix, whatever that is called" {
     make_here install PREFIX="$PWD/it's a & b"
     printf '#!/bin/sh\necho "$@"\n' >"it's a & b/share/shakedown/slurm-check"
