@@ -4,7 +4,8 @@
     reframe -c shakedown.py -r -S modules=shakedown -S nodes=64 -S baseline=$PWD/accept.json
 
 Without `nodes`, it takes the nodes that ReFrame's --flex-alloc-nodes selects. The results stay in
-the test's output folder as accept.json, for `shakedown report` and as the next baseline.
+the test's output folder as accept.json, for `shakedown report` and as the next baseline. Under srun,
+an MPI without PMIx needs SLURM_MPI_TYPE=pmi2.
 """
 
 import json
@@ -49,7 +50,7 @@ class ShakedownAccept(rfm.RunOnlyRegressionTest):
         if partition.scheduler.registered_name in ("slurm", "squeue"):
             self.job.options += ["--mem=0"]
         if self.job.launcher.registered_name in ("srun", "srunalloc"):
-            self.job.launcher.options += ["--cpu-bind=none"]
+            self.job.launcher.options += ["--cpu-bind=none", "--mpi=${SLURM_MPI_TYPE:-pmix}"]
 
     @run_before("run")
     def write_command(self) -> None:

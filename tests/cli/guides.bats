@@ -126,3 +126,8 @@ follow() {
     has 1 '^ok: .* of the baseline' out
     [ -s work/trends.html ]
 }
+
+@test "install" {
+    follow < <(blocks_of doc/guides/install.md)
+    has 1 '^ok: a solve with OpenBLAS passes' out
+}

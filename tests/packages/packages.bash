@@ -9,11 +9,15 @@ as_typed=(env -u MAKEFLAGS -u MAKELEVEL -u BUILD -u MPICC -u MPIRUN -u PKG_CONFI
 # shellcheck disable=SC2034
 offline=("${as_typed[@]}" "$top/tests/isolated") lmod=/usr/share/lmod/lmod/libexec/lmod
 
-# Leaves in the current folder Shakedown's tarball, Zydis's and Zycore's, and the first unpacked.
-# Sets `tarball` and `tree` to the paths of the first.
-get_tarballs() {
+# Leaves Shakedown's tarball in the current folder, and unpacks it. Sets `tarball` and `tree`.
+get_own_tarball() {
     tarball=$(here=$PWD && cd "$top" && setup/dist "$here") tree=${tarball%.tar.gz}
     tar -xf "$tarball"
+}
+
+# Also leaves Zydis's and Zycore's there.
+get_tarballs() {
+    get_own_tarball
     local folder
     folder=$(cd "$top" && realpath -- "${ZYDIS_TARBALLS:?must name a folder; see tests/packages/packages.mk}")
     cp "$folder"/{zydis,zycore-c}-*.tar.gz .

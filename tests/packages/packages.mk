@@ -13,13 +13,13 @@ PACKAGE_TOOLS ?= $(BUILD)/package-tools
 # may lack. Debian lets only one of Lmod and Environment Modules be installed, so one is unpacked here.
 $(PACKAGE_TOOLS)/complete:
 	python3 -m venv --clear $(@D)
-	$(@D)/bin/pip install --quiet 'easybuild>=5.4,<6' clingo nvidia-cuda-cuobjdump
+	$(@D)/bin/pip install --quiet 'easybuild>=5.4,<6' clingo nvidia-cuda-cuobjdump reframe-hpc
 	cd $(@D) && apt-get -qq download environment-modules && dpkg --extract ./*.deb modules
 	touch $@
 
 .PHONY: test-packages
 test-packages:
-	@setup/dependencies install build blas run test isolated packages
+	@setup/dependencies install build blas run test fresh slurm packages
 	@$(MAKE) --no-print-directory $(JOBS) all $(PACKAGE_TOOLS)/complete
 	@PACKAGE_TOOLS='$(abspath $(PACKAGE_TOOLS))' CONDA='$(CONDA)' TEST_JOBS=1 TEST_SECONDS=3600 \
 	    tests/run $(PACKAGE_TESTS)
