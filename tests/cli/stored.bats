@@ -40,7 +40,7 @@ stopped.json: Cut short: no score, 28.7% done"
 
 @test "those of accept and check serve as baselines" {
     local each
-    for each in accept:61.43 check:148.6 hosts:110.0; do
+    for each in accept:106.1 check:148.6 hosts:110.0; do
         alone 0 --dry-run --hosts 2 -n 1000 --baseline "$stored/${each%:*}.json"
         has 1 "^# the estimate rests on the baseline's .* at ${each#*:} GFLOP/s" out
     done
