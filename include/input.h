@@ -150,6 +150,9 @@ bool options_ask_auto_backend(const struct options *options);
 /* Whether GPUs are to be used if there are any: --backend lists cuda, or `auto` may mean it. */
 bool options_want_gpus(const struct options *options);
 
+/* The watchdog's limit, given or by default; 0 if it is off. */
+double options_watchdog_seconds(const struct options *options);
+
 /* What --backend auto means. Where it stays BACKEND_AUTO, the processor decides. */
 enum backend_kind options_auto_backend(const struct options *options, bool auto_is_cuda);
 

@@ -135,8 +135,8 @@ void print_partial_notes(FILE *stream, const struct trial_record *record);
 /* The clocks and the power, as far as they are known, as in "CPUs 2.40 GHz, 310 W", or "". */
 struct text clocks_and_power_text(const struct cluster_state *cluster);
 
-/* The slowest host, the clocks and the power, to end a line. Each part that is known begins with ";
- * ". */
+/* The slowest host, the clocks and the power, to end a line. Each part that is known begins with
+ * a semicolon. */
 struct text cluster_state_text(const struct cluster_state *cluster);
 
 /* The lines of a dry run. Trials are numbered from 1. */

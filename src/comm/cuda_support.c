@@ -1,7 +1,6 @@
 /* Whether MPI may be given a GPU's memory. Each library has its own way to say so. */
 #include "base/files.h"
 #include "comm/library.h"
-#include "machine.h"
 
 #include <dlfcn.h>
 #include <mpi.h>
@@ -37,8 +36,10 @@ static bool pml_is_ucx(void)
 
 static bool ucx_tls_allows_cuda(const char *list)
 {
-    bool named = components_name(list, "cuda") || components_name(list, "cuda_copy");
-    return *list == '^' ? !named : named || !*list || components_name(list, "all");
+    bool excludes = *list == '^';
+    struct text items = text_printf(",%s,", list + excludes);
+    bool named = strstr(items.text, ",cuda,") || strstr(items.text, ",cuda_copy,");
+    return excludes ? !named : named || !*list || strstr(items.text, ",all,");
 }
 
 /* Without these, UCX takes a GPU's address for the host's, and crashes. */

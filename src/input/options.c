@@ -279,6 +279,14 @@ bool options_want_gpus(const struct options *options)
            (options_ask_auto_backend(options) && !options_cpu_only(options));
 }
 
+double options_watchdog_seconds(const struct options *options)
+{
+    /* The longest that a healthy rank goes without polling is to load libraries from a busy file
+     * server, or to give a huge matrix back. */
+    const double default_seconds = 600;
+    return isnan(options->watchdog_seconds) ? default_seconds : options->watchdog_seconds;
+}
+
 enum backend_kind options_auto_backend(const struct options *options, bool auto_is_cuda)
 {
     if (options->blas)

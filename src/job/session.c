@@ -62,19 +62,15 @@ static enum exit_status report_fault(void *context, const struct fault *fault,
 
 static void start_watchdog(struct session *session)
 {
-    /* The longest that a healthy rank goes without polling is to load libraries from a busy file
-     * server, or to give a huge matrix back. */
-    const double default_seconds = 600;
     const struct launch *launch = &session->launch;
-    double limit = session->options->dry_run ? 0 : session->options->watchdog_seconds;
+    double limit = session->options->dry_run ? 0 : options_watchdog_seconds(session->options);
     if (limit != 0)
-        watchdog_open(
-            (struct watchdog_request){.hosts = &launch->hosts,
-                                      .backup_root = launch->backup_root,
-                                      .limit_seconds = isnan(limit) ? default_seconds : limit,
-                                      .failures = &session->tally.failed,
-                                      .report = report_fault,
-                                      .context = session});
+        watchdog_open((struct watchdog_request){.hosts = &launch->hosts,
+                                                .backup_root = launch->backup_root,
+                                                .limit_seconds = limit,
+                                                .failures = &session->tally.failed,
+                                                .report = report_fault,
+                                                .context = session});
 }
 
 /* ---- A GPU in trouble ---- */

@@ -43,6 +43,9 @@ source "$BATS_TEST_DIRNAME/accept.bash"
     has 1 "^# warning: the job's time limit of 1 s is too short for a --duration of 1 s" err
     alone 0 "${usual[@]}" --duration 2h --dry-run
     has 0 "job's time limit" err
+    # It would fit, but for the time that the verdict needs.
+    SLURM_JOB_END_TIME=1003 alone 0 "${usual[@]}" --duration 2s
+    has 1 "job's time limit of 3 s" err
     SLURM_JOB_END_TIME=4600 alone 0 "${usual[@]}" --duration 1s
     has 0 "job's time limit" err
 }

@@ -53,8 +53,8 @@ follow() {
         cat
     } >commands
     touch failed
-    GUIDE_PROGRAM=$program GUIDE_CPUS=${own_cpus[0]} GUIDE_FAKE_HOSTS=$top/tests/fake-hosts \
-        GUIDE_REAL_PATH=$PATH PATH=$PREFIX/bin:$PREFIX/libexec/shakedown:$PATH HOME=$PWD \
+    env GUIDE_PROGRAM="$program" GUIDE_CPUS="${own_cpus[0]}" GUIDE_FAKE_HOSTS="$top/tests/fake-hosts" \
+        GUIDE_REAL_PATH="$PATH" PATH="$PREFIX/bin:$PREFIX/libexec/shakedown:$PATH" HOME="$PWD" \
         "${as_root[@]}" unshare --uts bash commands </dev/null >out 2>err || true
     grep -E '^(# error|# verdict|[a-z ]+: )' out err || true # shown if the test fails
     has $# '' failed

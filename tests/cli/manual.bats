@@ -6,7 +6,7 @@ source "$BATS_TEST_DIRNAME/support.bash"
 
 # prose PAGE: without its blocks of code.
 prose() {
-    sed '/^ *```/,/^ *```/d' "$1"
+    awk '/^ *```/ { inside = !inside; next } !inside' "$1"
 }
 
 # anchors PAGE: as GitHub makes them from the headings.

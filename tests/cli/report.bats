@@ -556,7 +556,7 @@ print(sys.argv[2][:-1], ",", key, "[", ",".join([item] * 1000000), "]" * key.cou
     }
     with 0.7
     same "$(grep -A 1 '^  Efficiency floor' out | xargs)" "Efficiency floor 70% Judged efficiency 69.96%"
-    has 1 '^The floor is held against the judged efficiency' out
+    has 1 '^The floor applies to the judged efficiency' out
     with null
     has 0 '[Jj]udged efficiency' out
     alone 0 report old.json

@@ -271,9 +271,10 @@ static void times_and_floors(void **state)
     (void)state;
     accept_words("accept");
     assert_true(isnan(options.watchdog_seconds) && isnan(options.tolerance));
+    assert_true(options_watchdog_seconds(&options) == 600);
     accept_words("accept --duration 1.5h --watchdog 0 --tolerance 2.5% --min-gflops 1.2e6 "
                  "--min-host-gflops 2500 --min-efficiency 75%");
-    assert_true(options.duration_seconds == 5400 && options.watchdog_seconds == 0);
+    assert_true(options.duration_seconds == 5400 && options_watchdog_seconds(&options) == 0);
     assert_true(options.tolerance == 0.025 && options.min_efficiency == 0.75);
     assert_true(options.min_gflops == 1.2e6 && options.min_host_gflops == 2500);
     accept_words("--duration 2d --watchdog 10MIN --guard");

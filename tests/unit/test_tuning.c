@@ -292,7 +292,8 @@ static void assert_outcome(double gain, const char *said, const char *unsaid)
     struct tuning tuning = {TUNING_DONE,     space_for("tune -n 20000", 2).start,
                             {60, 59, 61},    .compared = true,
                             .changed = true, .gain = gain};
-    char text[1024] = "", *argv[] = {"shakedown", NULL};
+    static char *argv[] = {"shakedown", NULL};
+    char text[1024] = "";
     options.command_line = argv;
     FILE *stream = fmemopen(text, sizeof text, "w");
     print_tuning(stream, &tuning, &(struct launch){.ranks = 2}, &options, "HPL.dat");

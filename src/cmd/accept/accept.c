@@ -160,10 +160,11 @@ void write_option_notes(struct acceptance *acceptance)
         warning_printf(stderr, "--rpeak has no effect, because --hosts-only leaves out the "
                                "system's solve");
     /* A launch that carries on needs only the rest of the burn-in. */
-    if (!*acceptance->progress.resumes && options->duration_seconds >= job_limit_seconds(options))
+    if (!*acceptance->progress.resumes &&
+        job_reserved_seconds(options) >= job_limit_seconds(options))
         warning_printf(stderr,
                        "the job's time limit of %s is too short for a --duration of %s, so the run "
-                       "will be cut short; give sbatch the --time that --dry-run suggests",
+                       "may be cut short; give sbatch the --time that --dry-run suggests",
                        seconds_text(job_limit_seconds(options), false).text,
                        seconds_text(options->duration_seconds, false).text);
     if (!options->quiet)

@@ -47,7 +47,8 @@ struct acceptance {
 
 /* ---- accept.c ---- */
 
-/* Rank 0 alone. Writes the notes and warnings on --baseline, the file, --precision and --rpeak. */
+/* Rank 0 alone. Writes the notes and warnings on --baseline, the file, --precision, --rpeak and
+ * --duration. */
 void write_option_notes(struct acceptance *acceptance);
 
 /* ---- dry_run.c, planned_host.c and planned_rates.c ---- */

@@ -112,7 +112,7 @@ void progress_write_record(struct acceptance *acceptance, int64_t round, const c
  * well before the watchdog ends the launch. */
 static double rest_seconds(const struct options *options, double save_seconds)
 {
-    double rest = 20 * save_seconds, limit = options->watchdog_seconds;
+    double rest = 20 * save_seconds, limit = options_watchdog_seconds(options);
     return limit > 0 ? fmin(rest, limit / 4) : rest;
 }
 

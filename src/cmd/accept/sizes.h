@@ -74,6 +74,9 @@ bool sizes_fit_file(const struct sizes *sizes, struct text *error);
 /* The whole time limit of the Slurm job, or INFINITY. */
 double job_limit_seconds(const struct options *options);
 
+/* The part of that limit which is set aside for the burn-in and for the verdict. */
+double job_reserved_seconds(const struct options *options);
+
 /* Sets `max_seconds` and `search_ends`. sizes_choose calls it. */
 void sizes_divide_time(struct sizes *sizes);
 

@@ -22,6 +22,11 @@ double job_limit_seconds(const struct options *options)
     return start > 0 && end > start && !options->dry_run ? end - start : INFINITY;
 }
 
+double job_reserved_seconds(const struct options *options)
+{
+    return options->duration_seconds + fmin(signal_seconds, job_limit_seconds(options) / 2);
+}
+
 /* A burn-in needs time for a solve on the hosts and one on the system. Before it, the job needs
  * time for up to three on the system. The whole limit is divided, and not what is left of it, so
  * that a launch that carries on after a death gets the same N. */
@@ -29,7 +34,7 @@ void sizes_divide_time(struct sizes *sizes)
 {
     double burn_in = sizes->options->duration_seconds;
     double limit = job_limit_seconds(sizes->options);
-    double reserved = burn_in + fmin(signal_seconds, limit / 2);
+    double reserved = job_reserved_seconds(sizes->options);
     sizes->max_seconds =
         fmin(burn_in > 0 ? burn_in / 3 : INFINITY, fmax(limit - reserved, 0) / PARTS_OF_JOB);
     double left = job_time("SLURM_JOB_END_TIME") - (double)time(NULL) - reserved;

@@ -134,8 +134,9 @@ void put_criteria(const struct document *document, const struct saved_launch *la
     put_markup(document, "</dl>\n");
     if (has_judged)
         put_note(document,
-                 "The floor is held against the judged efficiency, which goes by the medians of "
-                 "the solves, whereas the efficiency above goes by the best of the last three.");
+                 "The floor applies to the judged efficiency, which uses the median solve, or the "
+                 "system's better solve of two. The other efficiency uses the best of the last "
+                 "three.");
     if (launch->baseline)
         put_element(document, "p", "The baseline was %s.", launch->baseline);
     else if (isnan(launch->min_host_gflops) && launch->verdict == VERDICT_ACCEPTED)
