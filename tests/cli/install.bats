@@ -84,7 +84,7 @@ options_of() {
 @test "check-installation passes, and fails on a wide program, a breach by it, or a missing module" {
     local check=copy/share/shakedown/check-installation programs=copy/libexec/shakedown
     cp -a "$prefix" copy
-    exits 0 env SHAKEDOWN_JSON=results.json $check
+    exits 0 env SHAKEDOWN_JSON=results.json SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=4 SLURM_PROCID=1 $check
     has 1 '^ok: a solve with OpenBLAS' out
     [ ! -e results.json ]
     exits 2 $check gpu
