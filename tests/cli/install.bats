@@ -159,6 +159,11 @@ options_of() {
         "$(printf '%s\n' "$root"/share/doc/shakedown{,/notes})"
 }
 
+@test "an empty PREFIX, as from an unset variable, is not taken for /" {
+    exits 2 env PREFIX= DESTDIR= "$top/setup/install"
+    has 1 '^PREFIX is empty' err
+}
+
 @test "install builds first if it is given settings, or if nothing is built" {
     run ! make_in "$top" install PREFIX="$PWD/x" BUILD="$PWD/build" MPICC=false
     [[ $output == *"Missing: MPI (false)"* ]]
