@@ -40,6 +40,7 @@ static void set_environment(int gpu)
     *kept = NULL;
     setenv("OMPI_MCA_pml", "ob1", true);
     setenv("OMPI_MCA_btl", "self", true);
+    setenv("OMPI_MCA_osc", "^ucx", true); /* or Open MPI 5 would still start UCX */
     setenv("OMPI_MCA_orte_create_session_dirs", "0", true);
     setenv("HOME", "/dev/null", false); /* Open MPI 5 does not start without one */
     setenv("UCX_TLS", "self", true);
