@@ -311,7 +311,6 @@ static void what_cannot_be_compared_is_refused(void **state)
     const char *const cases[][2] = {
         {"accept -n 20000", "n00000 solved N=30000, which is repeated; leave out -n"},
         {"accept -b 100", "solved with NB=200"},
-        {"accept --backend blas", "solved on native, and would now solve on blas"},
         {"accept --isa avx2", "solved with --isa auto, and would now solve with --isa avx2"}};
     for (int i = 0; i < COUNT_OF(cases); i++) {
         a_week_later(2, 0, cases[i][0]);
@@ -324,7 +323,13 @@ static void what_cannot_be_compared_is_refused(void **state)
     strcpy(a_week_later(1, 0, "accept")->hardware.cpu_model, "Another CPU");
     assert_refused("no host that passed then is like these");
     forget_weeks(state);
-    a_week_later(1, 0, "accept");
+
+    /* On POWER, auto means blas. */
+    make_up(1, 0, "accept --backend native");
+    assert_int_equal(keep_as_baseline(), EXIT_PASSED);
+    make_up(1, 0, "accept --backend blas");
+    assert_refused("solved on native, and would now solve on blas");
+    make_up(1, 0, "accept --backend native");
     made_up.capacities->isa = ISA_AVX512;
     assert_refused("solved with the kernel avx2, and would now use avx512; give --kernel avx2");
 }
