@@ -120,7 +120,8 @@ C
 
 @test "a loader that was started by hand is started again" {
     needs_level avx
-    exits 0 /lib64/ld-linux-x86-64.so.2 "$program" -n 7 --isa sse4.2 --json results.json
+    # Started like this, LeakSanitizer reports the loader's own memory.
+    ASAN_OPTIONS=detect_leaks=0 exits 0 /lib64/ld-linux-x86-64.so.2 "$program" -n 7 --isa sse4.2 --json results.json
     same "$(layers)" "enforced, enforced, $mpi_layer, -"
 }
 
