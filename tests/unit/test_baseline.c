@@ -306,6 +306,14 @@ static void an_x_of_another_class_is_not_compared(void **state)
 
 /* ---- Refusals ---- */
 
+/* The back end is named, because auto means blas on POWER. */
+static void a_week_after_native(const char *words)
+{
+    make_up(1, 0, "accept --backend native");
+    assert_int_equal(keep_as_baseline(), EXIT_PASSED);
+    make_up(1, 0, words);
+}
+
 static void what_cannot_be_compared_is_refused(void **state)
 {
     const char *const cases[][2] = {
@@ -324,12 +332,10 @@ static void what_cannot_be_compared_is_refused(void **state)
     assert_refused("no host that passed then is like these");
     forget_weeks(state);
 
-    /* On POWER, auto means blas. */
-    make_up(1, 0, "accept --backend native");
-    assert_int_equal(keep_as_baseline(), EXIT_PASSED);
-    make_up(1, 0, "accept --backend blas");
+    a_week_after_native("accept --backend blas");
     assert_refused("solved on native, and would now solve on blas");
-    make_up(1, 0, "accept --backend native");
+    forget_weeks(state);
+    a_week_after_native("accept --backend native");
     made_up.capacities->isa = ISA_AVX512;
     assert_refused("solved with the kernel avx2, and would now use avx512; give --kernel avx2");
 }
