@@ -6,6 +6,8 @@ bats_require_minimum_version 1.5.0
 
 # shellcheck source=tests/cli/install.bash
 source "$BATS_TEST_DIRNAME/install.bash"
+# shellcheck source=tests/cli/links.bash
+source "$BATS_TEST_DIRNAME/links.bash"
 
 build=$(dirname "$program")
 
@@ -129,13 +131,7 @@ options_of() {
 }
 
 @test "every link between the installed pages leads somewhere" {
-    cd "$prefix/share/doc/shakedown"
-    local page link links=0
-    while IFS=: read -r page link; do
-        ls "$(dirname "$page")/${link#](}" >/dev/null
-        ((++links))
-    done < <(grep -roE --include='*.md' '\]\([^)#:]+[)#]' . | sed 's/.$//')
-    ((links > 50))
+    links_hold "$prefix/share/doc/shakedown"
 }
 
 @test "install keeps to DESTDIR and to what was built, and uninstall takes only its own" {

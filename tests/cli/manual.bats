@@ -3,30 +3,11 @@
 
 # shellcheck source=tests/cli/support.bash
 source "$BATS_TEST_DIRNAME/support.bash"
-
-# prose PAGE: without its blocks of code.
-prose() {
-    awk '/^ *```/ { inside = !inside; next } !inside' "$1"
-}
-
-# anchors PAGE: as GitHub makes them from the headings.
-anchors() {
-    prose "$1" | sed -nE 's/^#+ //p' | tr '[:upper:]' '[:lower:]' | tr -cd 'a-z0-9_ \n-' | tr ' ' -
-}
+# shellcheck source=tests/cli/links.bash
+source "$BATS_TEST_DIRNAME/links.bash"
 
 @test "every link leads to a file, and to a heading that it has" {
-    local page link target links=0
-    for page in "$top"/README.md "$top"/doc/*/*.md; do
-        while read -r link; do
-            target=${link%%#*}
-            target=${target:+${page%/*}/$target}
-            [[ -e ${target:=$page} ]] && { [[ $link != *#* ]] || grep -qxF -e "${link#*#}" <(anchors "$target"); } ||
-                echo "${page#"$top"/}: $link"
-            ((++links))
-        done < <(prose "$page" | grep -oE '\]\([^):]+\)' | sed 's/^](//; s/)$//')
-    done >broken
-    same "$(cat broken)" ""
-    ((links > 300))
+    links_hold "$top"
 }
 
 @test "the README lists every page" {
