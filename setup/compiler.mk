@@ -34,6 +34,9 @@ FINAL_FLAGS += $(if $(call is_gcc,8 9 10),-Wno-missing-field-initializers)
 # Nothing calls it, so with -flto its code would never be generated.
 $(BUILD)/src/kernel/ieee.o: private FINAL_FLAGS += $(if $(filter gnu clang icx,$(COMPILER)),-fno-lto)
 
+# Tests that use --wrap are linked without LTO where the objects allow that, since it hides calls.
+WRAP_FLAGS := $(if $(filter -ffat-lto-objects,$(CFLAGS)),-fno-lto)
+
 empty :=
 USERS_FLAGS := $(subst -fp-model $(empty),-fp-model=,$(MPICC) $(MPI_COMMAND) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS))
 UNDONE_FLAGS := $(sort $(filter -Ofast -fast -ffast-math -ffinite-math-only -fassociative-math \

@@ -7,7 +7,7 @@ ifdef SIMULATED
 test-programs: $(SIMULATED)/timed-pairs
 $(SIMULATED)/timed-pairs: $(call objects,src/main.c tests/data/timed_pairs.c) $(SIMULATION_OBJECTS) \
     $(BUILD)/libshakedown.a | $(SIMULATED)/$(MODULE)
-	$(link_test) -rdynamic -Wl,-rpath,'$$ORIGIN' \
+	$(link_test) $(WRAP_FLAGS) -rdynamic -Wl,-rpath,'$$ORIGIN' \
 	    $$(nm $(filter %.o,$^) | sed -n 's/.* T __wrap_/-Wl,--wrap=/p')
 -include $(BUILD)/tests/data/timed_pairs.d
 endif

@@ -40,8 +40,8 @@ tests_in = $(if $(filter command,$(origin TESTS)),$(TESTS),$(2) \
     $(call bats_files,builds report results))
 
 test-fast-math:
-	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/fast-math CFLAGS='-Ofast -flto=auto' \
-	    TESTS='$(call tests_in,$(BUILD)/fast-math)'
+	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/fast-math \
+	    CFLAGS='-Ofast -flto=auto -ffat-lto-objects' TESTS='$(call tests_in,$(BUILD)/fast-math)'
 
 # This release drops them by default.
 ICX_ENVIRONMENT ?= $(BUILD)/conda/icx

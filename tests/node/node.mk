@@ -8,7 +8,7 @@ NODE_WRAPS := panel_getrf transfer_start back_substitute team_size team_placemen
 
 $(BUILD)/tests/node/predict $(BUILD)/tests/unit/test_node: $(NODE_MODEL)
 $(BUILD)/tests/node/predict $(BUILD)/tests/unit/test_node: \
-    private LINK_FLAGS += $(NODE_WRAPS:%=-Wl$(comma)--wrap=%)
+    private LINK_FLAGS += $(WRAP_FLAGS) $(NODE_WRAPS:%=-Wl$(comma)--wrap=%)
 
 $(BUILD)/tests/node/predict: %: %.o $(BUILD)/libshakedown.a
 	$(link_test)

@@ -29,7 +29,7 @@ test-replay:
 # sections leaves fewer variables to swap.
 $(REPLAY): $(call objects,$(REPLAY_SOURCES) $(REPLAYED)) $(REPLAYED_MODULE) \
     $(BUILD)/libshakedown.a tests/replay/rank_state.ld
-	$(MPICC) $(CFLAGS) $(LINK_FLAGS) -Wl,--allow-multiple-definition -Wl,--gc-sections \
+	$(MPICC) $(CFLAGS) $(LINK_FLAGS) $(WRAP_FLAGS) -Wl,--allow-multiple-definition -Wl,--gc-sections \
 	    -Wl,--wrap=comm_set_progress_hooks,--wrap=panel_getrf $(REPLAY_MODULE_FLAGS) \
 	    -Wl,-T,$(filter %.ld,$^) $(filter-out %.ld,$^) $(LIBRARIES) -o $@
 

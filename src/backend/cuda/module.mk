@@ -82,7 +82,7 @@ SIMULATING_PROGRAMS := $(filter $(SIMULATED)/%,$(TEST_PROGRAMS)) \
 
 test-programs: $(SIMULATING_PROGRAMS)
 $(SIMULATING_PROGRAMS): $(SIMULATION_OBJECTS) | $(SIMULATED)/$(MODULE)
-$(SIMULATING_PROGRAMS): private SIMULATION_FLAGS := -rdynamic -Wl,-rpath,'$$ORIGIN' \
+$(SIMULATING_PROGRAMS): private SIMULATION_FLAGS := $(WRAP_FLAGS) -rdynamic -Wl,-rpath,'$$ORIGIN' \
     -Wl,--wrap=trial_run,--wrap=MPI_Isend,--wrap=MPI_Irecv,--wrap=MPI_Test \
     -Wl,--wrap=trial_sample,--wrap=direct_transfer_slowdown
 
