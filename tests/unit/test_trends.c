@@ -2,6 +2,7 @@
 #include "../../src/cmd/report/read/trends.h"
 #include "plan_support.h"
 
+#include "measures.h"
 #include "occurrences.h"
 
 #include <time.h>
@@ -162,33 +163,51 @@ static struct text row(const char *start)
 
 /* ---- How often a fall is found ---- */
 
-/* Of 1,000 series of 52 rates with 2% noise, which lose `step` at `since` and `sink` in all. */
-static int falls_found(double step, int since, double sink)
+/* A host that loses `step` in its last `runs_ago` runs, and `sink` evenly over all of them. */
+struct history {
+    int runs;
+    double step;
+    int runs_ago;
+    double sink;
+};
+
+/* The percentage of such hosts, with 2% noise, whose fall is found among so many trends. The
+ * manual's table is what this prints. */
+static double falls_found(struct history host, int trends)
 {
-    int found = 0;
-    for (int series = 0; series < 1000; series++) {
-        double rates[52];
-        for (int week = 0; week < 52; week++)
-            rates[week] = noisy(1 - (week >= since ? step : 0) - sink * week / 51, 0.02);
-        struct fall fall = find_fall(rates, 52, 0.02, 500);
-        found +=
-            fall.is_found && (step <= 0 || (!fall.is_gradual && llabs(fall.since - since) <= 2));
+    enum { SERIES = 5000, MAX_RUNS = 52 };
+    int found = 0, since = host.runs - host.runs_ago;
+    for (int series = 0; series < SERIES; series++) {
+        double rates[MAX_RUNS];
+        for (int run = 0; run < host.runs; run++)
+            rates[run] =
+                noisy(1 - (run >= since ? host.step : 0) - host.sink * run / (host.runs - 1), 0.02);
+        struct fall fall = find_fall(rates, host.runs, 0.02, trends);
+        found += fall.is_found &&
+                 (host.step <= 0 || (!fall.is_gradual && llabs(fall.since - since) <= 2));
     }
-    return found;
+    print_message("%d runs, %g%% lost in the last %d and %g%% evenly, among %d hosts: %.2f%%\n",
+                  host.runs, 100 * host.step, host.runs_ago, 100 * host.sink, trends,
+                  100.0 * found / SERIES);
+    return 100.0 * found / SERIES;
 }
 
 static void noise_is_no_fall_and_a_step_or_a_decline_is(void **state)
 {
     (void)state;
+    const struct {
+        struct history host;
+        double least, most; /* among 500 hosts */
+    } cases[] = {
+        {{52, 0, 0, 0}, 0, 0.1},      {{2, 0, 0, 0}, 0, 0.1},       {{52, -0.08, 26, 0}, 0, 0.1},
+        {{52, 0.08, 48, 0}, 97, 100}, {{52, 0.08, 26, 0}, 97, 100}, {{52, 0.08, 4, 0}, 97, 100},
+        {{52, 0.08, 2, 0}, 80, 100},  {{52, 0.08, 1, 0}, 45, 100},  {{52, 0.12, 1, 0}, 95, 100},
+        {{2, 0.12, 1, 0}, 75, 100},   {{52, 0, 0, 0.08}, 97, 100},  {{52, 0, 0, 0.06}, 80, 100}};
     seed = 1;
-    assert_in_range(falls_found(0, 0, 0), 0, 1);
-    assert_in_range(falls_found(-0.08, 26, 0), 0, 1);
-    assert_in_range(falls_found(0.08, 4, 0), 970, 1000);
-    assert_in_range(falls_found(0.08, 26, 0), 970, 1000);
-    assert_in_range(falls_found(0.08, 48, 0), 970, 1000);
-    assert_in_range(falls_found(0.12, 51, 0), 950, 1000);
-    assert_in_range(falls_found(0.08, 51, 0), 450, 1000);
-    assert_in_range(falls_found(0, 0, 0.08), 970, 1000);
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        assert_between(falls_found(cases[i].host, 50), cases[i].least, cases[i].most + 0.3);
+        assert_between(falls_found(cases[i].host, 500), cases[i].least, cases[i].most);
+    }
 }
 
 #define FALL(...) find_fall((double[]){__VA_ARGS__}, COUNT_OF(((double[]){__VA_ARGS__})), 0.01, 1)
