@@ -3,6 +3,7 @@
 #include "../gpu/simulation.h"
 #include "seeded.h"
 
+#include <fenv.h>
 #include <float.h>
 
 static void assert_rounds(float value, bool is_fp16, int bits)
@@ -51,6 +52,7 @@ static void a_nan_stays_one(void **state)
 
 int main(void)
 {
+    fesetenv(FE_DFL_ENV); /* Linking with -Ofast turns flush-to-zero on. */
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_number_goes_to_the_nearest_and_a_tie_to_the_even_one),
         cmocka_unit_test(a_nan_stays_one),
