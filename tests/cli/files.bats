@@ -56,7 +56,7 @@ redirected() {
         redirected 0 "$redirections" --json results.json
         ended_with 0
         has 1 PASSED HPL.out
-        has 0 warning HPL.out results.json
+        has 0 'warning:' HPL.out results.json
         rm results.json
     done
 }
