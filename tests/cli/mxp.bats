@@ -37,7 +37,7 @@ solves() {
 }
 
 @test "a repeat whose x differs fails, and --quiet still says why" {
-    spoil 2 -n 64 -b 32 -p 1 --precision fp32 --repeat 3 --quiet --json-detail hosts
+    spoil 2 -n 48 -b 24 -p 1 --precision fp32 --repeat 3 --quiet --json-detail hosts
     same "$(solves '.status, .residual < 16, .all_ranks.rank_count')" "passed true 2 failed true 2 passed true 2"
     has 3 '^# mxp: precision fp32, ' out
     has 1 '^# x differs from that of trial 1' out

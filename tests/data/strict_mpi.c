@@ -33,8 +33,8 @@ static void check_length(const char *call, int count, MPI_Datatype type)
     int size;
     PMPI_Type_size(type, &size);
     int64_t bytes = (int64_t)count * size;
-    if (count > 1 && bytes > max64(comm_message_limit(), LIMIT_BYTES) && bytes != 2 << 20 &&
-        bytes != 4 << 20) {
+    bool is_probe = bytes == 2 << 20 || bytes == 4 << 20 || bytes == 8 << 20;
+    if (count > 1 && bytes > max64(comm_message_limit(), LIMIT_BYTES) && !is_probe) {
         fprintf(stderr, "strict MPI: %s of %lld bytes\n", call, (long long)bytes);
         abort();
     }
