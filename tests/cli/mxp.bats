@@ -42,7 +42,7 @@ solves() {
     has 3 '^# mxp: precision fp32, ' out
     has 1 '^# x differs from that of trial 1' out
     has 4 '^# ' out
-    has 1 '^# error: x differs: trial 2 \(N=64 NB=32 grid=1x2 precision=fp32\) was wrong' err
+    has 1 '^# error: x differs: trial 2 \(N=48 NB=24 grid=1x2 precision=fp32\) was wrong' err
 }
 
 @test "a trial whose refinement fails has no score, and both its text and its results say why" {
