@@ -1,7 +1,7 @@
 /* An MPI_Isend that flips low bits of a panel, too low for the residual to show.
  * FLIP_SOLVES lists the solves to spoil on a 1 x 2 grid with N = 2 NB, as in ",1,3,". Each gets
- * other bits. It counts a solve for each message of over 2048 bytes, so a panel must be short enough
- * to make only one of them on the strict MPI too. */
+ * other bits. It counts a solve for each message of over 2048 bytes, so a panel must be short
+ * enough to make only one of them on the strict MPI too. */
 #include <mpi.h>
 #include <stdint.h>
 #include <stdio.h>
